@@ -1,0 +1,192 @@
+/* skinny.cl: GEMM with few rows or few columns, where the time goes into reading the larger input once.
+ *
+ * The operation file transposes the problem so that `right` is the larger input, and its layout picks the kernel. Both
+ * read it in memory order, RUNS runs at a time. Work-groups of GROUP items divide the columns and the rows, MR at a
+ * time (dimension 0), and the depth (dimension 1). A split depth leaves a copy of the output for each part in
+ * `partials`, and gemm_sum_parts adds them up. */
+#include "common.cl"
+
+/* What one work-group covers: MR rows from i0, share `index` of `shares` of the columns, and the depth [p0, p1). */
+struct task {
+    long i0, index, shares, p0, p1;
+};
+
+INLINE struct task find_task(const struct gemm g, long depth_unit)
+{
+    /* Rows vary fastest, so that groups which read the same columns run close together. */
+    const long row_tiles = (g.rows + MR - 1) / MR, group = get_group_id(0);
+    const struct task task = {group % row_tiles * MR, group / row_tiles, get_num_groups(0) / row_tiles,
+                              part_start(g.depth, depth_unit, get_num_groups(1), get_group_id(1)),
+                              part_start(g.depth, depth_unit, get_num_groups(1), get_group_id(1) + 1)};
+    return task;
+}
+
+/* Where this group's part of output element (i, j) goes when the depth is split. */
+INLINE __global float *partial_at(const struct gemm g, __global float *partials, long i, long j)
+{
+    return partials + get_group_id(1) * g.rows * g.cols + OFFSET(OUT_ROW, OUT_ROW ? g.cols : g.rows, i, j);
+}
+
+INLINE void store_result(const struct gemm g, __global float *partials, long i, long j, float x)
+{
+    if (get_num_groups(1) == 1)
+        STORE(OUT_AT(g, i, j), x);
+    else
+        *partial_at(g, partials, i, j) = x;
+}
+
+#if RIGHT_ROW
+
+/* Adds `runs` (a constant) rows of `right` from p, scaled by `left`, to the sums of `count` vectors from column j0. */
+INLINE void add_runs(union lanes sum[STRIP][MR], const struct gemm g, long i0, long p, const int runs, long j0,
+                     int count)
+{
+    float scale[RUNS][MR];
+    UNROLL for (int r = 0; r < runs; r++)
+        UNROLL for (int i = 0; i < MR; i++)
+            scale[r][i] = LOAD(LEFT_AT(g, min(i0 + i, g.rows - 1), p + r));
+    NO_UNROLL for (int s = 0; s < STRIP && s < count; s++) {
+        const long j = min(j0 + s * (GROUP * VW), g.cols - VW);
+        floatv x[MR];
+        UNROLL for (int i = 0; i < MR; i++)
+            x[i] = sum[s][i].all;
+        UNROLL for (int r = 0; r < runs; r++) {
+            const floatv right = LOAD_V(RIGHT_AT(g, p + r, j));
+            UNROLL for (int i = 0; i < MR; i++)
+                x[i] += scale[r][i] * right;
+        }
+        UNROLL for (int i = 0; i < MR; i++)
+            sum[s][i].all = x[i];
+    }
+}
+
+/* Sums scaled rows of `right`. An item keeps the sums of at most STRIP vectors, interleaved with its neighbours'. There
+ * must be at least VW columns: a vector that crosses the edge moves back inside, and what it repeats is not stored. */
+__kernel __attribute__((reqd_work_group_size(GROUP, 1, 1)))
+void gemm_skinny(__global const in_t *restrict a, __global const in_t *restrict b, __global out_t *restrict c,
+                 __global float *restrict partials, int m, int n, int k)
+{
+    const struct gemm g = GEMM_VIEW(a, b, c, m, n, k);
+    const struct task task = find_task(g, RUNS);
+    const long j0 = part_start(g.cols, GROUP * VW, task.shares, task.index) + get_local_id(0) * VW;
+    const long j1 = part_start(g.cols, GROUP * VW, task.shares, task.index + 1);
+    const int count = (j1 - j0 + GROUP * VW - 1) / (GROUP * VW);
+
+    union lanes sum[STRIP][MR];
+    for (int s = 0; s < STRIP && s < count; s++)
+        UNROLL for (int i = 0; i < MR; i++)
+            sum[s][i].all = 0.0f;
+    long p = task.p0;
+    NO_UNROLL for (; p + RUNS <= task.p1; p += RUNS)
+        add_runs(sum, g, task.i0, p, RUNS, j0, count);
+    NO_UNROLL for (; p < task.p1; p++)
+        add_runs(sum, g, task.i0, p, 1, j0, count);
+
+    NO_UNROLL for (int s = 0; s < STRIP && s < count; s++) {
+        const long first = j0 + s * (GROUP * VW), start = min(first, g.cols - VW);
+        UNROLL for (int i = 0; i < MR; i++) {
+            if (task.i0 + i >= g.rows)
+                continue;
+            if (OUT_ROW && start == first && get_num_groups(1) == 1) {
+                STORE_V(OUT_AT(g, task.i0 + i, first), sum[s][i].all);
+                continue;
+            }
+            const union lanes x = sum[s][i];
+            NO_UNROLL for (long j = first; j < start + VW; j++)
+                store_result(g, partials, task.i0 + i, j, x.lane[j - start]);
+        }
+    }
+}
+
+#else
+
+INLINE float sum_lanes(floatv x)
+{
+    union lanes y = {x};
+    UNROLL for (int half_width = VW / 2; half_width > 0; half_width /= 2)
+        UNROLL for (int l = 0; l < half_width; l++)
+            y.lane[l] += y.lane[l + half_width];
+    return y.lane[0];
+}
+
+/* This item's part of the dot products of the task's rows with RUNS columns from j0. Rows and columns past an edge
+ * repeat the last one. */
+INLINE void dot_products(float dots[MR * RUNS], const struct gemm g, const struct task task, long j0)
+{
+    floatv sum[MR][RUNS];
+    UNROLL for (int i = 0; i < MR; i++)
+        UNROLL for (int r = 0; r < RUNS; r++)
+            sum[i][r] = 0.0f;
+    long p = task.p0 + get_local_id(0) * VW;
+    for (; p + VW <= task.p1; p += GROUP * VW)
+        UNROLL for (int i = 0; i < MR; i++) {
+            __global const in_t *from = LEFT_AT(g, min(task.i0 + i, g.rows - 1), p);
+            const floatv left = LEFT_ROW ? LOAD_V(from) : gather(from, LEFT_STRIDE(g));
+            UNROLL for (int r = 0; r < RUNS; r++)
+                sum[i][r] += left * LOAD_V(RIGHT_AT(g, p, min(j0 + r, g.cols - 1)));
+        }
+    UNROLL for (int i = 0; i < MR; i++)
+        UNROLL for (int r = 0; r < RUNS; r++)
+            dots[i * RUNS + r] = sum_lanes(sum[i][r]);
+
+    /* Only the item whose next vector would cross the end has anything left. */
+    NO_UNROLL for (; p < task.p1; p++)
+        UNROLL for (int i = 0; i < MR; i++)
+            UNROLL for (int r = 0; r < RUNS; r++)
+                dots[i * RUNS + r] += LOAD(LEFT_AT(g, min(task.i0 + i, g.rows - 1), p)) *
+                                      LOAD(RIGHT_AT(g, p, min(j0 + r, g.cols - 1)));
+}
+
+INLINE void store_dot(const struct gemm g, __global float *partials, long i0, long j0, int index, float x)
+{
+    const long i = i0 + index / RUNS, j = j0 + index % RUNS;
+    if (i < g.rows && j < g.cols)
+        store_result(g, partials, i, j, x);
+}
+
+/* Takes dot products with the columns of `right`. The items of a group interleave along the depth. A group of several
+ * items must have a share of RUNS columns at most. */
+__kernel __attribute__((reqd_work_group_size(GROUP, 1, 1)))
+void gemm_skinny(__global const in_t *restrict a, __global const in_t *restrict b, __global out_t *restrict c,
+                 __global float *restrict partials, int m, int n, int k)
+{
+    const struct gemm g = GEMM_VIEW(a, b, c, m, n, k);
+    const struct task task = find_task(g, GROUP * VW);
+    const long j0 = part_start(g.cols, RUNS, task.shares, task.index);
+    float dots[MR * RUNS];
+#if GROUP == 1
+    const long j1 = part_start(g.cols, RUNS, task.shares, task.index + 1);
+    for (long j = j0; j < j1; j += RUNS) {
+        dot_products(dots, g, task, j);
+        UNROLL for (int d = 0; d < MR * RUNS; d++)
+            store_dot(g, partials, task.i0, j, d, dots[d]);
+    }
+#else
+    __local float item_dots[MR * RUNS][GROUP + 1]; /* The odd pitch spreads the reads over the banks. */
+    dot_products(dots, g, task, j0);
+    UNROLL for (int d = 0; d < MR * RUNS; d++)
+        item_dots[d][get_local_id(0)] = dots[d];
+    barrier(CLK_LOCAL_MEM_FENCE);
+    for (int d = get_local_id(0); d < MR * RUNS; d += GROUP) {
+        float total = 0.0f;
+        for (int item = 0; item < GROUP; item++)
+            total += item_dots[d][item];
+        store_dot(g, partials, task.i0, j0, d, total);
+    }
+#endif
+}
+
+#endif
+
+/* Adds the parts in a fixed order, so that results repeat exactly. One work-item for each element of C. */
+__kernel void gemm_sum_parts(__global const float *restrict partials, __global out_t *restrict c, int m, int n,
+                             int parts)
+{
+    const long size = (long)m * n, e = get_global_id(0);
+    if (e >= size)
+        return;
+    float total = 0.0f;
+    for (int part = 0; part < parts; part++)
+        total += partials[part * size + e];
+    STORE(c + e, total);
+}
