@@ -1,0 +1,64 @@
+# `make` builds into build/. BUILD and SANITIZE give another variant its own folder.
+BUILD ?= build
+CFLAGS ?= -O2 -g
+SANITIZE ?=
+
+PACKAGES := libcjson libuv sqlite3 libxxhash OpenCL openblas zlib
+library = $(shell pkg-config --libs $(1))
+INCLUDES = -I. $(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(PACKAGES) 2>/dev/null))
+DEFINES := -std=c11 -D_GNU_SOURCE -DCL_TARGET_OPENCL_VERSION=120
+WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wno-unused-parameter
+ALL_CFLAGS = $(DEFINES) $(INCLUDES) $(WARNINGS) -fPIC -pthread $(CFLAGS) $(SANITIZE)
+LINK = $(CC) $(CFLAGS) $(SANITIZE) $(LDFLAGS) -pthread -Wl,--as-needed -o $@ $^
+BASE_LIBS = $(call library,libcjson libxxhash zlib) -lcsv -lm
+
+objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(wildcard $(addsuffix /*.c,$(1))))
+without_main = $(filter-out %/main.o,$(1))
+
+OPERATION_FILES := $(sort $(wildcard ops/*/*.json ops/*/*.cl))
+BASE := $(call objects,core proto proto/formats)
+OPS := $(call objects,ops) $(BUILD)/obj/embedded.o
+STORE := $(call objects,store)
+BACKENDS := $(call objects,backends backends/* ops/*)
+DAEMON := $(call objects,daemon daemon/search)
+CLIENT := $(call objects,client)
+TOOLS := $(call objects,tools)
+
+.DELETE_ON_ERROR:
+.SECONDARY:
+.PHONY: all clean demo
+all: $(addprefix $(BUILD)/,hone honed hone-worker libhone.so)
+
+$(BUILD)/hone: $(TOOLS) $(CLIENT) $(OPS) $(BASE)
+	$(LINK) $(BASE_LIBS)
+
+$(BUILD)/honed: $(DAEMON) $(STORE) $(OPS) $(BASE)
+	$(LINK) $(call library,libuv sqlite3) $(BASE_LIBS)
+
+$(BUILD)/hone-worker: $(BACKENDS) $(OPS) $(BASE)
+	$(LINK) $(call library,OpenCL openblas) $(BASE_LIBS)
+
+$(BUILD)/libhone.so: $(CLIENT) $(BASE) | client/libhone.map
+	$(LINK) -shared -Wl,--version-script=client/libhone.map -Wl,--no-undefined $(BASE_LIBS)
+
+$(BUILD)/obj/%.o: %.c
+	@mkdir -p $(@D)
+	$(CC) $(ALL_CFLAGS) -MMD -MP -c -o $@ $<
+
+$(BUILD)/embedded.c: ops/embed.sh $(OPERATION_FILES)
+	@mkdir -p $(@D)
+	sh ops/embed.sh $(OPERATION_FILES) > $@
+
+$(BUILD)/obj/embedded.o: $(BUILD)/embedded.c
+	@mkdir -p $(@D)
+	$(CC) $(ALL_CFLAGS) -MMD -MP -c -o $@ $<
+
+demo: all
+	HONE_HOME=$(abspath $(BUILD))/demo sh examples/demo.sh $(BUILD)/hone
+
+clean:
+	rm -rf $(BUILD)
+
+include deps.mk
+-include tests/tests.mk tools/bench/bench.mk
+-include $(wildcard $(BUILD)/obj/*.d $(BUILD)/obj/*/*.d $(BUILD)/obj/*/*/*.d)

@@ -1,0 +1,27 @@
+/* core/device.h: what is known of a device without holding it. */
+#ifndef HONE_CORE_DEVICE_H
+#define HONE_CORE_DEVICE_H
+
+#include "core/json.h"
+
+struct hone_device_info {
+    char id[48];      /* opencl:0 */
+    char backend[16]; /* With vendor, name and compute units, the model that answers belong to. */
+    char vendor[128], name[192];
+    char type[16];         /* cpu, gpu, accelerator or npu */
+    char fingerprint[768]; /* what can change under the model: driver, compiler, settings */
+    int64_t compute_units, max_work_group_size, local_mem_size, vector_width, memory_size, max_buffer_size;
+    bool simulated;
+};
+
+cJSON *hone_device_to_json(const struct hone_device_info *device);
+void hone_device_from_json(const cJSON *json, struct hone_device_info *device);
+
+/* The environment variables that change a driver's code or timing, as they end a fingerprint: sorted, and empty
+ * when there are none. */
+struct hone_driver_settings {
+    char text[384];
+};
+struct hone_driver_settings hone_driver_settings(void);
+
+#endif

@@ -1,0 +1,96 @@
+/* core/operation.h: one implementation of a subkind. docs/operation-files.md describes the document.
+ * A parsed operation is immutable and may be shared by threads. */
+#ifndef HONE_CORE_OPERATION_H
+#define HONE_CORE_OPERATION_H
+
+#include "core/argument.h"
+#include "core/param.h"
+#include "core/tensor.h"
+
+#define HONE_MAX_DIMS 16
+#define HONE_MAX_TENSORS 16
+
+/* Where the values of an operation's names lie while its expressions are evaluated. */
+enum hone_slot {
+    HONE_SLOT_PARAMS = 0,
+    HONE_SLOT_SHAPE = HONE_SLOT_PARAMS + HONE_MAX_PARAMS,
+    HONE_SLOT_TENSORS = HONE_SLOT_SHAPE + HONE_MAX_DIMS, /* a dtype and a layout each */
+    HONE_SLOT_DEVICE = HONE_SLOT_TENSORS + 2 * HONE_MAX_TENSORS,
+    HONE_SLOT_INDEX = HONE_SLOT_DEVICE + 8, /* `i`, in a fill or an expected value */
+    HONE_SLOT_INPUTS,                       /* a HONE_ARRAY for each argument with a fill, in an expected value */
+    HONE_SLOT_COUNT = HONE_SLOT_INPUTS + HONE_MAX_ARGS,
+};
+
+struct hone_conditions {
+    const struct hone_expr **items;
+    size_t count;
+};
+
+/* The configurations that an operation accepts for one tensor. The first is the default. */
+struct hone_tensor_choices {
+    const char *name;
+    struct hone_tensor *accepted;
+    size_t count;
+};
+
+struct hone_define {
+    const char *name;
+    const struct hone_expr *value;
+};
+
+/* A result passes when |got - want| <= absolute + relative * |want|. NULL members are derived. */
+struct hone_tolerance {
+    const struct hone_expr *absolute, *relative;
+    const struct hone_expr *reduction; /* how many terms are summed into one output */
+};
+
+struct hone_operation {
+    cJSON *document; /* self-contained: sources are inlined and data files are blobs */
+    struct hone_hash identity;
+    const char *kind, *subkind, *op; /* op is "kind/subkind" */
+    const char *name, *summary, *backend;
+    const char *language; /* of a source that no back end here can build, or NULL */
+    bool builtin;
+
+    const char *source, *options; /* options are separated by spaces */
+    const char *shape[HONE_MAX_DIMS];
+    size_t shape_count;
+    struct hone_tensor_choices tensors[HONE_MAX_TENSORS];
+    size_t tensor_count;
+    struct hone_conditions requirements, suits; /* of the problem and device alone */
+
+    struct hone_param params[HONE_MAX_PARAMS];
+    size_t param_count;
+    struct hone_conditions constraints;
+    struct hone_selection *selections;
+    size_t selection_count;
+    struct hone_define *defines;
+    size_t define_count;
+
+    struct hone_arg args[HONE_MAX_ARGS];
+    size_t arg_count, storage_count;
+    struct hone_launches launches;
+    struct hone_launches reference; /* none without a reference kernel */
+    const char *reference_source;   /* the operation's own, unless the reference names another */
+    struct hone_tolerance tolerance;
+    const struct hone_expr *flops; /* or NULL */
+    struct hone_command *command;  /* for the command back end, or NULL */
+
+    struct hone_scope scope;
+    struct hone_region region;
+};
+
+/* Copies `document`. On failure, returns NULL; the message names the field, and the caller adds the file. */
+struct hone_operation *hone_operation_parse(const cJSON *document, struct hone_error *err);
+void hone_operation_free(struct hone_operation *op); /* Accepts NULL. */
+
+/* The position of a parameter. The error names the nearest known one. */
+enum hone_status hone_operation_param(const struct hone_operation *op, const char *name, size_t *index,
+                                      struct hone_error *err);
+const struct hone_tensor_choices *hone_operation_tensor(const struct hone_operation *op, const char *name);
+
+/* Parses `json`, which may be NULL, among the operation's names. */
+enum hone_status hone_operation_expr(struct hone_operation *op, const cJSON *json, const struct hone_expr **expr,
+                                     struct hone_error *err);
+
+#endif

@@ -1,0 +1,49 @@
+/* core/plan.h: a config resolved to numbers: what to build, allocate and launch. */
+#ifndef HONE_CORE_PLAN_H
+#define HONE_CORE_PLAN_H
+
+#include "core/binding.h"
+
+struct hone_plan_storage {
+    size_t bytes; /* to the end of its furthest view; at least 1 */
+    bool workspace;
+};
+
+/* In the order of the operation's arguments. */
+struct hone_plan_arg {
+    enum hone_dtype dtype;
+    size_t count;  /* of dtype elements, every lane counted */
+    size_t bytes;  /* of a view, of local memory or of `value` */
+    size_t offset; /* of a view in its storage, in bytes */
+    _Alignas(8) unsigned char value[HONE_MAX_LANES * 8];
+};
+
+struct hone_plan_launch {
+    const struct hone_launch *launch;
+    size_t global[3], local[3]; /* global is a multiple of local; local is zero where the driver chooses */
+};
+
+struct hone_plan {
+    const struct hone_operation *op;
+    struct hone_plan_storage storages[HONE_MAX_ARGS];
+    struct hone_plan_arg args[HONE_MAX_ARGS];
+    struct hone_plan_launch launches[HONE_MAX_LAUNCHES]; /* those whose condition holds; at least one */
+    size_t launch_count;
+};
+
+/* Resolves the arguments and `launches`, which are the operation's own or its reference's. No size overflows. */
+enum hone_status hone_plan_make(const struct hone_binding *binding, const struct hone_launches *launches,
+                                struct hone_plan *plan, struct hone_error *err);
+
+/* Resolves only the inputs and outputs, which all configs share, and refuses views whose fills overlap. */
+enum hone_status hone_plan_shared(const struct hone_binding *binding, struct hone_plan *plan, struct hone_error *err);
+
+/* The bytes of all storage. HONE_UNSUPPORTED, with the sizes, if the device cannot hold it. */
+enum hone_status hone_plan_fits(const struct hone_plan *plan, const struct hone_device_info *device, double *bytes,
+                                struct hone_error *err);
+
+/* `source` preceded by the config's macros, to be built with the operation's options. A parameter that the source
+ * cannot see is left out, so that configs which differ only in it share a build. The caller frees the result. */
+char *hone_plan_source(const struct hone_binding *binding, const char *source, struct hone_error *err);
+
+#endif

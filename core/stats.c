@@ -1,0 +1,57 @@
+#include "core/stats.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <sys/param.h>
+
+#define WORTHWHILE_GAIN 1.02
+
+static int ascending(const void *a, const void *b)
+{
+    double x = *(const double *)a, y = *(const double *)b;
+    return (x > y) - (x < y);
+}
+
+/* How many of `count` sorted samples lie outside the interval on each side: the sign test at 2.5% a side. */
+static size_t outside_interval(size_t count)
+{
+    double term = pow(0.5, (double)count), tail = term;
+    size_t outside = 0;
+    for (;; outside++) {
+        term *= (double)(count - outside) / (double)(outside + 1);
+        tail += term;
+        if (tail > 0.025)
+            return outside;
+    }
+}
+
+struct hone_interval hone_median_interval(const struct hone_samples *samples)
+{
+    struct hone_samples sorted = *samples;
+    size_t count = sorted.count;
+    if (count == 0)
+        return (struct hone_interval){ 0 };
+    qsort(sorted.ns, count, sizeof sorted.ns[0], ascending);
+    size_t outside = outside_interval(count);
+    return (struct hone_interval){ sorted.ns[outside], (sorted.ns[(count - 1) / 2] + sorted.ns[count / 2]) / 2,
+                                   sorted.ns[count - 1 - outside] };
+}
+
+double hone_median(const struct hone_samples *samples)
+{
+    return hone_median_interval(samples).median;
+}
+
+struct hone_interval hone_ratio_interval(const struct hone_samples *a, const struct hone_samples *b)
+{
+    struct hone_samples ratios = { .count = MIN(a->count, b->count) };
+    for (size_t i = 0; i < ratios.count; i++)
+        ratios.ns[i] = a->ns[i] / b->ns[i];
+    return hone_median_interval(&ratios);
+}
+
+bool hone_clearly_faster(const struct hone_samples *challenger, const struct hone_samples *holder)
+{
+    struct hone_interval gain = hone_ratio_interval(holder, challenger);
+    return gain.low > 1 && gain.median >= WORTHWHILE_GAIN;
+}

@@ -1,0 +1,33 @@
+/* core/tensor.h: a tensor's configuration, written dtype:layout. */
+#ifndef HONE_CORE_TENSOR_H
+#define HONE_CORE_TENSOR_H
+
+#include "core/dtype.h"
+#include "core/text.h"
+
+enum hone_layout {
+    HONE_ROW,
+    HONE_COLUMN,
+    HONE_ZN,
+    HONE_NZ,
+    HONE_ZZ,
+    HONE_NN,
+    HONE_PADDED_ROW,
+    HONE_PADDED_COLUMN,
+    HONE_LAYOUT_COUNT
+};
+
+extern const char *const hone_layout_names[HONE_LAYOUT_COUNT];
+
+struct hone_tensor {
+    enum hone_dtype dtype;
+    enum hone_layout layout;
+};
+
+enum hone_status hone_layout_parse(const char *name, enum hone_layout *layout, struct hone_error *err);
+
+/* Reads "dtype:layout", or "dtype" alone, which leaves the layout as it was. */
+enum hone_status hone_tensor_parse(const char *text, struct hone_tensor *tensor, struct hone_error *err);
+struct hone_label hone_tensor_format(struct hone_tensor tensor);
+
+#endif

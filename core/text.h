@@ -1,0 +1,49 @@
+/* core/text.h: names, numbers and durations as people write and read them. */
+#ifndef HONE_CORE_TEXT_H
+#define HONE_CORE_TEXT_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+/* Short text returned by value; valid to the end of the statement when used as hone_format_x(...).text. */
+struct hone_label {
+    char text[96];
+};
+
+/* Adds to the string in `buffer`, cutting off what does not fit. */
+__attribute__((format(printf, 3, 4))) void hone_append(char *buffer, size_t size, const char *fmt, ...);
+
+/* Adds `item` to a comma-separated list. */
+void hone_append_item(char *buffer, size_t size, const char *item);
+
+/* The position of `name` among `names`, or -1. */
+int hone_name_index(const char *name, const char *const *names, size_t count);
+
+bool hone_is_identifier(const char *name);
+
+/* Whether `word` occurs in `text` other than as part of a longer identifier. */
+bool hone_mentions(const char *text, const char *word);
+
+/* The end of a message about an unknown name: "did you mean 'x'?" if one is close, else the known names. */
+struct hone_hint {
+    char text[400];
+};
+struct hone_hint hone_suggest(const char *name, const char *const *known, size_t count);
+
+/* Reads "90s", "10m", "1h30m", "250ms" or a number of seconds. False unless the result is positive and finite. */
+bool hone_parse_duration(const char *text, double *seconds);
+
+struct hone_label hone_format_ns(double ns);
+struct hone_label hone_format_bytes(double bytes);
+
+/* 32 hex digits that name `size` bytes of content. */
+struct hone_hash {
+    char text[33];
+};
+struct hone_hash hone_hash_bytes(const void *data, size_t size);
+
+/* Names the pair of `first` and `text`. */
+struct hone_hash hone_hash_chain(struct hone_hash first, const char *text);
+
+#endif

@@ -1,0 +1,30 @@
+# The only targets that install anything. Each adds the Debian packages that are missing.
+BUILD_PACKAGES := gcc libc6-dev pkg-config libuv1-dev libcjson-dev libsqlite3-dev libxxhash-dev libcsv-dev zlib1g-dev \
+	libopenblas-dev ocl-icd-opencl-dev opencl-headers pocl-opencl-icd libcmocka-dev
+LINT_PACKAGES := clang-format clang-tidy shellcheck
+BENCH_PACKAGES := libclblast-dev
+
+define install_missing
+	@missing=; for package in $(1); do \
+		dpkg-query -W -f '$${Status}\n' $$package 2>/dev/null | grep -q 'ok installed' || missing="$$missing $$package"; \
+	done; \
+	if [ -n "$$missing" ]; then \
+		[ "$$(id -u)" = 0 ] && sudo= || sudo=sudo; \
+		echo "Installing:$$missing"; \
+		$$sudo apt-get update -qq && \
+		$$sudo env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends $$missing; \
+	fi
+endef
+
+.PHONY: deps deps-lint deps-bench
+deps:
+	$(call install_missing,$(BUILD_PACKAGES))
+deps-lint: deps
+	$(call install_missing,$(LINT_PACKAGES))
+deps-bench: deps
+	$(call install_missing,$(BENCH_PACKAGES))
+
+# `make -j deps test` must not compile before the packages are there.
+ifneq ($(filter deps%,$(MAKECMDGOALS)),)
+.NOTPARALLEL:
+endif

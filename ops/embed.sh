@@ -1,0 +1,11 @@
+#!/bin/sh
+# Prints a C table of the given files, for ops/builtin.h.
+set -eu
+echo '#include "ops/builtin.h"'
+echo 'const struct hone_embedded_file hone_embedded_files[] = {'
+for file in "$@"; do
+    echo "{ \"$file\","
+    sed -e 's/[\\"?]/\\&/g' -e 's/^/"/' -e 's/$/\\n"/' "$file"
+    echo '},'
+done
+echo '{ NULL, NULL } };'

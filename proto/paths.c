@@ -1,0 +1,101 @@
+#include "proto/paths.h"
+
+#include "core/text.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <libgen.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
+#include <sys/un.h>
+#include <unistd.h>
+
+static enum hone_status join(char path[PATH_MAX], const char *directory, const char *name, struct hone_error *err)
+{
+    if (snprintf(path, PATH_MAX, "%s/%s", directory, name) >= PATH_MAX)
+        return hone_fail(err, HONE_IO, "the path %.200s... is too long", directory);
+    return HONE_OK;
+}
+
+enum hone_status hone_make_directory(const char *path, struct hone_error *err)
+{
+    char partial[PATH_MAX];
+    size_t length = strlen(path);
+    for (size_t end = 1; end <= length; end++) {
+        if (end < length && path[end] != '/')
+            continue;
+        snprintf(partial, sizeof partial, "%.*s", (int)end, path);
+        if (mkdir(partial, 0700) != 0 && errno != EEXIST)
+            return hone_fail(err, HONE_IO, "cannot create the directory %s: %m", partial);
+    }
+    return HONE_OK;
+}
+
+/* HONE_HOME, else hone's folder in the XDG directory that `variable` names, else in `fallback` under HOME. */
+static enum hone_status find_directory(char found[PATH_MAX], const char *variable, const char *fallback,
+                                       struct hone_error *err)
+{
+    char path[PATH_MAX] = "";
+    const char *own = getenv("HONE_HOME"), *base = getenv(variable), *home = getenv("HOME");
+    if (own && own[0])
+        hone_append(path, sizeof path, "%s", own);
+    else if (base && base[0] == '/')
+        hone_append(path, sizeof path, "%s/hone", base);
+    else if (home && home[0])
+        hone_append(path, sizeof path, "%s/%s/hone", home, fallback);
+    else
+        return hone_fail(err, HONE_IO, "HOME is not set; set it, or set HONE_HOME to a directory for hone's files");
+    HONE_TRY(hone_make_directory(path, err));
+    return realpath(path, found) ? HONE_OK : hone_fail(err, HONE_IO, "cannot use the directory %s: %m", path);
+}
+
+enum hone_status hone_paths_prepare(struct hone_paths *paths, struct hone_error *err)
+{
+    char directory[PATH_MAX];
+    HONE_TRY(find_directory(directory, "XDG_DATA_HOME", ".local/share", err));
+    HONE_TRY(join(paths->store, directory, "hone.db", err));
+    HONE_TRY(join(paths->lock, directory, "hone.lock", err));
+    HONE_TRY(join(paths->blobs, directory, "blobs", err));
+    HONE_TRY(find_directory(directory, "XDG_RUNTIME_DIR", ".local/state", err));
+    HONE_TRY(join(paths->socket, directory, "hone.sock", err));
+    HONE_TRY(find_directory(directory, "XDG_STATE_HOME", ".local/state", err));
+    HONE_TRY(join(paths->log, directory, "hone.log", err));
+    HONE_TRY(find_directory(directory, "XDG_CACHE_HOME", ".cache", err));
+    HONE_TRY(join(paths->cache, directory, "cache", err));
+    HONE_TRY(hone_make_directory(paths->blobs, err));
+    return hone_make_directory(paths->cache, err);
+}
+
+enum hone_status hone_sibling_program(const char *name, char path[PATH_MAX], struct hone_error *err)
+{
+    char self[PATH_MAX] = "";
+    if (readlink("/proc/self/exe", self, sizeof self - 1) < 0)
+        return hone_fail(err, HONE_IO, "cannot find this program's directory: %m");
+    HONE_TRY(join(path, dirname(self), name, err));
+    return access(path, X_OK) == 0 ? HONE_OK : hone_fail(err, HONE_IO, "cannot run %s: %m", path);
+}
+
+/* An address holds 107 bytes of path, so a longer one is reached through a descriptor of its directory. */
+int hone_socket_attach(int fd, const char *path, bool listening)
+{
+    struct sockaddr_un address = { .sun_family = AF_UNIX };
+    int directory = -1;
+    if (snprintf(address.sun_path, sizeof address.sun_path, "%s", path) >= (int)sizeof address.sun_path) {
+        char copy[PATH_MAX];
+        snprintf(copy, sizeof copy, "%s", path);
+        directory = open(dirname(copy), O_PATH | O_CLOEXEC);
+        if (directory < 0)
+            return -1;
+        snprintf(address.sun_path, sizeof address.sun_path, "/proc/self/fd/%d%s", directory, strrchr(path, '/'));
+    }
+    int result = listening ? bind(fd, (const struct sockaddr *)&address, sizeof address)
+                           : connect(fd, (const struct sockaddr *)&address, sizeof address);
+    int saved = errno;
+    if (directory >= 0)
+        close(directory);
+    errno = saved;
+    return result;
+}

@@ -1,0 +1,29 @@
+/* proto/paths.h: where the daemon and its clients meet, by HONE_HOME or else the XDG conventions. */
+#ifndef HONE_PROTO_PATHS_H
+#define HONE_PROTO_PATHS_H
+
+#include "core/error.h"
+
+#include <limits.h>
+#include <stdbool.h>
+
+/* All absolute. */
+struct hone_paths {
+    char socket[PATH_MAX], store[PATH_MAX], lock[PATH_MAX], log[PATH_MAX];
+    char cache[PATH_MAX]; /* a directory whose content can be made again */
+    char blobs[PATH_MAX]; /* a directory of users' data files, each named by its hash */
+};
+
+/* Creates the directories that are missing, private to this user. */
+enum hone_status hone_paths_prepare(struct hone_paths *paths, struct hone_error *err);
+
+/* Creates `path` and its parents, private to this user. */
+enum hone_status hone_make_directory(const char *path, struct hone_error *err);
+
+/* A program installed beside the running one. */
+enum hone_status hone_sibling_program(const char *name, char path[PATH_MAX], struct hone_error *err);
+
+/* Calls bind() or connect() on `fd` with a path of any length, and returns its result. */
+int hone_socket_attach(int fd, const char *path, bool listening);
+
+#endif

@@ -1,0 +1,51 @@
+/* proto/worker.h: what the daemon and a worker say to each other.
+ *
+ * Messages are JSON objects, one a line, on a socket that the worker inherits. Each request gets exactly one reply,
+ * which {"phase": …} notices may precede. A reply is {"result": …}, or {"error": {"code", "message"}} when the
+ * problem or the device is at fault. A config's own failure is a result: an outcome, as in core/trial.h.
+ *
+ *   {"do": "devices"}
+ *       -> {"devices": [device…], "absent": {backend: why it has none, and the remedy}}
+ *   {"do": "open", "device": ID}                                                              once per worker
+ *       -> device
+ *   {"do": "load", "operations": [document…], "problem": {…}}                                 once per problem
+ *       -> {}
+ *       The first operation is the lead: the problem's signature, whose arguments and reference all the others share.
+ *   {"do": "reference", "config": {…}}
+ *       -> outcome
+ *       Writes the problem's inputs and expected outputs to the shared file, where every worker that has loaded the
+ *       same problem finds them. The config is the lead's, for a reference that runs on the device. A failed outcome
+ *       means that another config might do; a fault that no config can mend is an error.
+ *   {"do": "check", "operation": INDEX, "config": {…}}
+ *       -> outcome
+ *       Builds the config and verifies it, in at most two runs, whose times are the samples.
+ *   {"do": "time", "candidates": [{"operation", "config"}…], "min_rounds", "max_rounds", "seconds", "cutoff_ns"}
+ *       -> [outcome…]
+ *       Warms up, then takes one sample of each candidate per round, in rotating order. It stops after max_rounds, or
+ *       after min_rounds once `seconds` have passed, or as soon as every candidate's fastest sample exceeds cutoff_ns
+ *       (if given; after one sample at twice the cutoff, else after two).
+ *
+ * A result that is an object may carry "spent": true, after which the worker is not to be trusted and is replaced.
+ */
+#ifndef HONE_PROTO_WORKER_H
+#define HONE_PROTO_WORKER_H
+
+enum {
+    HONE_WORKER_SOCKET_FD = 3,
+    HONE_WORKER_SHARED_FD = 4, /* a memory file, empty until a "reference" request sizes and fills it */
+};
+
+/* A notice starts the deadline of the phase it names. To keep the daemon asleep during short timings, a worker that
+ * stays in HONE_PHASE_LAUNCH renews the notice only when the last is HONE_NOTICE_SECONDS old. */
+enum hone_phase {
+    HONE_PHASE_HOST,   /* the worker's own work: filling, copying, comparing */
+    HONE_PHASE_BUILD,  /* compiling, including code generation that a driver defers to the first launch */
+    HONE_PHASE_LAUNCH, /* one run of a config's launches */
+    HONE_PHASE_COUNT
+};
+
+#define HONE_NOTICE_SECONDS 0.1
+
+static const char *const hone_phase_names[HONE_PHASE_COUNT] = { "host", "build", "launch" };
+
+#endif
