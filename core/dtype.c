@@ -83,34 +83,34 @@ static double to_whole(double value, const struct hone_dtype_info *info)
 
 /* dtype, C type, and how `x` converts from and to it. */
 #define CONVERSIONS(X)                                                                                                 \
-    X(HONE_FP32, float, x, x) \
-    X(HONE_FP16, uint16_t, from_fp16(x), to_fp16(x)) \
-    X(HONE_BF16, uint16_t, from_bf16(x), to_bf16(x)) \
-    X(HONE_FP64, double, x, x) \
-    X(HONE_INT8, int8_t, x, to_whole(x, info)) \
-    X(HONE_U8, uint8_t, x, to_whole(x, info)) \
-    X(HONE_INT16, int16_t, x, to_whole(x, info)) \
-    X(HONE_UINT16, uint16_t, x, to_whole(x, info)) \
-    X(HONE_INT32, int32_t, x, to_whole(x, info)) \
-    X(HONE_UINT32, uint32_t, x, to_whole(x, info)) \
-    X(HONE_INT64, int64_t, x, to_whole(x, info)) \
-    X(HONE_UINT64, uint64_t, x, to_whole(x, info)) \
+    X(HONE_FP32, float, x, x)                                                                                          \
+    X(HONE_FP16, uint16_t, from_fp16(x), to_fp16(x))                                                                   \
+    X(HONE_BF16, uint16_t, from_bf16(x), to_bf16(x))                                                                   \
+    X(HONE_FP64, double, x, x)                                                                                         \
+    X(HONE_INT8, int8_t, x, to_whole(x, info))                                                                         \
+    X(HONE_U8, uint8_t, x, to_whole(x, info))                                                                          \
+    X(HONE_INT16, int16_t, x, to_whole(x, info))                                                                       \
+    X(HONE_UINT16, uint16_t, x, to_whole(x, info))                                                                     \
+    X(HONE_INT32, int32_t, x, to_whole(x, info))                                                                       \
+    X(HONE_UINT32, uint32_t, x, to_whole(x, info))                                                                     \
+    X(HONE_INT64, int64_t, x, to_whole(x, info))                                                                       \
+    X(HONE_UINT64, uint64_t, x, to_whole(x, info))                                                                     \
     X(HONE_BOOL8, uint8_t, x != 0, x != 0)
 
-#define LOAD(name, type, from, to) \
-    case name: \
-        for (size_t i = 0; i < count; i++) { \
-            type x = ((const type *)data)[first + i]; \
-            values[i] = (double)(from); \
-        } \
+#define LOAD(name, type, from, to)                                                                                     \
+    case name:                                                                                                         \
+        for (size_t i = 0; i < count; i++) {                                                                           \
+            type x = ((const type *)data)[first + i];                                                                  \
+            values[i] = (double)(from);                                                                                \
+        }                                                                                                              \
         break;
 
-#define STORE(name, type, from, to) \
-    case name: \
-        for (size_t i = 0; i < count; i++) { \
-            double x = values[i]; \
-            ((type *)data)[first + i] = (type)(to); \
-        } \
+#define STORE(name, type, from, to)                                                                                    \
+    case name:                                                                                                         \
+        for (size_t i = 0; i < count; i++) {                                                                           \
+            double x = values[i];                                                                                      \
+            ((type *)data)[first + i] = (type)(to);                                                                    \
+        }                                                                                                              \
         break;
 
 void hone_dtype_load(enum hone_dtype dtype, const void *data, size_t first, size_t count, double *values)

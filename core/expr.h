@@ -1,5 +1,6 @@
 /* core/expr.h: a subset of Python's expressions, parsed once and evaluated many times. Never executed as code.
- * Integers are 64 bits wide, and overflow is an error. A parsed expression is immutable and may be shared by threads. */
+ * Integers are 64 bits wide, and overflow is an error. A parsed expression is immutable and may be shared by threads.
+ */
 #ifndef HONE_CORE_EXPR_H
 #define HONE_CORE_EXPR_H
 
@@ -31,6 +32,9 @@ enum hone_status hone_expr_parse(struct hone_region *region, const char *text, s
 /* A JSON string is parsed, a number or boolean is a constant, and NULL gives a NULL expression. */
 enum hone_status hone_expr_from_json(struct hone_region *region, const cJSON *json, struct hone_scope scope,
                                      const struct hone_expr **expr, struct hone_error *err);
+
+/* NULL when memory runs out. */
+const struct hone_expr *hone_expr_constant(struct hone_region *region, struct hone_value value);
 
 const char *hone_expr_text(const struct hone_expr *expr);
 

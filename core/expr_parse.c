@@ -276,8 +276,7 @@ static struct hone_expr *parse_variable(struct parser *p, const char *name, cons
 
 static struct hone_expr *parse_atom(struct parser *p)
 {
-    if (take(p, "("))
-    {
+    if (take(p, "(")) {
         struct hone_expr *inner = parse(p, CHOICE);
         if (inner && peek(p, ","))
             return parse_items(p, NODE_LIST, inner, ")");
@@ -385,4 +384,10 @@ enum hone_status hone_expr_from_json(struct hone_region *region, const cJSON *js
     if (!hone_value_from_json(json, &value))
         return hone_fail(err, HONE_INVALID, "must be a number or an expression in a string");
     return hone_expr_parse(region, hone_value_macro(value, &room), scope, expr, err);
+}
+
+const struct hone_expr *hone_expr_constant(struct hone_region *region, struct hone_value value)
+{
+    struct hone_error err;
+    return constant(&(struct parser){ .region = region, .text = "", .err = &err }, value);
 }

@@ -5,6 +5,7 @@
 #include "core/expr.h"
 
 #define HONE_MAX_PARAMS 64
+#define HONE_MAX_KERNEL_TYPE 12
 
 enum hone_param_type {
     HONE_PARAM_INT,
@@ -13,6 +14,7 @@ enum hone_param_type {
     HONE_PARAM_STRING,
     HONE_PARAM_DTYPE,
     HONE_PARAM_LAYOUT,
+    HONE_PARAM_KERNEL_TYPE, /* Ascend's code for the cores that a kernel runs on */
     HONE_PARAM_TYPE_COUNT
 };
 

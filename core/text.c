@@ -158,3 +158,9 @@ struct hone_hash hone_hash_chain(struct hone_hash first, const char *text)
     struct hone_hash pair[2] = { first, hone_hash_bytes(text, strlen(text)) };
     return hone_hash_bytes(pair, sizeof pair);
 }
+
+bool hone_is_hash(const char *text)
+{
+    size_t digits = sizeof(struct hone_hash) - 1;
+    return strspn(text, "0123456789abcdef") == digits && !text[digits];
+}

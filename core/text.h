@@ -42,6 +42,7 @@ struct hone_hash {
     char text[33];
 };
 struct hone_hash hone_hash_bytes(const void *data, size_t size);
+bool hone_is_hash(const char *text);
 
 /* Names the pair of `first` and `text`. */
 struct hone_hash hone_hash_chain(struct hone_hash first, const char *text);

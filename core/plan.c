@@ -1,0 +1,232 @@
+#include "core/plan.h"
+
+#include <ctype.h>
+#include <inttypes.h>
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/param.h>
+
+/* Far beyond any device, and low enough that sums of such sizes cannot overflow. */
+#define MAX_BYTES (INT64_C(1) << 56)
+
+static enum hone_status count_of(const struct hone_binding *binding, const struct hone_expr *expr, int64_t least,
+                                 size_t unit, size_t *total, struct hone_error *err)
+{
+    int64_t count;
+    HONE_TRY(hone_expr_integer(expr, binding->slots, &count, err));
+    if (count < least)
+        return hone_fail(err, HONE_INVALID, "\"%.200s\" gives %" PRId64 ", but must be at least %" PRId64,
+                         hone_expr_text(expr), count, least);
+    if (count > MAX_BYTES / (int64_t)unit)
+        return hone_fail(err, HONE_INVALID, "\"%.200s\" gives %" PRId64 ", which is too large for any device",
+                         hone_expr_text(expr), count);
+    *total = (size_t)count * unit;
+    return HONE_OK;
+}
+
+static enum hone_status resolve_lane(const struct hone_binding *binding, const struct hone_expr *expr, unsigned lane,
+                                     struct hone_plan_arg *resolved, struct hone_error *err)
+{
+    const struct hone_dtype_info *info = &hone_dtypes[resolved->dtype];
+    double real;
+    int64_t integer;
+    if (info->epsilon > 0) {
+        HONE_TRY(hone_expr_real(expr, binding->slots, &real, err));
+        hone_dtype_store(resolved->dtype, resolved->value, lane, 1, &real);
+        return HONE_OK;
+    }
+    HONE_TRY(hone_expr_integer(expr, binding->slots, &integer, err));
+    if ((double)integer < info->min || (info->size < sizeof integer && (double)integer > info->max))
+        return hone_fail(err, HONE_INVALID, "\"%.200s\" gives %" PRId64 ", which does not fit in %s",
+                         hone_expr_text(expr), integer, info->name);
+    memcpy(resolved->value + lane * info->size, &integer, info->size); /* The low bytes come first. */
+    return HONE_OK;
+}
+
+static enum hone_status resolve_arg(const struct hone_binding *binding, size_t index, struct hone_plan *plan,
+                                    struct hone_error *err)
+{
+    const struct hone_arg *arg = &binding->op->args[index];
+    struct hone_plan_arg *resolved = &plan->args[index];
+    struct hone_tensor tensor = { .dtype = arg->dtype };
+    if (arg->dtype_of)
+        hone_problem_tensor(binding->problem, arg->dtype_of, &tensor);
+    resolved->dtype = tensor.dtype;
+    size_t element = hone_dtypes[tensor.dtype].size, unit = element * (arg->lanes == 3 ? 4 : arg->lanes);
+    resolved->bytes = unit;
+    if (arg->arg_class == HONE_ARG_SCALAR)
+        for (unsigned lane = 0; lane < arg->lanes; lane++)
+            HONE_TRY(resolve_lane(binding, arg->value[lane], lane, resolved, err));
+    else
+        HONE_TRY_IN(count_of(binding, arg->size, 1, unit, &resolved->bytes, err), err, "size");
+    resolved->count = resolved->bytes / element;
+    if (arg->arg_class != HONE_ARG_BUFFER)
+        return HONE_OK;
+    if (arg->offset)
+        HONE_TRY_IN(count_of(binding, arg->offset, 0, unit, &resolved->offset, err), err, "offset");
+    struct hone_plan_storage *storage = &plan->storages[arg->storage];
+    storage->bytes = MAX(storage->bytes, resolved->offset + resolved->bytes);
+    storage->workspace = arg->access == HONE_WORKSPACE;
+    return HONE_OK;
+}
+
+static enum hone_status resolve_launch(const struct hone_binding *binding, const struct hone_launch *launch,
+                                       struct hone_plan *plan, struct hone_error *err)
+{
+    struct hone_value wanted = hone_bool(true);
+    if (launch->when)
+        HONE_TRY_IN(hone_expr_eval(launch->when, binding->slots, NULL, &wanted, err), err, "when");
+    if (!hone_value_truth(wanted))
+        return HONE_OK;
+    struct hone_plan_launch *resolved = &plan->launches[plan->launch_count++];
+    resolved->launch = launch;
+    for (unsigned d = 0; d < launch->dims; d++) {
+        HONE_TRY_IN(count_of(binding, launch->global[d], 1, 1, &resolved->global[d], err), err, "global");
+        if (!launch->local[0])
+            continue;
+        HONE_TRY_IN(count_of(binding, launch->local[d], 1, 1, &resolved->local[d], err), err, "local");
+        resolved->global[d] = howmany(resolved->global[d], resolved->local[d]) * resolved->local[d];
+    }
+    return HONE_OK;
+}
+
+enum hone_status hone_plan_make(const struct hone_binding *binding, const struct hone_launches *launches,
+                                struct hone_plan *plan, struct hone_error *err)
+{
+    const struct hone_operation *op = binding->op;
+    *plan = (struct hone_plan){ .op = op };
+    for (size_t i = 0; i < op->arg_count; i++)
+        HONE_TRY_IN(resolve_arg(binding, i, plan, err), err, "argument %s", op->args[i].name);
+    for (size_t i = 0; i < launches->count; i++)
+        HONE_TRY_IN(resolve_launch(binding, &launches->items[i], plan, err), err, "launch of %s",
+                    launches->items[i].kernel);
+    return plan->launch_count ? HONE_OK : hone_fail(err, HONE_INVALID, "no launch's condition holds");
+}
+
+static bool fills_overlap(const struct hone_plan *plan, size_t i, size_t j)
+{
+    const struct hone_arg *a = &plan->op->args[i], *b = &plan->op->args[j];
+    return hone_arg_is_shared(b) && a->storage == b->storage && a->fill.kind != HONE_CONTENT_NONE &&
+           b->fill.kind != HONE_CONTENT_NONE && plan->args[i].offset < plan->args[j].offset + plan->args[j].bytes &&
+           plan->args[j].offset < plan->args[i].offset + plan->args[i].bytes &&
+           (a->fill.kind != HONE_CONTENT_RANDOM || b->fill.kind != HONE_CONTENT_RANDOM ||
+            plan->args[i].dtype != plan->args[j].dtype);
+}
+
+enum hone_status hone_plan_shared(const struct hone_binding *binding, struct hone_plan *plan, struct hone_error *err)
+{
+    const struct hone_operation *op = binding->op;
+    *plan = (struct hone_plan){ .op = op };
+    for (size_t i = 0; i < op->arg_count; i++) {
+        if (!hone_arg_is_shared(&op->args[i]))
+            continue;
+        HONE_TRY_IN(resolve_arg(binding, i, plan, err), err, "argument %s", op->args[i].name);
+        for (size_t j = 0; j < i; j++)
+            if (fills_overlap(plan, i, j))
+                return hone_fail(err, HONE_INVALID, "the views '%s' and '%s' overlap, and their fills conflict",
+                                 op->args[j].name, op->args[i].name);
+    }
+    return HONE_OK;
+}
+
+enum hone_status hone_plan_fits(const struct hone_plan *plan, const struct hone_device_info *device, double *bytes,
+                                struct hone_error *err)
+{
+    *bytes = 0;
+    for (size_t s = 0; s < plan->op->storage_count; s++)
+        *bytes += (double)plan->storages[s].bytes;
+    if (*bytes > (double)device->memory_size)
+        return hone_fail(err, HONE_UNSUPPORTED, "too large for %s: the buffers need %s, and its memory is %s",
+                         device->id, hone_format_bytes(*bytes).text,
+                         hone_format_bytes((double)device->memory_size).text);
+    for (size_t i = 0; i < plan->op->arg_count; i++) {
+        const struct hone_arg *arg = &plan->op->args[i];
+        double size = arg->arg_class == HONE_ARG_BUFFER ? (double)plan->storages[arg->storage].bytes : 0;
+        if (size > (double)device->max_buffer_size)
+            return hone_fail(err, HONE_UNSUPPORTED, "too large for %s: %s needs %s, and its largest buffer is %s",
+                             device->id, arg->name, hone_format_bytes(size).text,
+                             hone_format_bytes((double)device->max_buffer_size).text);
+    }
+    return HONE_OK;
+}
+
+/* Text that ran past its line would become code of its own. */
+static enum hone_status print_macro(FILE *out, const char *name, const char *body, struct hone_error *err)
+{
+    bool escapes = strstr(body, "/*") || strstr(body, "?\?/");
+    for (const char *at = body; *at; at++)
+        escapes |= iscntrl((unsigned char)*at) || (*at == '\\' && !at[1 + strspn(at + 1, " ")]);
+    if (escapes)
+        return hone_fail(err, HONE_INVALID, "the value of %s does not fit on one line of a macro", name);
+    fprintf(out, "#define %s %s\n", name, body);
+    return HONE_OK;
+}
+
+/* Pasting could also form a parameter's name, but only from a token that the name begins with. */
+static bool may_see(const struct hone_operation *op, const char *source, const char *name)
+{
+    char start[64];
+    if (hone_mentions(source, name) || hone_mentions(op->options, name) || strstr(source, "#include"))
+        return true;
+    for (int length = 1; strstr(source, "##") && name[length]; length++) {
+        snprintf(start, sizeof start, "%.*s", length, name);
+        if (hone_mentions(source, start) &&
+            (hone_mentions(source, name + length) || name[length - 1] == '_' || isdigit((unsigned char)name[length])))
+            return true;
+    }
+    return false;
+}
+
+/* The preprocessor cannot compare text, so NAME=text also defines NAME_text. */
+static enum hone_status print_param(FILE *out, const struct hone_param *param, struct hone_value value,
+                                    struct hone_error *err)
+{
+    struct hone_label room;
+    enum hone_dtype dtype;
+    const char *body = hone_value_macro(value, &room);
+    if (value.type == HONE_STRING && hone_is_identifier(body))
+        fprintf(out, "#define %s_%s 1\n", param->name, body);
+    if (param->type == HONE_PARAM_DTYPE) {
+        HONE_TRY(hone_dtype_parse(body, &dtype, err));
+        body = hone_dtypes[dtype].c_name;
+    }
+    return print_macro(out, param->name, body, err);
+}
+
+static enum hone_status print_macros(FILE *out, const struct hone_binding *binding, const char *source,
+                                     struct hone_error *err)
+{
+    const struct hone_operation *op = binding->op;
+    bool has_text = false; /* which may itself name a parameter */
+    for (size_t p = 0; p < op->param_count; p++)
+        has_text |= binding->slots[HONE_SLOT_PARAMS + p].type == HONE_STRING;
+    for (size_t p = 0; p < op->param_count; p++)
+        if (has_text || may_see(op, source, op->params[p].name))
+            HONE_TRY(print_param(out, &op->params[p], binding->slots[HONE_SLOT_PARAMS + p], err));
+    for (const struct hone_define *define = op->defines; define < op->defines + op->define_count; define++) {
+        struct hone_value value;
+        struct hone_label room;
+        HONE_TRY_IN(hone_expr_eval(define->value, binding->slots, NULL, &value, err), err, "defines.%s", define->name);
+        HONE_TRY(print_macro(out, define->name, hone_value_macro(value, &room), err));
+    }
+    return HONE_OK;
+}
+
+char *hone_plan_source(const struct hone_binding *binding, const char *source, struct hone_error *err)
+{
+    char *text = NULL;
+    size_t size;
+    FILE *out = open_memstream(&text, &size);
+    enum hone_status status = out ? print_macros(out, binding, source, err) : hone_no_memory(err);
+    if (out) {
+        fprintf(out, "#line 1\n%s", source);
+        if (fclose(out) != 0)
+            status = hone_no_memory(err);
+    }
+    if (status == HONE_OK)
+        return text;
+    free(text);
+    return NULL;
+}

@@ -1,0 +1,162 @@
+#include "core/problem.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define MAX_NAMES (HONE_MAX_DIMS + HONE_MAX_TENSORS)
+
+/* The shape's names, then the tensors'. */
+static size_t list_names(const struct hone_operation *op, const char *names[MAX_NAMES])
+{
+    memcpy(names, op->shape, op->shape_count * sizeof *names);
+    for (size_t i = 0; i < op->tensor_count; i++)
+        names[op->shape_count + i] = op->tensors[i].name;
+    return op->shape_count + op->tensor_count;
+}
+
+static int find_name(const struct hone_operation *op, const char *name)
+{
+    const char *names[MAX_NAMES];
+    size_t count = list_names(op, names), matches = 0;
+    int found = hone_name_index(name, names, count);
+    if (found >= 0)
+        return found;
+    for (size_t i = 0; i < count; i++) {
+        if (strcasecmp(names[i], name) == 0) {
+            found = (int)i;
+            matches++;
+        }
+    }
+    return matches == 1 ? found : -1;
+}
+
+static enum hone_status parse_size(const cJSON *json, const char *name, int64_t *size, struct hone_error *err)
+{
+    if (!hone_json_is_integer(json) || json->valuedouble < 1) {
+        char *given = cJSON_PrintUnformatted(json);
+        hone_error_set(err, HONE_INVALID, "the size %s must be a whole number from 1 to 2^53, not %.60s", name, given);
+        free(given);
+        return HONE_INVALID;
+    }
+    *size = (int64_t)json->valuedouble;
+    return HONE_OK;
+}
+
+static enum hone_status parse_member(const cJSON *json, struct hone_problem *problem, bool *seen,
+                                     struct hone_error *err)
+{
+    const struct hone_operation *op = problem->signature;
+    int at = find_name(op, json->string);
+    if (at < 0)
+        return HONE_OK;
+    if (seen[at])
+        return hone_fail(err, HONE_INVALID, "'%s' is given twice", json->string);
+    seen[at] = true;
+    if ((size_t)at < op->shape_count)
+        return parse_size(json, op->shape[at], &problem->shape[at], err);
+    if (!cJSON_IsString(json))
+        return hone_fail(err, HONE_INVALID, "%s is a tensor: write dtype:layout, as in fp32:row", json->string);
+    HONE_TRY_IN(hone_tensor_parse(json->valuestring, &problem->tensors[(size_t)at - op->shape_count], err), err, "%s",
+                json->string);
+    return HONE_OK;
+}
+
+enum hone_status hone_problem_parse(const struct hone_operation *signature, const cJSON *json,
+                                    struct hone_problem *problem, struct hone_error *err)
+{
+    bool seen[MAX_NAMES] = { false };
+    char missing[256] = "";
+    const cJSON *member;
+    *problem = (struct hone_problem){ .signature = signature };
+    for (size_t i = 0; i < signature->tensor_count; i++)
+        problem->tensors[i] = signature->tensors[i].accepted[0];
+    cJSON_ArrayForEach (member, hone_json_get(json, "shape"))
+        HONE_TRY(parse_member(member, problem, seen, err));
+    cJSON_ArrayForEach (member, hone_json_get(json, "tensors"))
+        HONE_TRY(parse_member(member, problem, seen, err));
+    for (size_t i = 0; i < signature->shape_count; i++)
+        if (!seen[i])
+            hone_append_item(missing, sizeof missing, signature->shape[i]);
+    if (missing[0])
+        return hone_fail(err, HONE_INVALID, "%s needs a size for %s; give each as NAME=VALUE", signature->op, missing);
+    return HONE_OK;
+}
+
+static enum hone_status check_name(const struct hone_operation *const *signatures, size_t count, const char *name,
+                                   struct hone_error *err)
+{
+    const char *names[MAX_NAMES];
+    for (size_t i = 0; i < count; i++)
+        if (find_name(signatures[i], name) >= 0)
+            return HONE_OK;
+    size_t known = list_names(signatures[0], names);
+    return hone_fail(err, HONE_INVALID, "%s has no size or tensor '%s'; %s", signatures[0]->op, name,
+                     hone_suggest(name, names, known).text);
+}
+
+enum hone_status hone_problem_check_names(const struct hone_operation *const *signatures, size_t count,
+                                          const cJSON *json, struct hone_error *err)
+{
+    static const char *const sections[] = { "shape", "tensors", "attributes" };
+    const cJSON *member;
+    for (size_t i = 0; i < HONE_COUNT(sections); i++)
+        cJSON_ArrayForEach (member, hone_json_get(json, sections[i]))
+            HONE_TRY(check_name(signatures, count, member->string, err));
+    return HONE_OK;
+}
+
+cJSON *hone_problem_to_json(const struct hone_problem *problem)
+{
+    const struct hone_operation *op = problem->signature;
+    cJSON *json = cJSON_CreateObject();
+    cJSON_AddStringToObject(json, "op", op->op);
+    cJSON *shape = cJSON_AddObjectToObject(json, "shape"), *tensors = cJSON_AddObjectToObject(json, "tensors");
+    for (size_t i = 0; i < op->shape_count; i++)
+        cJSON_AddNumberToObject(shape, op->shape[i], (double)problem->shape[i]);
+    for (size_t i = 0; i < op->tensor_count; i++)
+        cJSON_AddStringToObject(tensors, op->tensors[i].name, hone_tensor_format(problem->tensors[i]).text);
+    cJSON_AddObjectToObject(json, "attributes");
+    return json;
+}
+
+static int by_text(const void *a, const void *b)
+{
+    return strcmp(a, b);
+}
+
+struct hone_problem_key hone_problem_key(const struct hone_problem *problem)
+{
+    const struct hone_operation *op = problem->signature;
+    struct hone_problem_key key;
+    char parts[MAX_NAMES][sizeof key.text / MAX_NAMES - 1];
+    size_t count = 0;
+    for (size_t i = 0; i < op->shape_count; i++)
+        snprintf(parts[count++], sizeof parts[0], "%s=%" PRId64, op->shape[i], problem->shape[i]);
+    for (size_t i = 0; i < op->tensor_count; i++)
+        snprintf(parts[count++], sizeof parts[0], "%s=%s", op->tensors[i].name,
+                 hone_tensor_format(problem->tensors[i]).text);
+    qsort(parts, count, sizeof parts[0], by_text);
+    key.text[0] = '\0';
+    for (size_t i = 0; i < count; i++)
+        hone_append(key.text, sizeof key.text, "%s%s", i ? " " : "", parts[i]);
+    return key;
+}
+
+bool hone_problem_size(const struct hone_problem *problem, const char *name, int64_t *size)
+{
+    int at = find_name(problem->signature, name);
+    if (at < 0 || (size_t)at >= problem->signature->shape_count)
+        return false;
+    *size = problem->shape[at];
+    return true;
+}
+
+bool hone_problem_tensor(const struct hone_problem *problem, const char *name, struct hone_tensor *tensor)
+{
+    int at = find_name(problem->signature, name) - (int)problem->signature->shape_count;
+    if (at >= 0)
+        *tensor = problem->tensors[at];
+    return at >= 0;
+}
