@@ -10,6 +10,7 @@ typedef float out_t; /* An element of C as stored. */
 #define STORE(p, x) (*(p) = (x))
 
 #define INLINE static inline __attribute__((always_inline))
+#define NO_INLINE static __attribute__((noinline))
 #define UNROLL _Pragma("unroll")
 #define NO_UNROLL _Pragma("unroll 1")
 #define PASTE_(a, b) a##b
@@ -48,14 +49,15 @@ struct gemm {
 #define GEMM_VIEW(a, b, c, m, n, k) {a, b, c, m, n, k}
 #endif
 
-/* The distance between the contiguous runs of an input: its rows in row layout, else its columns. */
+/* The distance between the contiguous runs of a matrix: its rows in row layout, else its columns. */
 #define LEFT_STRIDE(g) (LEFT_ROW ? (g).depth : (g).rows)
 #define RIGHT_STRIDE(g) (RIGHT_ROW ? (g).cols : (g).depth)
+#define OUT_STRIDE(g) (OUT_ROW ? (g).cols : (g).rows)
 
 #define OFFSET(by_row, stride, i, j) ((by_row) ? (i) * (stride) + (j) : (j) * (stride) + (i))
 #define LEFT_AT(g, i, p) ((g).left + OFFSET(LEFT_ROW, LEFT_STRIDE(g), i, p))
 #define RIGHT_AT(g, p, j) ((g).right + OFFSET(RIGHT_ROW, RIGHT_STRIDE(g), p, j))
-#define OUT_AT(g, i, j) ((g).out + OFFSET(OUT_ROW, OUT_ROW ? (g).cols : (g).rows, i, j))
+#define OUT_AT(g, i, j) ((g).out + OFFSET(OUT_ROW, OUT_STRIDE(g), i, j))
 
 /* Where part `index` starts when `total` is cut into `parts` near-equal ranges at multiples of `unit`. Part `parts`
  * starts at `total`. */

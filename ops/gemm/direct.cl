@@ -12,12 +12,12 @@ __kernel void gemm_direct(__global const in_t *restrict a, __global const in_t *
         return;
 
     /* Rows and vectors that cross an edge move back inside. What they then repeat is not stored. */
-    long row[MR], col[NV];
+    __global const in_t *row[MR], *col[NV];
     floatv sum[MR][NV];
     UNROLL for (int v = 0; v < NV; v++)
-        col[v] = min(j0 + v * VW, g.cols - VW);
+        col[v] = RIGHT_AT(g, 0, min(j0 + v * VW, g.cols - VW));
     UNROLL for (int i = 0; i < MR; i++) {
-        row[i] = min(i0 + i, g.rows - 1);
+        row[i] = LEFT_AT(g, min(i0 + i, g.rows - 1), 0);
         UNROLL for (int v = 0; v < NV; v++)
             sum[i][v] = 0.0f;
     }
@@ -25,10 +25,10 @@ __kernel void gemm_direct(__global const in_t *restrict a, __global const in_t *
     for (long p = 0; p < g.depth; p++) {
         floatv right[NV];
         UNROLL for (int v = 0; v < NV; v++)
-            right[v] = RIGHT_ROW ? LOAD_V(RIGHT_AT(g, p, col[v])) : gather(RIGHT_AT(g, p, col[v]), RIGHT_STRIDE(g));
+            right[v] = RIGHT_ROW ? LOAD_V(col[v] + p * RIGHT_STRIDE(g)) : gather(col[v] + p, RIGHT_STRIDE(g));
         UNROLL for (int i = 0; i < MR; i++)
             UNROLL for (int v = 0; v < NV; v++)
-                sum[i][v] += LOAD(LEFT_AT(g, row[i], p)) * right[v];
+                sum[i][v] += LOAD(row[i] + (LEFT_ROW ? p : p * LEFT_STRIDE(g))) * right[v];
     }
 
     if (OUT_ROW && i0 + MR <= g.rows && j0 + NV * VW <= g.cols) {

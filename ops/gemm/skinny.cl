@@ -24,7 +24,7 @@ INLINE struct task find_task(const struct gemm g, long depth_unit)
 /* Where this group's part of output element (i, j) goes when the depth is split. */
 INLINE __global float *partial_at(const struct gemm g, __global float *partials, long i, long j)
 {
-    return partials + get_group_id(1) * g.rows * g.cols + OFFSET(OUT_ROW, OUT_ROW ? g.cols : g.rows, i, j);
+    return partials + get_group_id(1) * g.rows * g.cols + OFFSET(OUT_ROW, OUT_STRIDE(g), i, j);
 }
 
 INLINE void store_result(const struct gemm g, __global float *partials, long i, long j, float x)
@@ -37,27 +37,37 @@ INLINE void store_result(const struct gemm g, __global float *partials, long i, 
 
 #if RIGHT_ROW
 
+/* Adds the vector at column j of the first `runs` (a constant) runs, scaled, to a sum for each row. */
+INLINE void add_vector(union lanes sum[MR], __global const in_t *run[RUNS], float scale[RUNS][MR], const int runs,
+                       long j)
+{
+    floatv x[MR];
+    UNROLL for (int i = 0; i < MR; i++)
+        x[i] = sum[i].all;
+    UNROLL for (int r = 0; r < RUNS; r++)
+        UNROLL for (int i = 0; i < MR; i++)
+            if (r < runs)
+                x[i] += scale[r][i] * LOAD_V(run[r] + j);
+    UNROLL for (int i = 0; i < MR; i++)
+        sum[i].all = x[i];
+}
+
 /* Adds `runs` (a constant) rows of `right` from p, scaled by `left`, to the sums of `count` vectors from column j0. */
 INLINE void add_runs(union lanes sum[STRIP][MR], const struct gemm g, long i0, long p, const int runs, long j0,
                      int count)
 {
+    __global const in_t *run[RUNS];
     float scale[RUNS][MR];
-    UNROLL for (int r = 0; r < runs; r++)
+    UNROLL for (int r = 0; r < RUNS; r++) {
+        const long q = min(p + r, g.depth - 1);
+        run[r] = RIGHT_AT(g, q, 0);
         UNROLL for (int i = 0; i < MR; i++)
-            scale[r][i] = LOAD(LEFT_AT(g, min(i0 + i, g.rows - 1), p + r));
-    NO_UNROLL for (int s = 0; s < STRIP && s < count; s++) {
-        const long j = min(j0 + s * (GROUP * VW), g.cols - VW);
-        floatv x[MR];
-        UNROLL for (int i = 0; i < MR; i++)
-            x[i] = sum[s][i].all;
-        UNROLL for (int r = 0; r < runs; r++) {
-            const floatv right = LOAD_V(RIGHT_AT(g, p + r, j));
-            UNROLL for (int i = 0; i < MR; i++)
-                x[i] += scale[r][i] * right;
-        }
-        UNROLL for (int i = 0; i < MR; i++)
-            sum[s][i].all = x[i];
+            scale[r][i] = LOAD(LEFT_AT(g, min(i0 + i, g.rows - 1), q));
     }
+    const long last = STRIP == 1 ? 0 : count - 1;
+    NO_UNROLL for (long s = 0; s < last; s++)
+        add_vector(sum[s], run, scale, runs, j0 + s * (GROUP * VW));
+    add_vector(sum[last], run, scale, runs, min(j0 + last * (GROUP * VW), g.cols - VW));
 }
 
 /* Sums scaled rows of `right`. An item keeps the sums of at most STRIP vectors, interleaved with its neighbours'. There
@@ -71,6 +81,8 @@ void gemm_skinny(__global const in_t *restrict a, __global const in_t *restrict 
     const long j0 = part_start(g.cols, GROUP * VW, task.shares, task.index) + get_local_id(0) * VW;
     const long j1 = part_start(g.cols, GROUP * VW, task.shares, task.index + 1);
     const int count = (j1 - j0 + GROUP * VW - 1) / (GROUP * VW);
+    if (count == 0)
+        return;
 
     union lanes sum[STRIP][MR];
     for (int s = 0; s < STRIP && s < count; s++)
@@ -102,28 +114,45 @@ void gemm_skinny(__global const in_t *restrict a, __global const in_t *restrict 
 
 INLINE float sum_lanes(floatv x)
 {
-    union lanes y = {x};
-    UNROLL for (int half_width = VW / 2; half_width > 0; half_width /= 2)
-        UNROLL for (int l = 0; l < half_width; l++)
-            y.lane[l] += y.lane[l + half_width];
-    return y.lane[0];
+#if VW == 16
+    const float8 x8 = x.lo + x.hi;
+#elif VW == 8
+    const float8 x8 = x;
+#endif
+#if VW >= 8
+    const float4 x4 = x8.lo + x8.hi;
+#elif VW == 4
+    const float4 x4 = x;
+#endif
+#if VW >= 4
+    return (x4.x + x4.z) + (x4.y + x4.w);
+#elif VW == 2
+    return x.x + x.y;
+#else
+    return x;
+#endif
 }
 
 /* This item's part of the dot products of the task's rows with RUNS columns from j0. Rows and columns past an edge
  * repeat the last one. */
 INLINE void dot_products(float dots[MR * RUNS], const struct gemm g, const struct task task, long j0)
 {
+    __global const in_t *row[MR], *run[RUNS];
     floatv sum[MR][RUNS];
     UNROLL for (int i = 0; i < MR; i++)
-        UNROLL for (int r = 0; r < RUNS; r++)
+        row[i] = LEFT_AT(g, min(task.i0 + i, g.rows - 1), 0);
+    UNROLL for (int r = 0; r < RUNS; r++) {
+        run[r] = RIGHT_AT(g, 0, min(j0 + r, g.cols - 1));
+        UNROLL for (int i = 0; i < MR; i++)
             sum[i][r] = 0.0f;
+    }
+    const long step = LEFT_ROW ? 1 : LEFT_STRIDE(g), last = task.p1 - VW;
     long p = task.p0 + get_local_id(0) * VW;
-    for (; p + VW <= task.p1; p += GROUP * VW)
+    for (; p <= last; p += GROUP * VW)
         UNROLL for (int i = 0; i < MR; i++) {
-            __global const in_t *from = LEFT_AT(g, min(task.i0 + i, g.rows - 1), p);
-            const floatv left = LEFT_ROW ? LOAD_V(from) : gather(from, LEFT_STRIDE(g));
+            const floatv left = LEFT_ROW ? LOAD_V(row[i] + p) : gather(row[i] + p * step, step);
             UNROLL for (int r = 0; r < RUNS; r++)
-                sum[i][r] += left * LOAD_V(RIGHT_AT(g, p, min(j0 + r, g.cols - 1)));
+                sum[i][r] += left * LOAD_V(run[r] + p);
         }
     UNROLL for (int i = 0; i < MR; i++)
         UNROLL for (int r = 0; r < RUNS; r++)
@@ -133,8 +162,7 @@ INLINE void dot_products(float dots[MR * RUNS], const struct gemm g, const struc
     NO_UNROLL for (; p < task.p1; p++)
         UNROLL for (int i = 0; i < MR; i++)
             UNROLL for (int r = 0; r < RUNS; r++)
-                dots[i * RUNS + r] += LOAD(LEFT_AT(g, min(task.i0 + i, g.rows - 1), p)) *
-                                      LOAD(RIGHT_AT(g, p, min(j0 + r, g.cols - 1)));
+                dots[i * RUNS + r] += LOAD(row[i] + p * step) * LOAD(run[r] + p);
 }
 
 INLINE void store_dot(const struct gemm g, __global float *partials, long i0, long j0, int index, float x)
