@@ -1,0 +1,158 @@
+#include "client/launch.h"
+
+#include "core/clock.h"
+#include "proto/rpc.h"
+
+#include <dlfcn.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <libgen.h>
+#include <signal.h>
+#include <spawn.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/param.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#define PATIENCE_SECONDS 30
+#define POLL_SECONDS 0.005
+#define HOME_ASSIGNMENT "HONE_HOME="
+
+static enum hone_status find_daemon(char path[PATH_MAX], struct hone_error *err)
+{
+    static const char in_this_library = 0;
+    char library[PATH_MAX];
+    Dl_info info;
+    if (hone_sibling_program("honed", path, err) == HONE_OK)
+        return HONE_OK;
+    if (!dladdr(&in_this_library, &info) || !realpath(info.dli_fname, library))
+        return HONE_IO;
+    snprintf(path, PATH_MAX, "%s/honed", dirname(library));
+    return access(path, X_OK) == 0 ? HONE_OK : HONE_IO;
+}
+
+/* Ours, with HONE_HOME made absolute in `room`, since the daemon runs in /. The caller frees the array. */
+static char **daemon_environment(const struct hone_paths *paths, char *room, size_t size)
+{
+    size_t count = 0, prefix = strlen(HOME_ASSIGNMENT);
+    while (environ && environ[count])
+        count++;
+    char **copy = calloc(count + 1, sizeof *copy);
+    snprintf(room, size, HOME_ASSIGNMENT "%.*s/", (int)(strrchr(paths->store, '/') - paths->store), paths->store);
+    for (size_t i = 0; copy && i < count; i++)
+        copy[i] = strncmp(environ[i], HOME_ASSIGNMENT, prefix) == 0 && environ[i][prefix] ? room : environ[i];
+    return copy;
+}
+
+/* The daemon outlives us, so it must hold nothing of ours: no terminal, directory, pipe or ignored signal. */
+static enum hone_status spawn_daemon(const struct hone_paths *paths, pid_t *pid, struct hone_error *err)
+{
+    char program[PATH_MAX], home[PATH_MAX + sizeof HOME_ASSIGNMENT];
+    posix_spawn_file_actions_t files;
+    posix_spawnattr_t attributes;
+    sigset_t signals;
+    HONE_TRY(find_daemon(program, err));
+    char **environment = daemon_environment(paths, home, sizeof home);
+    if (!environment)
+        return hone_no_memory(err);
+
+    posix_spawn_file_actions_init(&files);
+    posix_spawn_file_actions_addopen(&files, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
+    posix_spawn_file_actions_addopen(&files, STDOUT_FILENO, paths->log, O_WRONLY | O_CREAT | O_APPEND, 0600);
+    posix_spawn_file_actions_adddup2(&files, STDOUT_FILENO, STDERR_FILENO);
+    posix_spawn_file_actions_addclosefrom_np(&files, STDERR_FILENO + 1);
+    posix_spawn_file_actions_addchdir_np(&files, "/");
+    posix_spawnattr_init(&attributes);
+    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSID | POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF);
+    sigemptyset(&signals);
+    posix_spawnattr_setsigmask(&attributes, &signals);
+    sigfillset(&signals);
+    posix_spawnattr_setsigdefault(&attributes, &signals);
+
+    int failure = posix_spawn(pid, program, &files, &attributes, (char *[]){ program, NULL }, environment);
+    posix_spawnattr_destroy(&attributes);
+    posix_spawn_file_actions_destroy(&files);
+    free(environment);
+    if (failure)
+        return hone_fail(err, HONE_IO, "cannot start %s with its log in %s: %s", program, paths->log,
+                         strerror(failure));
+    return HONE_OK;
+}
+
+static off_t file_size(const char *path)
+{
+    struct stat info;
+    return stat(path, &info) == 0 ? info.st_size : 0;
+}
+
+static enum hone_status died(const struct hone_paths *paths, off_t log_start, int how, struct hone_error *err)
+{
+    char tail[700];
+    off_t room = sizeof tail - 1;
+    int fd = open(paths->log, O_RDONLY | O_CLOEXEC);
+    ssize_t length = fd < 0 ? 0 : pread(fd, tail, (size_t)room, MAX(log_start, file_size(paths->log) - room));
+    if (fd >= 0)
+        close(fd);
+    while (length > 0 && tail[length - 1] == '\n')
+        length--;
+    if (length > 0)
+        return hone_fail(err, HONE_IO, "the daemon did not start; %s says:\n%.*s", paths->log, (int)length, tail);
+    return hone_fail(err, HONE_IO, "the daemon did not start (%s %d), and wrote nothing to %s",
+                     WIFSIGNALED(how) ? "signal" : "exit status", WIFSIGNALED(how) ? WTERMSIG(how) : WEXITSTATUS(how),
+                     paths->log);
+}
+
+enum hone_status hone_remote_open_or_launch(struct hone_remote *remote, struct hone_error *err)
+{
+    struct hone_paths paths;
+    enum hone_status status;
+    pid_t child = 0;
+    off_t log_start = 0;
+    double deadline = hone_now() + PATIENCE_SECONDS, next_launch = 0, pause = 0.1;
+    HONE_TRY(hone_paths_prepare(&paths, err));
+    while ((status = hone_remote_open(remote, &paths, err)) == HONE_NOT_FOUND) {
+        int how = 0;
+        if (child && waitpid(child, &how, WNOHANG) == child) {
+            if (!WIFEXITED(how) || WEXITSTATUS(how) != HONE_EXIT_ALREADY_RUNNING)
+                return died(&paths, log_start, how, err);
+            /* The lock's holder is either about to listen or about to go. */
+            child = 0;
+            next_launch = hone_now() + pause;
+            pause = MIN(2 * pause, 2);
+        }
+        if (hone_now() > deadline)
+            return hone_fail(err, HONE_IO, "no daemon answers at %s after %d s; see %s", paths.socket, PATIENCE_SECONDS,
+                             paths.log);
+        if (!child && hone_now() >= next_launch) {
+            log_start = file_size(paths.log);
+            HONE_TRY(spawn_daemon(&paths, &child, err));
+        }
+        hone_sleep(POLL_SECONDS);
+    }
+    return status;
+}
+
+/* A zombie counts as gone: in a container there may be nobody to reap it. */
+static bool is_alive(pid_t pid)
+{
+    char path[64], line[256] = "";
+    snprintf(path, sizeof path, "/proc/%d/stat", (int)pid);
+    FILE *file = fopen(path, "re");
+    if (!file)
+        return kill(pid, 0) == 0;
+    const char *name_end = fgets(line, sizeof line, file) ? strrchr(line, ')') : NULL;
+    fclose(file);
+    return name_end && strncmp(name_end, ") Z", 3) != 0;
+}
+
+enum hone_status hone_remote_await_exit(pid_t pid, struct hone_error *err)
+{
+    for (double deadline = hone_now() + PATIENCE_SECONDS; pid > 0 && is_alive(pid); hone_sleep(POLL_SECONDS))
+        if (hone_now() > deadline)
+            return hone_fail(err, HONE_IO, "the daemon (process %d) is still running after %d s", (int)pid,
+                             PATIENCE_SECONDS);
+    return HONE_OK;
+}

@@ -1,0 +1,14 @@
+/* client/launch.h: starting the daemon on demand, and waiting for it to go. Both block. */
+#ifndef HONE_CLIENT_LAUNCH_H
+#define HONE_CLIENT_LAUNCH_H
+
+#include "client/remote.h"
+
+/* Connects, first starting honed if none listens. Clients may race to do so. honed is sought beside the running
+ * program, then beside the library. If it exits instead of listening, the error quotes its log. */
+enum hone_status hone_remote_open_or_launch(struct hone_remote *remote, struct hone_error *err);
+
+/* Waits for a daemon that was told to stop, which need not be our child. */
+enum hone_status hone_remote_await_exit(pid_t pid, struct hone_error *err);
+
+#endif

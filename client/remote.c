@@ -1,0 +1,102 @@
+#include "client/remote.h"
+
+#include "proto/rpc.h"
+
+#include <errno.h>
+#include <poll.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+enum hone_status hone_remote_open(struct hone_remote *remote, const struct hone_paths *paths, struct hone_error *err)
+{
+    int fd = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
+    if (fd < 0)
+        return hone_fail(err, HONE_IO, "cannot create a socket: %m");
+    if (hone_socket_attach(fd, paths->socket, false) != 0) {
+        enum hone_status status = errno == ENOENT || errno == ECONNREFUSED ? HONE_NOT_FOUND : HONE_IO;
+        hone_error_set(err, status, "cannot connect to %s: %m", paths->socket);
+        close(fd);
+        return status;
+    }
+    *remote = (struct hone_remote){ .open = true, .fd = fd };
+    return HONE_OK;
+}
+
+void hone_remote_close(struct hone_remote *remote)
+{
+    if (remote->open)
+        close(remote->fd);
+    remote->open = false;
+    hone_lines_clear(&remote->lines);
+}
+
+static enum hone_status lose(struct hone_remote *remote, struct hone_error *err)
+{
+    hone_remote_close(remote);
+    return hone_fail(err, HONE_IO, "the daemon has gone away");
+}
+
+enum hone_status hone_remote_send(struct hone_remote *remote, const char *method, const cJSON *params,
+                                  struct hone_error *err)
+{
+    if (!remote->open)
+        return lose(remote, err);
+    cJSON *request = cJSON_CreateObject(), *members = params ? cJSON_Duplicate(params, true) : cJSON_CreateObject();
+    enum hone_status status = request && members ? HONE_OK : hone_no_memory(err);
+    if (!hone_json_get(members, "protocol"))
+        cJSON_AddNumberToObject(members, "protocol", HONE_PROTOCOL_VERSION);
+    cJSON_AddStringToObject(request, "jsonrpc", "2.0");
+    cJSON_AddNumberToObject(request, "id", (double)++remote->last_id);
+    cJSON_AddStringToObject(request, "method", method);
+    hone_json_put(request, "params", members);
+    if (status == HONE_OK)
+        status = hone_line_send(remote->fd, request, err);
+    cJSON_Delete(request);
+    return status == HONE_IO ? lose(remote, err) : status;
+}
+
+enum hone_status hone_remote_receive(struct hone_remote *remote, int timeout_ms, cJSON **message,
+                                     struct hone_error *err)
+{
+    const char *line;
+    size_t length;
+    *message = NULL;
+    while (!(line = hone_lines_next(&remote->lines, &length))) {
+        struct pollfd watched = { .fd = remote->fd, .events = POLLIN };
+        int ready = poll(&watched, 1, timeout_ms);
+        if (ready == 0 || (ready < 0 && errno == EINTR))
+            return HONE_OK;
+        if (ready < 0 || hone_lines_read(&remote->lines, remote->fd) <= 0)
+            return lose(remote, err);
+    }
+    *message = hone_json_parse(line, length, err);
+    return *message ? HONE_OK : hone_fail(err, HONE_IO, "the daemon sent a line that is not JSON");
+}
+
+bool hone_remote_is_reply(const cJSON *message, int64_t id)
+{
+    if (!hone_json_get(message, "id"))
+        return hone_json_get(message, "error") != NULL;
+    return hone_json_number(message, "id", 0) == (double)id;
+}
+
+enum hone_status hone_remote_take_result(cJSON *reply, cJSON **result, struct hone_error *err)
+{
+    *result = cJSON_DetachItemFromObjectCaseSensitive(reply, "result");
+    return *result ? HONE_OK : hone_error_from_json(hone_json_get(reply, "error"), err);
+}
+
+enum hone_status hone_remote_call(struct hone_remote *remote, const char *method, const cJSON *params, cJSON **result,
+                                  struct hone_error *err)
+{
+    cJSON *message = NULL;
+    *result = NULL;
+    HONE_TRY(hone_remote_send(remote, method, params, err));
+    while (!hone_remote_is_reply(message, remote->last_id)) {
+        cJSON_Delete(message);
+        HONE_TRY(hone_remote_receive(remote, -1, &message, err));
+    }
+    enum hone_status status = hone_remote_take_result(message, result, err);
+    cJSON_Delete(message);
+    return status;
+}

@@ -1,0 +1,39 @@
+/* proto/formats/variables.h: a problem's NAME=VALUE pairs, as typed on a command line or into a shapes file. */
+#ifndef HONE_PROTO_FORMATS_VARIABLES_H
+#define HONE_PROTO_FORMATS_VARIABLES_H
+
+#include "core/json.h"
+
+#define HONE_MAX_VARIABLES 128
+
+struct hone_variable {
+    char name[96];
+    bool tensor; /* or else a size */
+};
+
+/* The names that a request's operations have. Zeroed, it is empty. */
+struct hone_variables {
+    struct hone_variable items[HONE_MAX_VARIABLES];
+    size_t count;
+};
+
+/* Does nothing if the name is there already. */
+void hone_variables_add(struct hone_variables *variables, const char *name, bool tensor);
+
+/* The variable with this spelling, else the first that differs only in letter case, else NULL. */
+const struct hone_variable *hone_variables_find(const struct hone_variables *variables, const char *name);
+
+/* Reads a plain decimal number: no hex, infinity or separators. */
+bool hone_parse_decimal(const char *text, long double *number);
+
+/* Checks `value` and puts it into the "shape" or "tensors" of `problem`. The message names the pair. */
+enum hone_status hone_variable_set(cJSON *problem, const struct hone_variable *variable, const char *value,
+                                   struct hone_error *err);
+bool hone_variable_is_set(const cJSON *problem, const struct hone_variable *variable);
+
+/* The same for "NAME=VALUE", which must not be set yet. A name that `known` lacks is left for the daemon to judge:
+ * as a tensor if its value starts with a letter, else as a size. */
+enum hone_status hone_variable_assign(cJSON *problem, const struct hone_variables *known, const char *pair,
+                                      struct hone_error *err);
+
+#endif

@@ -1,0 +1,192 @@
+#include "tools/answers.h"
+
+#include "tools/output.h"
+
+#include <string.h>
+
+#define MAX_DETAILED_PROBLEMS 2
+#define MAX_MESSAGES 20
+
+static bool has_text(const cJSON *object, const char *key, const char *text)
+{
+    return strcmp(hone_json_text(object, key, ""), text) == 0;
+}
+
+/* What a reader must know before trusting the answer. */
+static struct hone_label marks(const cJSON *answer)
+{
+    struct hone_label label = { "" };
+    if (hone_json_get(answer, "operation") && !has_text(answer, "match", "exact"))
+        hone_append_item(label.text, sizeof label.text, hone_json_text(answer, "match", "default"));
+    if (hone_json_flag(answer, "stale"))
+        hone_append_item(label.text, sizeof label.text, "stale");
+    if (hone_json_flag(answer, "simulated"))
+        hone_append_item(label.text, sizeof label.text, "simulated");
+    return label;
+}
+
+static void show_heading(const cJSON *answer)
+{
+    struct hone_label marked = marks(answer);
+    cli_print(stdout, "%s on %s", cli_format_problem(answer).text, hone_json_text(answer, "device", "?"));
+    if (marked.text[0])
+        cli_print(stdout, " (%s)", marked.text);
+    putchar('\n');
+}
+
+void cli_show_answer(const cJSON *answer)
+{
+    double ns = hone_json_number(answer, "time_ns", 0), flops = hone_json_number(answer, "flops", 0);
+    double default_ns = hone_json_number(answer, "default_time_ns", 0);
+    const char *key = hone_json_text(answer, "tiling_key", NULL), *message = hone_json_text(answer, "message", NULL);
+    show_heading(answer);
+    cli_print(stdout, "operation   %s\n", hone_json_text(answer, "operation", "-"));
+    cli_print(stdout, "config      %s\n", hone_json_pairs(hone_json_get(answer, "config")).text);
+    cli_print(stdout, "time        %s", ns > 0 ? hone_format_ns(ns).text : "not measured");
+    if (ns > 0 && flops > 0)
+        cli_print(stdout, ", %s GFLOP/s", cli_format_gflops(flops, ns).text);
+    if (ns > 0 && default_ns > 0)
+        cli_print(stdout, ", %s the default", cli_format_gain(default_ns, ns).text);
+    cli_print(stdout, "\nverified    %s\n", hone_json_text(answer, "verified", "none"));
+    if (key)
+        cli_print(stdout, "tiling key  %s\n", key);
+    if (message)
+        cli_note("%s", message);
+    else if (hone_json_flag(answer, "stale"))
+        cli_note("the driver or the source has changed since this was measured; 'hone tune' renews it");
+    else if (has_text(answer, "match", "default"))
+        cli_note("this problem has not been tuned, so this is the default config; 'hone tune' looks for a better one");
+}
+
+/* The cells time, GFLOP/s, gain, operation and config, of the answer itself or of one of its top trials. */
+static void add_figures(struct cli_table *table, const cJSON *answer, const cJSON *candidate)
+{
+    double ns = hone_json_number(candidate, "time_ns", 0), flops = hone_json_number(answer, "flops", 0);
+    cli_cell(table, "%s", cli_format_time(ns).text);
+    cli_cell(table, "%s", flops > 0 ? cli_format_gflops(flops, ns).text : "");
+    cli_cell(table, "%s", cli_format_gain(hone_json_number(answer, "default_time_ns", 0), ns).text);
+    cli_cell(table, "%s", hone_json_text(candidate, "operation", "no winner"));
+    cli_cell(table, "%s", hone_json_pairs(hone_json_get(candidate, "config")).text);
+}
+
+static void show_top(const cJSON *answer)
+{
+    struct cli_table table = { .headings = { ">#", ">time", ">GFLOP/s", ">gain", "operation", "config" } };
+    double default_ns = hone_json_number(answer, "default_time_ns", 0);
+    const cJSON *trial;
+    int rank = 0;
+    show_heading(answer);
+    cJSON_ArrayForEach (trial, hone_json_get(answer, "top")) {
+        cli_cell(&table, "%d", ++rank);
+        add_figures(&table, answer, trial);
+    }
+    cli_table_flush(&table);
+    if (!hone_json_get(answer, "operation"))
+        puts("No winner.");
+    else if (default_ns > 0)
+        printf("Gain is over the default config, which takes %s.\n", hone_format_ns(default_ns).text);
+}
+
+static bool all_share(const cJSON *answers, const char *key)
+{
+    const cJSON *answer;
+    cJSON_ArrayForEach (answer, answers)
+        if (!cJSON_Compare(hone_json_get(answer, key), hone_json_get(answers->child, key), true))
+            return false;
+    return true;
+}
+
+/* What all problems have in common goes into the heading, to keep the lines short. */
+static void show_summary(const cJSON *answers)
+{
+    struct cli_table table = { .headings = { "op", "shape", "tensors", ">time", ">GFLOP/s", ">gain", "operation",
+                                             "config", "note" } };
+    const cJSON *answer, *first = answers->child, *tensors = hone_json_get(first, "tensors");
+    bool same_op = all_share(answers, "op"), same_tensors = all_share(answers, "tensors");
+    cli_print(stdout, "%d %s%sproblems", cJSON_GetArraySize(answers), same_op ? hone_json_text(first, "op", "") : "",
+              same_op ? " " : "");
+    if (same_tensors && tensors && tensors->child)
+        cli_print(stdout, " with %s", hone_json_pairs(tensors).text);
+    cli_print(stdout, " on %s\n", hone_json_text(first, "device", "?"));
+    cJSON_ArrayForEach (answer, answers) {
+        cli_cell(&table, "%s", same_op ? "" : hone_json_text(answer, "op", ""));
+        cli_cell(&table, "%s", hone_json_pairs(hone_json_get(answer, "shape")).text);
+        cli_cell(&table, "%s", same_tensors ? "" : hone_json_pairs(hone_json_get(answer, "tensors")).text);
+        add_figures(&table, answer, answer);
+        cli_cell(&table, "%s", marks(answer).text);
+    }
+    cli_table_flush(&table);
+}
+
+void cli_show_results(const cJSON *result)
+{
+    const cJSON *answer, *answers = hone_json_get(result, "results");
+    if (cJSON_GetArraySize(answers) > MAX_DETAILED_PROBLEMS) {
+        show_summary(answers);
+        return;
+    }
+    cJSON_ArrayForEach (answer, answers) {
+        show_top(answer);
+        if (answer->next)
+            putchar('\n');
+    }
+}
+
+static void explain_answers(const cJSON *answers, const char *job_message)
+{
+    const cJSON *answer;
+    int count = 0;
+    cJSON_ArrayForEach (answer, answers) {
+        const char *message = hone_json_text(answer, "message", NULL);
+        if (!message || strstr(job_message, message) || ++count > MAX_MESSAGES)
+            continue;
+        if (answers->child->next)
+            cli_note("%s: %s", hone_json_pairs(hone_json_get(answer, "shape")).text, message);
+        else
+            cli_note("%s", message);
+    }
+    if (count > MAX_MESSAGES)
+        cli_note("%d more problems have a message; --json shows them all", count - MAX_MESSAGES);
+}
+
+static void explain_failures(const cJSON *answers, double job)
+{
+    cJSON *totals = cJSON_CreateObject();
+    const cJSON *answer, *count;
+    double trials = 0, failures = 0;
+    char kinds[256] = "";
+    cJSON_ArrayForEach (answer, answers) {
+        cJSON_ArrayForEach (count, hone_json_get(answer, "counts")) {
+            double sum = hone_json_number(totals, count->string, 0) + count->valuedouble;
+            hone_json_put(totals, count->string, cJSON_CreateNumber(sum));
+        }
+    }
+    cJSON_ArrayForEach (count, totals) {
+        trials += count->valuedouble;
+        if (count->valuedouble == 0 || strcmp(count->string, "ok") == 0)
+            continue;
+        failures += count->valuedouble;
+        hone_append(kinds, sizeof kinds, "%s%.0f %s", kinds[0] ? ", " : "", count->valuedouble, count->string);
+    }
+    if (failures > 0)
+        cli_note("%.0f of %s failed (%s); 'hone trials %.0f' shows why", failures,
+                 cli_format_count(trials, "trial").text, kinds, job);
+    cJSON_Delete(totals);
+}
+
+void cli_explain_results(const cJSON *result)
+{
+    const cJSON *answers = hone_json_get(result, "results");
+    const char *message = hone_json_text(result, "message", "");
+    double job = hone_json_number(result, "job", 0);
+    bool cancelled = has_text(result, "state", "cancelled");
+    if (!cancelled) /* There, every problem that was not reached would say so. */
+        explain_answers(answers, message);
+    explain_failures(answers, job);
+    if (cancelled)
+        cli_note("job %.0f was cancelled; its trials are kept, and tuning again reuses them", job);
+    else if (has_text(result, "state", "failed"))
+        cli_note("job %.0f failed%s%s", job, message[0] ? ": " : "", message);
+    else if (message[0])
+        cli_note("%s", message);
+}

@@ -1,0 +1,58 @@
+#include "tools/cli.h"
+
+#include "client/launch.h"
+#include "tools/options.h"
+#include "tools/output.h"
+
+const struct cli_command cli_commands[] = {
+    { "tune", "OP [NAME=VALUE...]", "search for the fastest configs, and print the winners", 1, CLI_MANY,
+      CLI_DEVICE | CLI_TUNING, cli_tune },
+    { "submit", "OP [NAME=VALUE...]", "queue the same search, and print its job id", 1, CLI_MANY,
+      CLI_DEVICE | CLI_TUNING, cli_submit },
+    { "jobs", "", "list the jobs", 0, 0, 0, cli_jobs },
+    { "watch", "JOB", "follow a job, and print its winners", 1, 1, 0, cli_watch },
+    { "cancel", "JOB", "stop a job, keeping its trials", 1, 1, 0, cli_cancel },
+    { "trials", "JOB", "list the configs that a job tried, and why any failed", 1, 1, 0, cli_trials },
+    { "best", "OP [NAME=VALUE...]", "print the answer for a problem, without tuning", 1, CLI_MANY, CLI_DEVICE,
+      cli_best },
+    { "devices", "", "list the devices", 0, 0, 0, cli_devices },
+    { "ops", "", "list the operations and their parameters", 0, 0, 0, cli_ops },
+    { "status", "", "describe the daemon and its files", 0, 0, 0, cli_status },
+    { "stop", "", "stop the daemon; unfinished jobs go on at its next start", 0, 0, 0, cli_stop },
+};
+const size_t cli_command_count = HONE_COUNT(cli_commands);
+
+enum hone_status cli_call(struct cli *cli, const char *method, const cJSON *params, cJSON **result,
+                          struct hone_error *err)
+{
+    *result = NULL;
+    if (!cli->remote.open)
+        HONE_TRY(hone_remote_open_or_launch(&cli->remote, err));
+    return hone_remote_call(&cli->remote, method, params, result, err);
+}
+
+enum hone_status cli_query(struct cli *cli, const char *method, cJSON *params, void (*show)(const cJSON *result),
+                           struct hone_error *err)
+{
+    cJSON *result;
+    enum hone_status status = cli_call(cli, method, params, &result, err);
+    if (status == HONE_OK)
+        (cli->json ? cli_print_json : show)(result);
+    cJSON_Delete(params);
+    cJSON_Delete(result);
+    return status;
+}
+
+enum hone_status cli_job_argument(const struct cli *cli, long long *job, struct hone_error *err)
+{
+    if (!cli_parse_integer(cli->args[0], job) || *job < 1)
+        return hone_fail(err, HONE_INVALID, "'%s' is not a job id; 'hone jobs' lists them", cli->args[0]);
+    return HONE_OK;
+}
+
+cJSON *cli_job_params(long long job)
+{
+    cJSON *params = cJSON_CreateObject();
+    cJSON_AddNumberToObject(params, "job", (double)job);
+    return params;
+}

@@ -1,0 +1,58 @@
+/* tools/cli.h: one run of the hone command, and what its subcommands share. */
+#ifndef HONE_TOOLS_CLI_H
+#define HONE_TOOLS_CLI_H
+
+#include "client/remote.h"
+
+enum cli_exit { CLI_DONE, CLI_JOB_FAILED, CLI_BAD_INPUT, CLI_TROUBLE, CLI_INTERRUPTED = 130 };
+
+/* An option belongs to one group, and a command takes a set of them. */
+enum cli_group { CLI_GENERAL = 1, CLI_DEVICE = 2, CLI_TUNING = 4 };
+
+#define CLI_MANY INT_MAX
+
+struct cli {
+    const struct cli_command *command; /* or NULL */
+    const char **args;                 /* the words after the command that are not options */
+    int arg_count;
+    cJSON *options; /* the values of those given, by name: "--shapes" */
+    bool json;
+    struct hone_remote remote;
+    enum cli_exit exit; /* counts when the command returns HONE_OK */
+};
+
+struct cli_command {
+    const char *name, *usage, *summary;
+    int min_args, max_args;
+    unsigned groups; /* besides CLI_GENERAL */
+    enum hone_status (*run)(struct cli *cli, struct hone_error *err);
+};
+
+extern const struct cli_command cli_commands[];
+extern const size_t cli_command_count;
+
+/* Calls the daemon, starting it if need be. The caller deletes the result. */
+enum hone_status cli_call(struct cli *cli, const char *method, const cJSON *params, cJSON **result,
+                          struct hone_error *err);
+
+/* Calls the daemon and prints the result: as it is with --json, else through `show`. Takes `params`, or NULL. */
+enum hone_status cli_query(struct cli *cli, const char *method, cJSON *params, void (*show)(const cJSON *result),
+                           struct hone_error *err);
+
+/* The command's JOB argument, and the params that name a job. */
+enum hone_status cli_job_argument(const struct cli *cli, long long *job, struct hone_error *err);
+cJSON *cli_job_params(long long job);
+
+enum hone_status cli_tune(struct cli *cli, struct hone_error *err);
+enum hone_status cli_submit(struct cli *cli, struct hone_error *err);
+enum hone_status cli_watch(struct cli *cli, struct hone_error *err);
+enum hone_status cli_jobs(struct cli *cli, struct hone_error *err);
+enum hone_status cli_cancel(struct cli *cli, struct hone_error *err);
+enum hone_status cli_trials(struct cli *cli, struct hone_error *err);
+enum hone_status cli_best(struct cli *cli, struct hone_error *err);
+enum hone_status cli_devices(struct cli *cli, struct hone_error *err);
+enum hone_status cli_ops(struct cli *cli, struct hone_error *err);
+enum hone_status cli_status(struct cli *cli, struct hone_error *err);
+enum hone_status cli_stop(struct cli *cli, struct hone_error *err);
+
+#endif

@@ -1,0 +1,255 @@
+#include "tools/options.h"
+
+#include <ctype.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define MAX_NAMES 64
+
+/* Turns an option's text into `*value`, which is what earlier uses of a repeatable option left, or NULL. */
+typedef enum hone_status read_fn(const char *text, cJSON **value, struct hone_error *err);
+static read_fn read_text, read_integer, read_count, read_duration, read_param;
+
+static const struct option {
+    const char *name, *placeholder; /* a flag has no placeholder and no `read` */
+    enum cli_group group;
+    read_fn *read;
+    const char *member; /* of the request; NULL for an option that the client acts on */
+    const char *help;
+} options[] = {
+    { "--shapes", "FILE", CLI_TUNING, read_text, NULL,
+      "many problems: CSV with a column per NAME, and optional weight" },
+    { "--device", "D", CLI_DEVICE, read_text, "device",
+      "an id from 'hone devices' (default: the first GPU, else any)" },
+    { "--trials", "N", CLI_TUNING, read_count, "trials", "new configs to try per problem" },
+    { "--time", "90s", CLI_TUNING, read_duration, "time", "wall time for the whole job" },
+    { "--strategy", "S", CLI_TUNING, read_text, "strategy", "auto (default), exhaustive, random or local" },
+    { "--seed", "N", CLI_TUNING, read_integer, "seed", "seed of the search" },
+    { "--param", "NAME=V[,V...]", CLI_TUNING, read_param, "params", "replace a parameter's values; may be repeated" },
+    { "--kernels", "TEXT", CLI_TUNING, read_text, "kernels", "only operations whose name contains TEXT" },
+    { "--timeout", "2s", CLI_TUNING, read_duration, "timeout",
+      "deadline of one run (default: grows with the problem)" },
+    { "--build-timeout", "60s", CLI_TUNING, read_duration, "build_timeout", "deadline of one build" },
+    { "--remeasure", NULL, CLI_TUNING, NULL, "remeasure", "measure again what the store already holds" },
+    { "--priority", "N", CLI_TUNING, read_integer, "priority", "a higher one goes first (default: 0)" },
+    { "--json", NULL, CLI_GENERAL, NULL, NULL, "print the result as JSON" },
+    { "--help", NULL, CLI_GENERAL, NULL, NULL, "describe a command" },
+    { "--version", NULL, CLI_GENERAL, NULL, NULL, "print the version" },
+};
+
+bool cli_parse_integer(const char *text, long long *number)
+{
+    char *end;
+    *number = strtoll(text, &end, 10);
+    return end != text && !*end && *number >= -HONE_JSON_MAX_INT && *number <= HONE_JSON_MAX_INT;
+}
+
+static enum hone_status read_text(const char *text, cJSON **value, struct hone_error *err)
+{
+    *value = cJSON_CreateString(text);
+    return HONE_OK;
+}
+
+static enum hone_status read_integer(const char *text, cJSON **value, struct hone_error *err)
+{
+    long long number;
+    if (!cli_parse_integer(text, &number))
+        return hone_fail(err, HONE_INVALID, "'%s' is not a whole number below 2^53", text);
+    *value = cJSON_CreateNumber((double)number);
+    return HONE_OK;
+}
+
+static enum hone_status read_count(const char *text, cJSON **value, struct hone_error *err)
+{
+    long long number;
+    if (cli_parse_integer(text, &number) && number < 1)
+        return hone_fail(err, HONE_INVALID, "must be 1 or more, not %s", text);
+    return read_integer(text, value, err);
+}
+
+static enum hone_status read_duration(const char *text, cJSON **value, struct hone_error *err)
+{
+    double seconds;
+    if (!hone_parse_duration(text, &seconds))
+        return hone_fail(err, HONE_INVALID, "'%s' is not a positive duration, such as 500ms, 90s, 10m or 1h30m", text);
+    *value = cJSON_CreateNumber(seconds);
+    return HONE_OK;
+}
+
+/* The text before any of `stops`, without the spaces around it. */
+static struct hone_pairs word_before(const char *text, const char *stops)
+{
+    struct hone_pairs word;
+    text += strspn(text, " ");
+    size_t length = strcspn(text, stops);
+    while (length > 0 && text[length - 1] == ' ')
+        length--;
+    snprintf(word.text, sizeof word.text, "%.*s", (int)length, text);
+    return word;
+}
+
+/* Values go as text, since only the daemon knows the parameter's type. */
+static enum hone_status read_param(const char *text, cJSON **value, struct hone_error *err)
+{
+    struct hone_pairs name = word_before(text, "=");
+    const char *at = strchr(text, '=');
+    if (!at || !name.text[0])
+        return hone_fail(err, HONE_INVALID, "'%s' is not NAME=V[,V...], such as MR=4,6", text);
+    if (hone_json_get(*value, name.text))
+        return hone_fail(err, HONE_INVALID, "'%s' is given twice; join its values with commas", name.text);
+    if (!*value)
+        *value = cJSON_CreateObject();
+    cJSON *values = cJSON_AddArrayToObject(*value, name.text);
+    for (; at; at = strchr(at + 1, ',')) {
+        struct hone_pairs item = word_before(at + 1, ",");
+        if (!item.text[0])
+            return hone_fail(err, HONE_INVALID, "'%s' has an empty value", text);
+        cJSON_AddItemToArray(values, cJSON_CreateString(item.text));
+    }
+    return HONE_OK;
+}
+
+static bool takes(const struct cli_command *command, const struct option *option)
+{
+    return option->group == CLI_GENERAL || (command && (command->groups & option->group));
+}
+
+static enum hone_status find_option(const struct cli *cli, const char *name, const struct option **found,
+                                    struct hone_error *err)
+{
+    const char *names[HONE_COUNT(options)];
+    for (size_t i = 0; i < HONE_COUNT(options); i++) {
+        *found = &options[i];
+        if (strcmp(name, options[i].name) == 0)
+            return HONE_OK;
+        names[i] = !cli->command || takes(cli->command, &options[i]) ? options[i].name : NULL;
+    }
+    return hone_fail(err, HONE_INVALID, "unknown option '%s'; %s", name,
+                     hone_suggest(name, names, HONE_COUNT(names)).text);
+}
+
+/* Reads the option at `**words`, and steps over its value if that is the next word. The last use of one counts. */
+static enum hone_status parse_option(struct cli *cli, char ***words, struct hone_error *err)
+{
+    const struct option *option;
+    const char *word = strcmp(**words, "-h") == 0 ? "--help" : **words, *text = strchr(word, '=');
+    HONE_TRY(find_option(cli, word_before(word, "=").text, &option, err));
+    if (!option->read) {
+        hone_json_put(cli->options, option->name, cJSON_CreateTrue());
+        return text ? hone_fail(err, HONE_INVALID, "%s takes no value", option->name) : HONE_OK;
+    }
+    if (text)
+        text++;
+    else if ((*words)[1] && strncmp((*words)[1], "--", 2) != 0)
+        text = *++*words;
+    if (!text || !text[0])
+        return hone_fail(err, HONE_INVALID, "%s needs a value: %s %s", option->name, option->name, option->placeholder);
+
+    cJSON *earlier = cJSON_DetachItemFromObjectCaseSensitive(cli->options, option->name), *value = earlier;
+    enum hone_status status = option->read(text, &value, err);
+    if (value != earlier)
+        cJSON_Delete(earlier);
+    hone_json_put(cli->options, option->name, value);
+    if (status != HONE_OK)
+        hone_error_prefix(err, "%s", option->name);
+    return status;
+}
+
+static enum hone_status parse_command(struct cli *cli, const char *name, struct hone_error *err)
+{
+    const char *names[MAX_NAMES];
+    size_t count = 0;
+    if (strcmp(name, "help") == 0) {
+        hone_json_put(cli->options, "--help", cJSON_CreateTrue());
+        return HONE_OK;
+    }
+    for (; count < cli_command_count && count < MAX_NAMES; count++)
+        names[count] = cli_commands[count].name;
+    int at = hone_name_index(name, names, count);
+    if (at < 0)
+        return hone_fail(err, HONE_INVALID, "unknown command '%s'; %s", name, hone_suggest(name, names, count).text);
+    cli->command = &cli_commands[at];
+    return HONE_OK;
+}
+
+static enum hone_status check_usage(const struct cli *cli, struct hone_error *err)
+{
+    const struct cli_command *command = cli->command;
+    for (size_t i = 0; i < HONE_COUNT(options); i++)
+        if (hone_json_get(cli->options, options[i].name) && !takes(command, &options[i]))
+            return hone_fail(err, HONE_INVALID, "'%s' does not take %s; see 'hone %s --help'", command->name,
+                             options[i].name, command->name);
+    if (cli->arg_count > command->max_args)
+        return hone_fail(err, HONE_INVALID, "unexpected argument '%s'; usage: hone %s %s", cli->args[command->max_args],
+                         command->name, command->usage);
+    if (cli->arg_count < command->min_args)
+        return hone_fail(err, HONE_INVALID, "an argument is missing; usage: hone %s %s", command->name, command->usage);
+    return HONE_OK;
+}
+
+static bool is_option(const char *word)
+{
+    return word[0] == '-' && word[1] && !isdigit((unsigned char)word[1]);
+}
+
+enum hone_status cli_parse(struct cli *cli, int argc, char **argv, struct hone_error *err)
+{
+    bool options_ended = false;
+    cli->args = calloc((size_t)argc + 1, sizeof *cli->args);
+    cli->options = cJSON_CreateObject();
+    if (!cli->args || !cli->options)
+        return hone_no_memory(err);
+    for (char **word = argv + 1; word < argv + argc; word++) {
+        if (!options_ended && strcmp(*word, "--") == 0)
+            options_ended = true;
+        else if (!options_ended && is_option(*word))
+            HONE_TRY(parse_option(cli, &word, err));
+        else if (!cli->command)
+            HONE_TRY(parse_command(cli, *word, err));
+        else
+            cli->args[cli->arg_count++] = *word;
+    }
+    cli->json = hone_json_flag(cli->options, "--json");
+    if (!cli->command || hone_json_flag(cli->options, "--help") || hone_json_flag(cli->options, "--version"))
+        return HONE_OK;
+    return check_usage(cli, err);
+}
+
+void cli_forward_options(const struct cli *cli, cJSON *params)
+{
+    for (size_t i = 0; i < HONE_COUNT(options); i++) {
+        const cJSON *value = hone_json_get(cli->options, options[i].name);
+        if (value && options[i].member)
+            hone_json_put_copy(params, options[i].member, value);
+    }
+}
+
+static void help_line(FILE *out, const char *name, const char *rest, const char *text)
+{
+    fprintf(out, "  %s %-*s %s\n", name, 26 - (int)strlen(name), rest ? rest : "", text);
+}
+
+void cli_help(FILE *out, const struct cli_command *command)
+{
+    if (command) {
+        fprintf(out, "usage: hone %s %s%s[options]\n\n%c%s.\n", command->name, command->usage,
+                command->usage[0] ? " " : "", toupper((unsigned char)command->summary[0]), command->summary + 1);
+    } else {
+        fputs("usage: hone COMMAND [options]\n\n"
+              "Find the fastest correct configuration of a kernel, and remember it.\n\nCommands:\n",
+              out);
+        for (size_t i = 0; i < cli_command_count; i++)
+            help_line(out, cli_commands[i].name, cli_commands[i].usage, cli_commands[i].summary);
+    }
+    if (!command || strncmp(command->usage, "OP", 2) == 0)
+        fprintf(out,
+                "\nOP is a kind, a kind/subkind or an operation file, or several joined by commas.\n"
+                "NAME=VALUE gives a size or a tensor's dtype:layout:\n"
+                "  hone %s gemm m=256 n=512 k=1024 A=fp32:column\n",
+                command ? command->name : "tune");
+    fputs("\nOptions:\n", out);
+    for (size_t i = 0; i < HONE_COUNT(options); i++)
+        if (takes(command, &options[i]))
+            help_line(out, options[i].name, options[i].placeholder, options[i].help);
+    fputs("\nExit status: 0 done, 1 the job failed or was cancelled, 2 bad input, 3 daemon or device trouble.\n", out);
+}

@@ -1,0 +1,164 @@
+#include "tools/request.h"
+
+#include "proto/formats/operation_file.h"
+#include "proto/formats/shapes.h"
+#include "tools/options.h"
+#include "tools/output.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+struct request {
+    struct cli *cli;
+    cJSON *params;
+    cJSON *problem; /* what the NAME=VALUE arguments say */
+    cJSON *catalog; /* the result of `ops`, once it is needed */
+    struct hone_variables variables;
+    char names[1024]; /* the parts of OP that are not files, joined by commas */
+};
+
+static bool is_regular_file(const char *path)
+{
+    struct stat info;
+    return stat(path, &info) == 0 && S_ISREG(info.st_mode);
+}
+
+static bool is_file(const char *part)
+{
+    const char *dot = strrchr(part, '.');
+    return (dot && strcasecmp(dot, ".json") == 0) || is_regular_file(part);
+}
+
+static enum hone_status add_file(struct request *request, const char *path, struct hone_error *err)
+{
+    struct hone_operation *op = hone_operation_file_read(path, err);
+    if (!op)
+        return hone_failure(err);
+    for (size_t i = 0; i < op->shape_count; i++)
+        hone_variables_add(&request->variables, op->shape[i], false);
+    for (size_t i = 0; i < op->tensor_count; i++)
+        hone_variables_add(&request->variables, op->tensors[i].name, true);
+    cJSON *list = hone_json_get(request->params, "operations");
+    if (!list)
+        list = cJSON_AddArrayToObject(request->params, "operations");
+    bool added = list && cJSON_AddItemToArray(list, cJSON_Duplicate(op->document, true));
+    hone_operation_free(op);
+    return added ? HONE_OK : hone_no_memory(err);
+}
+
+/* `names` is a list of them, or an object that has them as its keys. */
+static void add_variables(struct request *request, const cJSON *names, bool tensors)
+{
+    const cJSON *item;
+    cJSON_ArrayForEach (item, names)
+        if (item->string || cJSON_IsString(item))
+            hone_variables_add(&request->variables, item->string ? item->string : item->valuestring, tensors);
+}
+
+static enum hone_status add_name(struct request *request, const char *name, struct hone_error *err)
+{
+    const char *known[256];
+    size_t count = 0;
+    bool found = false;
+    char full[PATH_MAX + sizeof "/basic"];
+    const cJSON *entry;
+    if (!request->catalog)
+        HONE_TRY(cli_call(request->cli, "ops", NULL, &request->catalog, err));
+    snprintf(full, sizeof full, "%s%s", name, strchr(name, '/') ? "" : "/basic");
+    cJSON_ArrayForEach (entry, hone_json_get(request->catalog, "ops")) {
+        const char *op = hone_json_text(entry, "op", "");
+        if (count < HONE_COUNT(known) && hone_name_index(op, known, count) < 0)
+            known[count++] = op;
+        if (strcmp(op, full) != 0)
+            continue;
+        found = true;
+        add_variables(request, hone_json_get(entry, "shape"), false);
+        add_variables(request, hone_json_get(entry, "tensors"), true);
+    }
+    if (!found)
+        return hone_fail(err, HONE_NOT_FOUND, "unknown operation '%s'; %s", name,
+                         hone_suggest(full, known, count).text);
+    hone_append(request->names, sizeof request->names, "%s%s", request->names[0] ? "," : "", name);
+    hone_json_put(request->params, "op", cJSON_CreateString(request->names));
+    return HONE_OK;
+}
+
+static enum hone_status add_operations(struct request *request, const char *text, struct hone_error *err)
+{
+    if (is_regular_file(text)) /* Its path may have a comma in it. */
+        return add_file(request, text, err);
+    for (const char *at = text;; at++) {
+        char part[PATH_MAX];
+        at += strspn(at, " ");
+        size_t length = strcspn(at, ",");
+        snprintf(part, sizeof part, "%.*s", (int)length, at);
+        if (length == 0 || (strchr(part, '=') && !is_file(part)))
+            return hone_fail(err, HONE_INVALID, "'%s' is not an operation; give one first, such as gemm", text);
+        HONE_TRY(is_file(part) ? add_file(request, part, err) : add_name(request, part, err));
+        at += length;
+        if (!*at)
+            return HONE_OK;
+    }
+}
+
+static enum hone_status read_arguments(struct request *request, struct hone_error *err)
+{
+    const struct cli *cli = request->cli;
+    request->params = cJSON_CreateObject();
+    request->problem = cJSON_CreateObject();
+    if (!request->params || !cJSON_AddObjectToObject(request->problem, "shape"))
+        return hone_no_memory(err);
+    HONE_TRY(add_operations(request, cli->args[0], err));
+    for (int i = 1; i < cli->arg_count; i++)
+        HONE_TRY(hone_variable_assign(request->problem, &request->variables, cli->args[i], err));
+    cli_forward_options(cli, request->params);
+    return HONE_OK;
+}
+
+static enum hone_status add_problem_list(struct request *request, struct hone_error *err)
+{
+    struct hone_shapes shapes;
+    const char *path = hone_json_text(request->cli->options, "--shapes", NULL);
+    if (!path) {
+        cJSON *problems = cJSON_AddArrayToObject(request->params, "problems");
+        bool added = problems && cJSON_AddItemToArray(problems, cJSON_Duplicate(request->problem, true));
+        return added ? HONE_OK : hone_no_memory(err);
+    }
+    HONE_TRY(hone_shapes_read(path, &request->variables, request->problem, &shapes, err));
+    if (shapes.dropped[0])
+        cli_note("%s: ignoring columns that the operation does not have: %s", path, shapes.dropped);
+    hone_json_put(request->params, "problems", shapes.problems);
+    return HONE_OK;
+}
+
+static enum hone_status add_problem_members(struct request *request, struct hone_error *err)
+{
+    const cJSON *member;
+    cJSON_ArrayForEach (member, request->problem)
+        hone_json_put_copy(request->params, member->string, member);
+    return HONE_OK;
+}
+
+static cJSON *build(struct cli *cli, enum hone_status (*add_problems)(struct request *, struct hone_error *),
+                    struct hone_error *err)
+{
+    struct request request = { .cli = cli };
+    if (read_arguments(&request, err) != HONE_OK || add_problems(&request, err) != HONE_OK) {
+        cJSON_Delete(request.params);
+        request.params = NULL;
+    }
+    cJSON_Delete(request.problem);
+    cJSON_Delete(request.catalog);
+    return request.params;
+}
+
+cJSON *cli_job_request(struct cli *cli, struct hone_error *err)
+{
+    return build(cli, add_problem_list, err);
+}
+
+cJSON *cli_problem_request(struct cli *cli, struct hone_error *err)
+{
+    return build(cli, add_problem_members, err);
+}

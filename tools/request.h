@@ -1,0 +1,12 @@
+/* tools/request.h: turns `OP [NAME=VALUE…] [options]` into a request's params, reading the files that it names. */
+#ifndef HONE_TOOLS_REQUEST_H
+#define HONE_TOOLS_REQUEST_H
+
+#include "tools/cli.h"
+
+/* The params of `submit`, and those of a method about one problem, such as `best`. The caller deletes them. Both may
+ * ask the daemon for an operation's names. On failure, they return NULL. */
+cJSON *cli_job_request(struct cli *cli, struct hone_error *err);
+cJSON *cli_problem_request(struct cli *cli, struct hone_error *err);
+
+#endif

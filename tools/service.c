@@ -1,0 +1,139 @@
+/* The commands about the daemon itself and what it offers. */
+#include "client/launch.h"
+#include "tools/cli.h"
+#include "tools/output.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#define MAX_LISTED_VALUES 16
+
+static void show_devices(const cJSON *result)
+{
+    struct cli_table table = { .headings = { "device", "type", ">units", ">memory", "name", "note" } };
+    const cJSON *device;
+    cJSON_ArrayForEach (device, hone_json_get(result, "devices")) {
+        const char *id = hone_json_text(device, "id", "");
+        char note[32] = "";
+        if (strcmp(id, hone_json_text(result, "default", "")) == 0)
+            hone_append_item(note, sizeof note, "default");
+        if (hone_json_flag(device, "simulated"))
+            hone_append_item(note, sizeof note, "simulated");
+        cli_cell(&table, "%s", id);
+        cli_cell(&table, "%s", hone_json_text(device, "type", ""));
+        cli_cell(&table, "%.0f", hone_json_number(device, "compute_units", 0));
+        cli_cell(&table, "%s", hone_format_bytes(hone_json_number(device, "memory_size", 0)).text);
+        cli_cell(&table, "%s", hone_json_text(device, "name", ""));
+        cli_cell(&table, "%s", note);
+    }
+    cli_table_flush(&table);
+}
+
+enum hone_status cli_devices(struct cli *cli, struct hone_error *err)
+{
+    return cli_query(cli, "devices", NULL, show_devices, err);
+}
+
+static void show_value(const cJSON *value)
+{
+    char *printed = cJSON_IsString(value) ? NULL : cJSON_PrintUnformatted(value);
+    cli_print(stdout, "%s", printed ? printed : value->valuestring);
+    free(printed);
+}
+
+/* As --param takes them: "MR=1,2,4". */
+static void show_choices(const cJSON *choices)
+{
+    const cJSON *value;
+    int count = 0;
+    if (choices->string)
+        cli_print(stdout, "%s=", choices->string);
+    if (!cJSON_IsArray(choices)) {
+        show_value(choices);
+        return;
+    }
+    cJSON_ArrayForEach (value, choices) {
+        if (count++ > 0)
+            putchar(',');
+        if (count > MAX_LISTED_VALUES) {
+            printf("... (%d values)", cJSON_GetArraySize(choices));
+            break;
+        }
+        show_value(value);
+    }
+}
+
+static void show_members(const cJSON *op, const char *key)
+{
+    const cJSON *item, *members = hone_json_get(op, key);
+    if (!members || !members->child)
+        return;
+    printf("  %-8s", key);
+    cJSON_ArrayForEach (item, members) {
+        putchar(' ');
+        show_choices(item);
+    }
+    putchar('\n');
+}
+
+static void show_ops(const cJSON *result)
+{
+    const cJSON *op;
+    cJSON_ArrayForEach (op, hone_json_get(result, "ops")) {
+        const char *summary = hone_json_text(op, "summary", "");
+        cli_print(stdout, "%s %s (%s, %s)%s%s\n", hone_json_text(op, "op", ""), hone_json_text(op, "name", ""),
+                  hone_json_text(op, "backend", ""), hone_json_flag(op, "builtin") ? "built in" : "from a file",
+                  summary[0] ? ": " : "", summary);
+        show_members(op, "shape");
+        show_members(op, "tensors");
+        show_members(op, "params");
+        if (op->next)
+            putchar('\n');
+    }
+}
+
+enum hone_status cli_ops(struct cli *cli, struct hone_error *err)
+{
+    return cli_query(cli, "ops", NULL, show_ops, err);
+}
+
+static void show_status(const cJSON *result)
+{
+    static const char *const paths[] = { "socket", "store", "log" };
+    const char *settings = hone_json_text(result, "driver_settings", "");
+    cli_print(stdout, "daemon  honed %s, protocol %.0f, process %.0f\n", hone_json_text(result, "version", "?"),
+              hone_json_number(result, "protocol", 0), hone_json_number(result, "pid", 0));
+    printf("jobs    %.0f running, %.0f queued\n", hone_json_number(result, "running", 0),
+           hone_json_number(result, "queued", 0));
+    for (size_t i = 0; i < HONE_COUNT(paths); i++)
+        cli_print(stdout, "%-7s %s\n", paths[i], hone_json_text(result, paths[i], ""));
+    if (settings[0])
+        cli_print(stdout, "driver  %s\n", settings);
+}
+
+enum hone_status cli_status(struct cli *cli, struct hone_error *err)
+{
+    return cli_query(cli, "status", NULL, show_status, err);
+}
+
+enum hone_status cli_stop(struct cli *cli, struct hone_error *err)
+{
+    struct hone_paths paths;
+    cJSON *result;
+    HONE_TRY(hone_paths_prepare(&paths, err));
+    enum hone_status status = hone_remote_open(&cli->remote, &paths, err);
+    if (status == HONE_NOT_FOUND) {
+        puts(cli->json ? "{\"pid\":null}" : "no daemon is running");
+        return HONE_OK;
+    }
+    HONE_TRY(status);
+    HONE_TRY(hone_remote_call(&cli->remote, "stop", NULL, &result, err));
+    hone_remote_close(&cli->remote);
+    status = hone_remote_await_exit((pid_t)hone_json_number(result, "pid", 0), err);
+    if (status == HONE_OK && cli->json)
+        cli_print_json(result);
+    else if (status == HONE_OK)
+        puts("the daemon has stopped");
+    cJSON_Delete(result);
+    return status;
+}
