@@ -1,0 +1,95 @@
+#include "backends/compare.h"
+
+#include <float.h>
+#include <math.h>
+#include <string.h>
+
+#define BLOCK 512 /* a constant trip count lets compilers vectorise at -O2 */
+
+double hone_bound_at(const struct hone_bound *bound, double want)
+{
+    double allowed = bound->absolute + bound->relative * fabs(want);
+    return allowed < bound->cap ? allowed : bound->cap;
+}
+
+/* A quick test that errs only towards false. Infinities and NaNs are left to the careful one. */
+static bool block_clearly_passes(const float *got, const float *want, const struct hone_bound *bound)
+{
+    const double margin = 0.999; /* for rounding in this loop */
+    float absolute = (float)(margin * bound->absolute), relative = (float)(margin * bound->relative);
+    float cap = (float)(margin * fmin(bound->cap, FLT_MAX));
+    int passing = 0;
+    for (size_t i = 0; i < BLOCK; i++) {
+        float error = fabsf(got[i] - want[i]);
+        passing += (error <= absolute + relative * fabsf(want[i])) & (error <= cap);
+    }
+    return passing == BLOCK;
+}
+
+static void compare_block(struct hone_comparison *comparison, const unsigned char *got, const unsigned char *want,
+                          size_t count)
+{
+    const struct hone_dtype_info *info = &hone_dtypes[comparison->dtype];
+    const struct hone_bound *bound = info->epsilon > 0 ? comparison->bound : NULL;
+    double gots[BLOCK], wants[BLOCK];
+    if (bound && comparison->dtype == HONE_FP32 && count == BLOCK &&
+        block_clearly_passes((const float *)got, (const float *)want, bound))
+        return;
+
+    hone_dtype_load(comparison->dtype, got, 0, count, gots);
+    hone_dtype_load(comparison->dtype, want, 0, count, wants);
+    for (size_t i = 0; i < count; i++, got += info->size, want += info->size) {
+        double error = fabs(gots[i] - wants[i]);
+        if ((bound && isfinite(error) && error <= hone_bound_at(bound, wants[i])) || memcmp(got, want, info->size) == 0)
+            continue;
+        bool unwritten = memcmp(got, &comparison->poison, info->size) == 0;
+        comparison->unwritten += unwritten;
+        if (comparison->differing++ == 0)
+            comparison->first = (struct hone_difference){ comparison->seen + i, gots[i], wants[i], unwritten,
+                                                          memcmp(want, &comparison->poison, info->size) == 0 };
+    }
+}
+
+void hone_compare(struct hone_comparison *comparison, const void *got, const void *want, size_t count)
+{
+    size_t size = hone_dtypes[comparison->dtype].size;
+    for (size_t first = 0; first < count; first += BLOCK) {
+        const unsigned char *a = (const unsigned char *)got + first * size;
+        const unsigned char *b = (const unsigned char *)want + first * size;
+        size_t step = count - first < BLOCK ? count - first : BLOCK;
+        if (memcmp(a, b, step * size) != 0)
+            compare_block(comparison, a, b, step);
+        comparison->seen += step;
+    }
+}
+
+void hone_survey_add(struct hone_survey *survey, enum hone_dtype dtype, const void *data, size_t count, uint64_t poison)
+{
+    size_t size = hone_dtypes[dtype].size;
+    struct hone_survey sum = *survey;
+    double values[BLOCK];
+    for (size_t first = 0; first < count; first += BLOCK) {
+        size_t step = count - first < BLOCK ? count - first : BLOCK;
+        hone_dtype_load(dtype, data, first, step, values);
+        for (size_t i = 0; i < step; i++) {
+            double magnitude = fabs(values[i]);
+            if (isfinite(magnitude)) {
+                sum.finite++;
+                sum.fractional += magnitude < 0x1p52 && magnitude != (double)(int64_t)magnitude;
+                sum.squares += magnitude * magnitude;
+                sum.largest = magnitude > sum.largest ? magnitude : sum.largest;
+            } else if (isinf(magnitude)) {
+                sum.infinite++;
+            } else if (memcmp((const char *)data + (first + i) * size, &poison, size) != 0 && sum.nans++ == 0) {
+                sum.first_nan = first + i;
+            }
+        }
+    }
+    *survey = sum;
+}
+
+double hone_survey_rms(const struct hone_survey *survey)
+{
+    /* The squares of large doubles overflow. */
+    return survey->finite ? fmin(sqrt(survey->squares / (double)survey->finite), survey->largest) : 0;
+}

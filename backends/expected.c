@@ -1,0 +1,260 @@
+/* hone_runner_reference(): makes a problem's inputs, and works out what a correct config makes of them. */
+#include "backends/runner.h"
+
+#include "backends/stage.h"
+#include "backends/tolerance.h"
+#include "ops/reference.h"
+
+#include <math.h>
+#include <string.h>
+
+/* A few signed sums can land near zero, or on whole numbers, by chance. Further draws of the inputs show that. */
+#define FEW_OUTPUTS 8
+#define DRAWS_FOR_FEW 4
+#define INPUT_SAMPLE 4096
+
+static const struct {
+    const char *op;
+    hone_host_reference *compute;
+} host_references[] = { { "gemm/basic", hone_gemm_reference } };
+
+struct oracle {
+    struct hone_stage *stage;
+    const struct hone_plan *plan;
+    hone_host_reference *host;     /* or NULL */
+    struct hone_instance instance; /* has a program only if some output needs a run on the device */
+    struct hone_filler filler;
+    struct hone_output_facts facts[HONE_MAX_ARGS];
+};
+
+static unsigned char *view_of(const struct oracle *oracle, size_t position, bool expected)
+{
+    const struct hone_dataset *data = &oracle->stage->data;
+    size_t storage = oracle->plan->op->args[position].storage;
+    return (expected ? hone_dataset_expected : hone_dataset_initial)(data, oracle->filler.set, storage) +
+           oracle->plan->args[position].offset;
+}
+
+static bool is_input(const struct hone_arg *arg)
+{
+    return hone_arg_is_shared(arg) && arg->fill.kind != HONE_CONTENT_NONE;
+}
+
+static bool needs_run(const struct hone_arg *arg)
+{
+    return hone_arg_is_output(arg) && arg->expect.kind == HONE_CONTENT_NONE;
+}
+
+static bool is_random(const struct hone_arg *arg)
+{
+    return is_input(arg) && arg->fill.kind == HONE_CONTENT_RANDOM;
+}
+
+static bool expects_blob(const struct hone_arg *arg)
+{
+    return arg->expect.kind == HONE_CONTENT_BLOB;
+}
+
+static bool any(const struct hone_operation *op, bool (*test)(const struct hone_arg *arg))
+{
+    for (size_t i = 0; i < op->arg_count; i++)
+        if (test(&op->args[i]))
+            return true;
+    return false;
+}
+
+static enum hone_status compute_on_host(struct oracle *oracle, struct hone_error *err)
+{
+    const struct hone_operation *op = oracle->plan->op;
+    struct hone_host_call call = { .problem = oracle->filler.binding.problem, .plan = oracle->plan };
+    for (size_t i = 0; i < op->arg_count; i++) {
+        call.inputs[i] = is_input(&op->args[i]) ? view_of(oracle, i, false) : NULL;
+        call.outputs[i] = hone_arg_is_output(&op->args[i]) ? view_of(oracle, i, true) : NULL;
+    }
+    HONE_TRY(oracle->host(&call, err));
+    for (size_t i = 0; i < op->arg_count; i++) {
+        oracle->facts[i].reduction = call.reduction;
+        oracle->facts[i].magnitude = call.magnitude;
+    }
+    return HONE_OK;
+}
+
+/* Sets `changed` if the run wrote anything. */
+static bool compute_on_device(struct oracle *oracle, bool *changed)
+{
+    const struct hone_plan *plan = oracle->plan;
+    double ns;
+    if (!hone_stage_run_guarded(oracle->stage, &oracle->instance, oracle->filler.set, &ns))
+        return false;
+    for (size_t i = 0; i < plan->op->arg_count; i++) {
+        const struct hone_plan_arg *view = &plan->args[i];
+        if (!hone_arg_is_output(&plan->op->args[i]) || view->bytes == 0)
+            continue;
+        if (!hone_stage_read(oracle->stage, &oracle->instance, plan->op->args[i].storage,
+                             HONE_GUARD_BYTES + view->offset, view_of(oracle, i, true), view->bytes))
+            return false;
+        *changed |= memcmp(view_of(oracle, i, true), view_of(oracle, i, false), view->bytes) != 0;
+    }
+    return true;
+}
+
+static enum hone_status compute_declared(const struct oracle *oracle, struct hone_error *err)
+{
+    const struct hone_plan *plan = oracle->plan;
+    struct hone_filler filler = oracle->filler;
+    struct hone_array inputs[HONE_MAX_ARGS];
+    for (size_t i = 0; i < plan->op->arg_count; i++) {
+        inputs[i] = (struct hone_array){ 0 };
+        if (is_input(&plan->op->args[i]))
+            inputs[i] = (struct hone_array){ plan->args[i].dtype, view_of(oracle, i, false), plan->args[i].count };
+        filler.binding.slots[HONE_SLOT_INPUTS + i] = (struct hone_value){ .type = HONE_ARRAY, .array = &inputs[i] };
+    }
+    for (size_t i = 0; i < plan->op->arg_count; i++)
+        if (hone_arg_is_output(&plan->op->args[i]))
+            HONE_TRY_IN(hone_fill(&filler, &plan->op->args[i].expect, i, &plan->args[i], view_of(oracle, i, true), err),
+                        err, "expected output");
+    return HONE_OK;
+}
+
+/* Leaves one draw of the filler's set in the dataset, and adds it to the facts. A failed run fails the outcome. */
+static enum hone_status compute(struct oracle *oracle, bool *changed, struct hone_error *err)
+{
+    const struct hone_plan *plan = oracle->plan;
+    hone_worker_enter(oracle->stage->device->worker, HONE_PHASE_HOST);
+    HONE_TRY(hone_dataset_fill(&oracle->stage->data, &oracle->filler, err));
+    if (oracle->instance.program && !compute_on_device(oracle, changed))
+        return HONE_OK;
+    HONE_TRY(oracle->host ? compute_on_host(oracle, err) : compute_declared(oracle, err));
+    for (size_t i = 0; i < plan->op->arg_count; i++) {
+        const struct hone_plan_arg *view = &plan->args[i];
+        if (hone_arg_is_output(&plan->op->args[i]) && hone_dtypes[view->dtype].epsilon > 0)
+            hone_survey_add(&oracle->facts[i].survey, view->dtype, view_of(oracle, i, true), view->count,
+                            hone_poison(view->dtype, oracle->filler.set));
+    }
+    return HONE_OK;
+}
+
+static bool is_few_floats(const struct oracle *oracle, size_t position)
+{
+    const struct hone_plan_arg *view = &oracle->plan->args[position];
+    return !oracle->host && hone_arg_is_output(&oracle->plan->op->args[position]) && view->count < FEW_OUTPUTS &&
+           hone_dtypes[view->dtype].epsilon > 0;
+}
+
+static unsigned count_draws(const struct oracle *oracle)
+{
+    const struct hone_operation *op = oracle->plan->op;
+    for (size_t i = 0; i < op->arg_count; i++)
+        if (is_few_floats(oracle, i) && any(op, is_random) && !any(op, expects_blob))
+            return DRAWS_FOR_FEW;
+    return 1;
+}
+
+/* Stands in for further draws where the inputs are fixed: a sum is no more accurate than its terms are large. */
+static double input_magnitude(const struct oracle *oracle)
+{
+    struct hone_survey survey = { 0 };
+    for (size_t i = 0; i < oracle->plan->op->arg_count; i++) {
+        const struct hone_plan_arg *view = &oracle->plan->args[i];
+        if (is_input(&oracle->plan->op->args[i]) && hone_dtypes[view->dtype].epsilon > 0)
+            hone_survey_add(&survey, view->dtype, view_of(oracle, i, false),
+                            view->count < INPUT_SAMPLE ? view->count : INPUT_SAMPLE, 0);
+    }
+    return hone_survey_rms(&survey);
+}
+
+static enum hone_status reject_nan(struct oracle *oracle, size_t position, struct hone_error *err)
+{
+    const struct hone_arg *arg = &oracle->plan->op->args[position];
+    size_t index = oracle->facts[position].survey.first_nan;
+    if (!oracle->instance.program || !needs_run(arg))
+        return hone_fail(err, HONE_INVALID, "the expected value of %s[%zu] is NaN, which no result can match",
+                         arg->name, index);
+    hone_outcome_fail(oracle->instance.outcome, HONE_TRIAL_WRONG,
+                      "%s[%zu] is NaN. %sIf it needs inputs within some range, bound them, as with \"fill\": "
+                      "{\"random\": [0, 1]}. A read beyond a buffer, or of an unwritten workspace, also gives NaN",
+                      arg->name, index,
+                      is_input(arg) ? "" : "If the kernel reads this output, declare it read_write with a fill. ");
+    return HONE_OK;
+}
+
+/* Sets `usable`. What makes the first set unusable is a fault; the second is merely dropped. */
+static enum hone_status make_set(struct oracle *oracle, enum hone_input_set set, bool *usable, struct hone_error *err)
+{
+    const struct hone_operation *op = oracle->plan->op;
+    struct hone_outcome *outcome = oracle->instance.outcome;
+    unsigned draws = count_draws(oracle);
+    bool required = set == HONE_SET_RANDOM, changed = !oracle->instance.program;
+    *usable = false;
+    oracle->filler.set = set;
+    for (size_t i = 0; i < op->arg_count; i++)
+        oracle->facts[i] = (struct hone_output_facts){ .set = set };
+
+    for (unsigned draw = draws; draw-- > 0 && outcome->status == HONE_TRIAL_OK;) {
+        oracle->filler.draw = draw;
+        enum hone_status status = compute(oracle, &changed, err);
+        if (status != HONE_OK) /* An expected value may be undefined on whole numbers, as 1 / (x[i] - 1) is. */
+            return required || status != HONE_INVALID ? status : HONE_OK;
+    }
+    if (outcome->status == HONE_TRIAL_OK && required && !changed)
+        hone_outcome_fail(outcome, HONE_TRIAL_WRONG,
+                          "no output was written, so nothing can be checked; see that the launch sizes, the order of "
+                          "the arguments and their access are right");
+    if (outcome->status != HONE_TRIAL_OK || !changed)
+        return HONE_OK;
+
+    for (size_t i = 0; i < op->arg_count; i++) {
+        struct hone_output_facts *facts = &oracle->facts[i];
+        if (!hone_arg_is_output(&op->args[i]))
+            continue;
+        if (facts->survey.nans > 0 || (!required && facts->survey.infinite > 0))
+            return required ? reject_nan(oracle, i, err) : HONE_OK;
+        if (draws == 1 && is_few_floats(oracle, i))
+            facts->magnitude = input_magnitude(oracle);
+        HONE_TRY(hone_tolerance_derive(&oracle->filler.binding, oracle->plan, i, facts,
+                                       &oracle->stage->data.header->bounds[set][i], err));
+    }
+    *usable = true;
+    return HONE_OK;
+}
+
+static enum hone_status make_sets(struct oracle *oracle, struct hone_error *err)
+{
+    struct hone_dataset *data = &oracle->stage->data;
+    unsigned count = 0;
+    HONE_TRY(hone_dataset_create(data, oracle->stage->device->worker->shared_fd, err));
+    for (bool usable = true; usable && count < data->planned_sets; count += usable)
+        HONE_TRY(make_set(oracle, (enum hone_input_set)count, &usable, err));
+    if (oracle->instance.outcome->status == HONE_TRIAL_OK)
+        hone_dataset_publish(data, count);
+    return HONE_OK;
+}
+
+enum hone_status hone_runner_reference(void *state, const struct hone_binding *config, struct hone_outcome *outcome,
+                                       struct hone_error *err)
+{
+    struct hone_stage *stage = state;
+    const struct hone_operation *op = config->op;
+    struct oracle oracle = {
+        .stage = stage,
+        .plan = &stage->data.plan,
+        .instance = { .config = config, .is_reference = op->reference.count > 0, .outcome = outcome },
+        .filler = { .binding = *config, .blob_dir = stage->device->worker->blob_dir },
+    };
+    for (size_t i = 0; i < HONE_COUNT(host_references); i++)
+        if (strcmp(op->op, host_references[i].op) == 0)
+            oracle.host = host_references[i].compute;
+
+    if (!oracle.host && any(op, needs_run))
+        hone_stage_prepare(stage, &oracle.instance, 1);
+    enum hone_status status = outcome->status == HONE_TRIAL_OK ? make_sets(&oracle, err) : HONE_OK;
+    hone_stage_release(stage, &oracle.instance);
+    if (status != HONE_OK || outcome->status != HONE_TRIAL_OK)
+        hone_dataset_detach(&stage->data); /* It is still writable. */
+
+    /* Another config's macros might let a reference kernel build, but should not change what it does. */
+    if (status == HONE_OK && oracle.instance.is_reference && outcome->status != HONE_TRIAL_OK &&
+        outcome->status != HONE_TRIAL_COMPILE)
+        return hone_fail(err, HONE_INVALID, "the reference kernel failed: %s", outcome->message);
+    return status;
+}

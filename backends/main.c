@@ -1,0 +1,54 @@
+/* hone-worker: the disposable process that holds a device for honed. */
+#include "backends/worker.h"
+
+#include <fcntl.h>
+#include <limits.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+static bool started_by_daemon(int argc)
+{
+    struct stat socket, shared;
+    return argc == 3 && fstat(HONE_WORKER_SOCKET_FD, &socket) == 0 && S_ISSOCK(socket.st_mode) &&
+           fstat(HONE_WORKER_SHARED_FD, &shared) == 0;
+}
+
+/* Crashes are routine here, and an endless kernel must not outlive the daemon. */
+static void confine(void)
+{
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0);
+    setrlimit(RLIMIT_CORE, &(struct rlimit){ 0, 0 });
+
+    /* A driver runs a linker, which would keep the socket open after our death. */
+    fcntl(HONE_WORKER_SOCKET_FD, F_SETFD, FD_CLOEXEC);
+    fcntl(HONE_WORKER_SHARED_FD, F_SETFD, FD_CLOEXEC);
+    fcntl(HONE_WORKER_SOCKET_FD, F_SETFL, fcntl(HONE_WORKER_SOCKET_FD, F_GETFL) & ~O_NONBLOCK);
+}
+
+int main(int argc, char **argv)
+{
+    if (!started_by_daemon(argc)) {
+        fputs("hone-worker runs kernels for honed, which starts it when needed. Try `hone --help`.\n", stderr);
+        return 2;
+    }
+    confine();
+
+    char pocl_cache[PATH_MAX];
+    snprintf(pocl_cache, sizeof pocl_cache, "%s/pocl", argv[1]);
+    setenv("POCL_CACHE_DIR", pocl_cache, false);
+
+    struct hone_worker worker = {
+        .socket = HONE_WORKER_SOCKET_FD,
+        .shared_fd = HONE_WORKER_SHARED_FD,
+        .cache_dir = argv[1],
+        .blob_dir = argv[2],
+    };
+    hone_worker_serve(&worker);
+    _exit(0); /* A driver's exit handlers can hang. */
+}

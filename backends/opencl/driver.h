@@ -1,0 +1,53 @@
+/* backends/opencl/driver.h: private to backends/opencl/. */
+#ifndef HONE_BACKENDS_OPENCL_DRIVER_H
+#define HONE_BACKENDS_OPENCL_DRIVER_H
+
+#include "backends/opencl/opencl.h"
+
+#include <CL/cl.h>
+
+#define CACHED_BUILDS 64
+
+struct cached_build {
+    struct hone_hash key;
+    cl_program program;
+    uint64_t last_use;
+};
+
+struct opencl_device {
+    struct hone_device base;
+    cl_device_id id;
+    cl_context context;
+    cl_command_queue queue;
+    size_t alignment; /* of a view, in bytes */
+    struct cached_build builds[CACHED_BUILDS];
+    uint64_t uses;
+};
+
+struct hone_program {
+    const struct hone_plan *plan;
+    cl_kernel kernels[HONE_MAX_LAUNCHES];
+    bool launched;
+};
+
+static inline struct opencl_device *opencl_of(struct hone_device *device)
+{
+    return (struct opencl_device *)device;
+}
+
+/* "CL_OUT_OF_RESOURCES", or the number of an unknown code. */
+struct hone_label hone_opencl_error(cl_int code);
+
+/* Finds a device by its id, and describes it. */
+enum hone_status hone_opencl_find(const char *id, cl_device_id *device, struct hone_device_info *info,
+                                  struct hone_error *err);
+
+/* Slots of struct hone_device_calls. */
+struct hone_program *hone_opencl_build(struct hone_device *device, const struct hone_binding *config,
+                                       const char *source, const struct hone_plan *plan,
+                                       struct hone_memory *const *buffers, struct hone_outcome *outcome);
+bool hone_opencl_launch(struct hone_device *device, struct hone_program *program, double *ns,
+                        struct hone_outcome *outcome);
+void hone_opencl_discard(struct hone_program *program);
+
+#endif

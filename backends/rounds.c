@@ -1,0 +1,102 @@
+#include "backends/rounds.h"
+
+#include "core/clock.h"
+
+#include <math.h>
+
+#define LONG_RUN_NS 50e6  /* beside which a cold start is lost in the noise */
+#define SHORT_RUN_NS 10e6 /* below which it matters whose data the caches hold */
+#define MIN_WARM_UP_SECONDS 0.002
+#define MAX_WARM_UP_SECONDS 0.04
+#define STEADY_RUNS 3
+#define STEADY_GAIN 0.98
+
+static bool is_running(const struct hone_contest *contest, size_t candidate)
+{
+    return contest->outcomes[candidate].status == HONE_TRIAL_OK && !contest->worker->spent;
+}
+
+static bool run(const struct hone_contest *contest, size_t candidate, double *ns)
+{
+    return contest->run(contest->context, candidate, ns, &contest->outcomes[candidate]);
+}
+
+/* Infinite without samples. */
+static double fastest(const struct hone_samples *samples)
+{
+    double ns = INFINITY;
+    for (size_t i = 0; i < samples->count; i++)
+        ns = fmin(ns, samples->ns[i]);
+    return ns;
+}
+
+/* Runs a candidate until it stops getting faster. A long first run is kept as the first round's sample. */
+static void warm_up(const struct hone_contest *contest, size_t candidate, double cutoff_ns)
+{
+    double best, ns;
+    if (!run(contest, candidate, &best))
+        return;
+    if (best >= LONG_RUN_NS) {
+        hone_outcome_add_sample(&contest->outcomes[candidate], best);
+        return;
+    }
+    double start = hone_now() - best * 1e-9;
+    for (unsigned steady = 0;;) {
+        double elapsed = hone_now() - start;
+        if (elapsed + best * 1e-9 > MAX_WARM_UP_SECONDS || (steady >= STEADY_RUNS && elapsed >= MIN_WARM_UP_SECONDS))
+            return;
+        if (!run(contest, candidate, &ns))
+            return;
+        bool gained = ns < STEADY_GAIN * best;
+        best = fmin(best, ns);
+        if (!gained && cutoff_ns > 0 && best > 2 * cutoff_ns && elapsed >= MIN_WARM_UP_SECONDS)
+            return;
+        steady = gained ? 0 : steady + 1;
+    }
+}
+
+static void take_sample(const struct hone_contest *contest, size_t candidate, bool follows_another)
+{
+    struct hone_outcome *outcome = &contest->outcomes[candidate];
+    bool is_short = outcome->samples.count == 0 || fastest(&outcome->samples) < SHORT_RUN_NS;
+    double ns;
+    if (follows_another && is_short && !run(contest, candidate, &ns))
+        return;
+    if (run(contest, candidate, &ns))
+        hone_outcome_add_sample(outcome, ns);
+}
+
+static bool has_contender(const struct hone_contest *contest, double cutoff_ns)
+{
+    for (size_t i = 0; i < contest->count; i++) {
+        const struct hone_samples *samples = &contest->outcomes[i].samples;
+        double limit = samples->count == 1 ? 2 * cutoff_ns : cutoff_ns;
+        if (is_running(contest, i) && (cutoff_ns <= 0 || samples->count == 0 || fastest(samples) <= limit))
+            return true;
+    }
+    return false;
+}
+
+void hone_take_rounds(const struct hone_contest *contest, const struct hone_schedule *schedule)
+{
+    size_t previous = 0;
+    for (size_t i = 0; i < contest->count; i++) {
+        if (is_running(contest, i)) {
+            warm_up(contest, i, schedule->cutoff_ns);
+            previous = i;
+        }
+    }
+
+    double start = hone_now();
+    for (size_t round = 0; round < schedule->max_rounds && has_contender(contest, schedule->cutoff_ns); round++) {
+        if (round >= schedule->min_rounds && hone_now() - start >= schedule->seconds)
+            break;
+        for (size_t turn = 0; turn < contest->count; turn++) {
+            size_t i = (round + turn) % contest->count;
+            if (is_running(contest, i) && contest->outcomes[i].samples.count <= round) {
+                take_sample(contest, i, i != previous);
+                previous = i;
+            }
+        }
+    }
+}

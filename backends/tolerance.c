@@ -1,0 +1,74 @@
+#include "backends/tolerance.h"
+
+#include <float.h>
+#include <math.h>
+
+#define HALF_PRECISION_LIMIT (1.0 / 32)
+#define EXACT_CAP 0.25
+#define EXACT_EVIDENCE_BITS 8
+
+static double accumulator_epsilon(const struct hone_plan *plan)
+{
+    for (size_t i = 0; i < plan->op->arg_count; i++)
+        if (hone_arg_is_shared(&plan->op->args[i]) && hone_dtypes[plan->args[i].dtype].epsilon > DBL_EPSILON)
+            return FLT_EPSILON;
+    return DBL_EPSILON;
+}
+
+static double guess_reduction(const struct hone_binding *lead, const struct hone_plan *plan, size_t position)
+{
+    double inputs = 0, outputs = fmax(1, (double)plan->args[position].count);
+    for (size_t i = 0; i < plan->op->arg_count; i++)
+        if (hone_arg_is_shared(&plan->op->args[i]) && plan->op->args[i].fill.kind != HONE_CONTENT_NONE)
+            inputs += (double)plan->args[i].count;
+    return fmax(hone_binding_flops(lead), inputs) / outputs;
+}
+
+/* Large floats have few fractional bits, so a few of them can be whole by accident. Holding other configs to such a
+ * result would reject a correct one that rounds differently. */
+static bool is_exact(const struct hone_output_facts *facts, double epsilon)
+{
+    const struct hone_survey *survey = &facts->survey;
+    double fraction_bits = -log2(epsilon * fmax(survey->largest, 1));
+    if (facts->set != HONE_SET_WHOLE || survey->fractional > 0 || fraction_bits < 0)
+        return false;
+    return facts->reduction > 0 || fraction_bits * (double)survey->finite >= EXACT_EVIDENCE_BITS;
+}
+
+/* Leaves `value` alone if nothing is declared. */
+static enum hone_status declared(const struct hone_binding *lead, const struct hone_expr *expr, double *value,
+                                 struct hone_error *err)
+{
+    if (!expr)
+        return HONE_OK;
+    HONE_TRY_IN(hone_expr_real(expr, lead->slots, value, err), err, "tolerance");
+    if (!(*value >= 0))
+        return hone_fail(err, HONE_INVALID, "tolerance: '%s' is %g, and must be 0 or more", hone_expr_text(expr),
+                         *value);
+    return HONE_OK;
+}
+
+enum hone_status hone_tolerance_derive(const struct hone_binding *lead, const struct hone_plan *plan, size_t position,
+                                       const struct hone_output_facts *facts, struct hone_bound *bound,
+                                       struct hone_error *err)
+{
+    const struct hone_tolerance *tolerance = &lead->op->tolerance;
+    double epsilon = hone_dtypes[plan->args[position].dtype].epsilon;
+    double reduction = facts->reduction > 0 ? facts->reduction : guess_reduction(lead, plan, position);
+    HONE_TRY(declared(lead, tolerance->reduction, &reduction, err));
+
+    /* Rounding errors add up like a random walk. */
+    double growth = sqrt(fmax(reduction, 1));
+    double spread = 16 * accumulator_epsilon(plan) * growth;
+    if (epsilon > FLT_EPSILON) /* The kernel may compute in its output's precision. */
+        spread += fmin(2 * epsilon * growth, HALF_PRECISION_LIMIT);
+
+    bool capped = !tolerance->absolute && !tolerance->relative && is_exact(facts, epsilon);
+    *bound = (struct hone_bound){
+        .absolute = spread * fmax(hone_survey_rms(&facts->survey), facts->magnitude),
+        .relative = spread + 2 * epsilon,
+        .cap = capped ? EXACT_CAP : INFINITY,
+    };
+    HONE_TRY(declared(lead, tolerance->absolute, &bound->absolute, err));
+    return declared(lead, tolerance->relative, &bound->relative, err);
+}

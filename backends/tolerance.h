@@ -1,0 +1,21 @@
+/* backends/tolerance.h: how far a correct result may lie from the reference. docs/verification.md has the formula. */
+#ifndef HONE_BACKENDS_TOLERANCE_H
+#define HONE_BACKENDS_TOLERANCE_H
+
+#include "backends/compare.h"
+#include "backends/fill.h"
+
+/* What is known of one output on one input set. */
+struct hone_output_facts {
+    enum hone_input_set set;
+    struct hone_survey survey; /* of the expected values, over every draw */
+    double magnitude;          /* the least that counts as typical */
+    double reduction;          /* from a host reference, else 0 */
+};
+
+/* The bound for the output at `position`. `plan` has the inputs and outputs of `lead`. */
+enum hone_status hone_tolerance_derive(const struct hone_binding *lead, const struct hone_plan *plan, size_t position,
+                                       const struct hone_output_facts *facts, struct hone_bound *bound,
+                                       struct hone_error *err);
+
+#endif

@@ -1,0 +1,24 @@
+/* ops/reference.h: what built-in subkinds compute, in plain host code. Linked only into the worker. */
+#ifndef HONE_OPS_REFERENCE_H
+#define HONE_OPS_REFERENCE_H
+
+#include "core/plan.h"
+
+struct hone_host_call {
+    const struct hone_problem *problem;
+    const struct hone_plan *plan; /* of the signature's inputs and outputs */
+
+    /* By argument position, or NULL. A read-write argument has both. */
+    const void *inputs[HONE_MAX_ARGS];
+    void *outputs[HONE_MAX_ARGS];
+
+    /* Set by the reference, for the tolerance: the terms in one output, and an output's typical size. */
+    double reduction, magnitude;
+};
+
+/* Writes every element of every output. */
+typedef enum hone_status hone_host_reference(struct hone_host_call *call, struct hone_error *err);
+
+hone_host_reference hone_gemm_reference;
+
+#endif
