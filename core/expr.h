@@ -41,8 +41,16 @@ const char *hone_expr_text(const struct hone_expr *expr);
 /* The parameters that the result depends on, a bit each. */
 uint64_t hone_expr_params(const struct hone_expr *expr);
 
+/* The number of terms: a measure of what one evaluation costs. */
+unsigned hone_expr_weight(const struct hone_expr *expr);
+
 /* If `expr` is `a and b`, gives the two sides. */
 bool hone_expr_split_and(const struct hone_expr *expr, const struct hone_expr **a, const struct hone_expr **b);
+
+/* `expr` with whatever depends on no parameter worked out once from `slots`. It may share nodes with `expr`, and is
+ * `expr` itself when memory runs out. */
+const struct hone_expr *hone_expr_fold(struct hone_region *region, const struct hone_expr *expr,
+                                       const struct hone_value *slots);
 
 /* Lists in the result live in `lists`; with a NULL region the result must not be a list. */
 enum hone_status hone_expr_eval(const struct hone_expr *expr, const struct hone_value *slots, struct hone_region *lists,

@@ -177,6 +177,11 @@ uint64_t hone_expr_params(const struct hone_expr *expr)
     return expr ? expr->params : 0;
 }
 
+unsigned hone_expr_weight(const struct hone_expr *expr)
+{
+    return expr->weight;
+}
+
 bool hone_expr_split_and(const struct hone_expr *expr, const struct hone_expr **a, const struct hone_expr **b)
 {
     if (expr->kind != NODE_AND)
@@ -184,4 +189,25 @@ bool hone_expr_split_and(const struct hone_expr *expr, const struct hone_expr **
     *a = expr->operands[0];
     *b = expr->operands[1];
     return true;
+}
+
+const struct hone_expr *hone_expr_fold(struct hone_region *region, const struct hone_expr *expr,
+                                       const struct hone_value *slots)
+{
+    struct hone_value value = hone_int(0);
+    if (expr->kind == NODE_CONSTANT || (expr->params && (expr->count == 0 || expr->kind == NODE_COMPREHENSION)))
+        return expr;
+    if (!expr->params && run_whole(expr, slots, region, &value))
+        return expr;
+    uint32_t count = expr->params ? expr->count : 0;
+    struct hone_expr *folded = hone_region_alloc(region, 1, sizeof *folded + count * sizeof(struct hone_expr *));
+    if (!folded)
+        return expr;
+    *folded = expr->params ? *expr : (struct hone_expr){ .kind = NODE_CONSTANT, .constant = value, .text = expr->text };
+    folded->weight = 1;
+    for (uint32_t i = 0; i < count; i++) {
+        folded->operands[i] = hone_expr_fold(region, expr->operands[i], slots);
+        folded->weight += folded->operands[i]->weight;
+    }
+    return folded;
 }

@@ -1,0 +1,195 @@
+#include "store/sql.h"
+
+#include <assert.h>
+#include <math.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define BUSY_MILLISECONDS 5000
+
+enum hone_status hone_sql_failure(sqlite3 *db, struct hone_error *err)
+{
+    int code = sqlite3_errcode(db), system = sqlite3_system_errno(db);
+    bool from_system = system && (code == SQLITE_IOERR || code == SQLITE_CANTOPEN);
+    return hone_fail(err, HONE_IO, "the store: %s%s%s", sqlite3_errmsg(db), from_system ? ": " : "",
+                     from_system ? strerror(system) : "");
+}
+
+enum hone_status hone_sql_open(struct connection *connection, const char *path, int flags, struct hone_error *err)
+{
+    pthread_mutexattr_t recursive;
+    pthread_mutexattr_init(&recursive);
+    pthread_mutexattr_settype(&recursive, PTHREAD_MUTEX_RECURSIVE);
+    pthread_mutex_init(&connection->lock, &recursive);
+    pthread_mutexattr_destroy(&recursive);
+    if (sqlite3_open_v2(path, &connection->db, flags | SQLITE_OPEN_NOMUTEX, NULL) != SQLITE_OK)
+        return hone_sql_failure(connection->db, err);
+    sqlite3_busy_timeout(connection->db, BUSY_MILLISECONDS);
+    return HONE_OK;
+}
+
+void hone_sql_close(struct connection *connection)
+{
+    if (!connection->db)
+        return;
+    for (size_t i = 0; i < HONE_COUNT(connection->prepared); i++)
+        sqlite3_finalize(connection->prepared[i].statement);
+    sqlite3_close(connection->db);
+    pthread_mutex_destroy(&connection->lock);
+}
+
+static sqlite3_stmt *prepare(struct connection *connection, const char *sql)
+{
+    struct prepared *slot = connection->prepared;
+    while (slot->sql && slot->sql != sql)
+        slot++;
+    assert(slot + 1 < connection->prepared + HONE_COUNT(connection->prepared));
+    if (!slot->sql &&
+        sqlite3_prepare_v3(connection->db, sql, -1, SQLITE_PREPARE_PERSISTENT, &slot->statement, NULL) == SQLITE_OK)
+        slot->sql = sql;
+    return slot->statement;
+}
+
+static int bind_one(sqlite3_stmt *statement, int at, char type, va_list *args)
+{
+    switch (type) {
+    case 'i':
+        return sqlite3_bind_int64(statement, at, va_arg(*args, int64_t));
+    case 'd':
+        return sqlite3_bind_double(statement, at, va_arg(*args, double));
+    case 'n': {
+        double ns = va_arg(*args, double);
+        return ns > 0 ? sqlite3_bind_int64(statement, at, (int64_t)ceil(ns)) : sqlite3_bind_null(statement, at);
+    }
+    case 't':
+        return sqlite3_bind_text(statement, at, va_arg(*args, const char *), -1, SQLITE_STATIC);
+    default: {
+        char *text = cJSON_PrintUnformatted(va_arg(*args, const cJSON *));
+        return text ? sqlite3_bind_text(statement, at, text, -1, free) : SQLITE_NOMEM;
+    }
+    }
+}
+
+static cJSON *read_column(sqlite3_stmt *statement, int column, const char *suffix)
+{
+    int type = sqlite3_column_type(statement, column);
+    if (type == SQLITE_NULL)
+        return cJSON_CreateNull();
+    if (strcmp(suffix, ":bool") == 0)
+        return cJSON_CreateBool(sqlite3_column_int(statement, column));
+    if (type != SQLITE_TEXT)
+        return cJSON_CreateNumber(sqlite3_column_double(statement, column));
+    const char *text = (const char *)sqlite3_column_text(statement, column);
+    return strcmp(suffix, ":json") == 0 ? cJSON_Parse(text) : cJSON_CreateString(text);
+}
+
+static bool read_row(sqlite3_stmt *statement, cJSON *row)
+{
+    for (int column = 0; column < sqlite3_column_count(statement); column++) {
+        char key[64];
+        const char *name = sqlite3_column_name(statement, column);
+        size_t length = name ? strcspn(name, ":") : 0;
+        cJSON *value = name ? read_column(statement, column, name + length) : NULL;
+        snprintf(key, sizeof key, "%.*s", (int)length, name ? name : "");
+        if (!cJSON_AddItemToObject(row, key, value)) {
+            cJSON_Delete(value);
+            return false;
+        }
+    }
+    return true;
+}
+
+/* Runs a statement to its end. Rows go to `rows` and the first value to `first`, where those are not NULL. */
+static enum hone_status execute(struct connection *connection, const char *sql, const char *types, va_list *args,
+                                cJSON *rows, int64_t *first, struct hone_error *err)
+{
+    pthread_mutex_lock(&connection->lock);
+    sqlite3_stmt *statement = prepare(connection, sql);
+    int code = statement ? SQLITE_OK : SQLITE_ERROR;
+    for (int i = 0; types[i] && code == SQLITE_OK; i++)
+        code = bind_one(statement, i + 1, types[i], args);
+    while ((code == SQLITE_OK || code == SQLITE_ROW) && (code = sqlite3_step(statement)) == SQLITE_ROW) {
+        if (first)
+            *first = sqlite3_column_int64(statement, 0);
+        first = NULL;
+        if (rows && !read_row(statement, hone_json_push_object(rows)))
+            code = SQLITE_NOMEM;
+    }
+    enum hone_status status = code == SQLITE_DONE    ? HONE_OK
+                              : code == SQLITE_NOMEM ? hone_no_memory(err)
+                                                     : hone_sql_failure(connection->db, err);
+    if (statement) {
+        sqlite3_reset(statement);
+        sqlite3_clear_bindings(statement);
+    }
+    pthread_mutex_unlock(&connection->lock);
+    return status;
+}
+
+static cJSON *collect(struct connection *connection, const char *sql, const char *types, va_list *args,
+                      struct hone_error *err)
+{
+    cJSON *rows = cJSON_CreateArray();
+    if ((rows ? execute(connection, sql, types, args, rows, NULL, err) : hone_no_memory(err)) == HONE_OK)
+        return rows;
+    cJSON_Delete(rows);
+    return NULL;
+}
+
+cJSON *hone_sql_rows(SQL_CALL)
+{
+    va_list args;
+    va_start(args, types);
+    cJSON *rows = collect(connection, sql, types, &args, err);
+    va_end(args);
+    return rows;
+}
+
+cJSON *hone_sql_row(SQL_CALL)
+{
+    va_list args;
+    va_start(args, types);
+    cJSON *rows = collect(connection, sql, types, &args, err);
+    va_end(args);
+    cJSON *row = !rows ? NULL : rows->child ? cJSON_DetachItemFromArray(rows, 0) : cJSON_CreateNull();
+    cJSON_Delete(rows);
+    return row;
+}
+
+enum hone_status hone_sql_run(SQL_CALL)
+{
+    va_list args;
+    va_start(args, types);
+    enum hone_status status = execute(connection, sql, types, &args, NULL, NULL, err);
+    va_end(args);
+    return status;
+}
+
+enum hone_status hone_sql_integer(int64_t *result, SQL_CALL)
+{
+    va_list args;
+    va_start(args, types);
+    *result = 0;
+    enum hone_status status = execute(connection, sql, types, &args, NULL, result, err);
+    va_end(args);
+    return status;
+}
+
+enum hone_status hone_sql_transaction(struct hone_store *store,
+                                      enum hone_status (*body)(struct connection *, void *, struct hone_error *),
+                                      void *context, struct hone_error *err)
+{
+    struct connection *writer = &store->writer;
+    pthread_mutex_lock(&writer->lock);
+    enum hone_status status = hone_sql_run(writer, err, "BEGIN IMMEDIATE", "");
+    if (status == HONE_OK)
+        status = body(writer, context, err);
+    if (status == HONE_OK)
+        status = hone_sql_run(writer, err, "COMMIT", "");
+    if (!sqlite3_get_autocommit(writer->db))
+        sqlite3_exec(writer->db, "ROLLBACK", NULL, NULL, NULL);
+    pthread_mutex_unlock(&writer->lock);
+    return status;
+}

@@ -1,0 +1,56 @@
+/* store/sql.h: running SQL with bound parameters. Private to store/. */
+#ifndef HONE_STORE_SQL_H
+#define HONE_STORE_SQL_H
+
+#include "store/store.h"
+
+#include <pthread.h>
+#include <sqlite3.h>
+
+struct connection {
+    sqlite3 *db;
+    pthread_mutex_t lock;
+    struct prepared {
+        const char *sql;
+        sqlite3_stmt *statement;
+    } prepared[64];
+};
+
+struct hone_store {
+    struct connection writer;
+    struct connection reader;  /* for point queries */
+    struct connection scanner; /* for long listings, which would hold the point queries up */
+};
+
+/* `sql` must be a string constant: statements are kept by its address. `types` has a letter for each parameter:
+ * i int64_t, d double, n double in ns (NULL unless positive), t text or NULL, j cJSON. */
+#define SQL_CALL struct connection *connection, struct hone_error *err, const char *sql, const char *types, ...
+
+/* Rows as objects. A column named "x:json" is parsed and "x:bool" is a boolean, and both become the member x. */
+cJSON *hone_sql_rows(SQL_CALL);
+
+/* The first row, or JSON null. */
+cJSON *hone_sql_row(SQL_CALL);
+
+enum hone_status hone_sql_run(SQL_CALL);
+
+/* The first column of the first row, or 0. */
+enum hone_status hone_sql_integer(int64_t *result, SQL_CALL);
+
+/* Runs `body` as one transaction, holding the writer. */
+enum hone_status hone_sql_transaction(struct hone_store *store,
+                                      enum hone_status (*body)(struct connection *, void *, struct hone_error *),
+                                      void *context, struct hone_error *err);
+
+enum hone_status hone_sql_failure(sqlite3 *db, struct hone_error *err);
+
+enum hone_status hone_sql_open(struct connection *connection, const char *path, int flags, struct hone_error *err);
+void hone_sql_close(struct connection *connection);
+
+/* Steps that several transactions share. */
+enum hone_status hone_sql_operation(struct connection *writer, const struct hone_operation *op, int64_t *id,
+                                    struct hone_error *err);
+enum hone_status hone_sql_save_seconds(struct connection *writer, const struct hone_trial_place *place,
+                                       struct hone_error *err);
+
+#endif

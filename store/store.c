@@ -1,0 +1,87 @@
+/* Opens, upgrades and closes the database. */
+#include "store/schema.h"
+#include "store/sql.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define APPLICATION_ID 0x686f6e65 /* "hone" */
+
+static enum hone_status run_script(struct connection *connection, const char *sql, struct hone_error *err)
+{
+    return sqlite3_exec(connection->db, sql, NULL, NULL, NULL) == SQLITE_OK ? HONE_OK
+                                                                            : hone_sql_failure(connection->db, err);
+}
+
+static enum hone_status read_version(struct connection *writer, int64_t *version, struct hone_error *err)
+{
+    int64_t application, objects;
+    HONE_TRY(hone_sql_integer(version, writer, err, "PRAGMA user_version", ""));
+    HONE_TRY(hone_sql_integer(&application, writer, err, "PRAGMA application_id", ""));
+    HONE_TRY(hone_sql_integer(&objects, writer, err, "SELECT count(*) FROM sqlite_schema", ""));
+    if (*version > (int64_t)hone_schema_version)
+        return hone_fail(err, HONE_IO, "the store has version %" PRId64 ", but this hone knows up to %zu; upgrade hone",
+                         *version, hone_schema_version);
+    if (*version < 0 || (application != APPLICATION_ID && (objects || *version)))
+        return hone_fail(err, HONE_IO, "it is another program's database; move it, or set HONE_HOME elsewhere");
+    return HONE_OK;
+}
+
+static enum hone_status migrate(struct connection *writer, void *context, struct hone_error *err)
+{
+    char stamp[96];
+    for (size_t step = (size_t) * (int64_t *)context; step < hone_schema_version; step++)
+        HONE_TRY(run_script(writer, hone_migrations[step], err));
+    snprintf(stamp, sizeof stamp, "PRAGMA user_version = %zu; PRAGMA application_id = %d", hone_schema_version,
+             APPLICATION_ID);
+    return run_script(writer, stamp, err);
+}
+
+static enum hone_status enable_wal(struct connection *writer, struct hone_error *err)
+{
+    cJSON *row = hone_sql_row(writer, err, "PRAGMA journal_mode = WAL", "");
+    if (!row)
+        return hone_failure(err);
+    bool enabled = strcmp(hone_json_text(row, "journal_mode", ""), "wal") == 0;
+    cJSON_Delete(row);
+    return enabled ? HONE_OK
+                   : hone_fail(err, HONE_IO,
+                               "this file system cannot hold a write-ahead log; set HONE_HOME to a "
+                               "directory on a local disk");
+}
+
+static enum hone_status open_connections(struct hone_store *store, const char *path, struct hone_error *err)
+{
+    int64_t version;
+    HONE_TRY(hone_sql_open(&store->writer, path, SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE, err));
+    HONE_TRY(read_version(&store->writer, &version, err));
+    HONE_TRY(enable_wal(&store->writer, err));
+    /* NORMAL loses nothing when the daemon dies; a power cut may cost the last commits, never consistency. */
+    HONE_TRY(run_script(&store->writer, "PRAGMA foreign_keys = ON; PRAGMA synchronous = NORMAL", err));
+    if (version < (int64_t)hone_schema_version)
+        HONE_TRY(hone_sql_transaction(store, migrate, &version, err));
+    HONE_TRY(hone_sql_open(&store->reader, path, SQLITE_OPEN_READONLY, err));
+    return hone_sql_open(&store->scanner, path, SQLITE_OPEN_READONLY, err);
+}
+
+struct hone_store *hone_store_open(const char *path, struct hone_error *err)
+{
+    struct hone_store *store = calloc(1, sizeof *store);
+    if ((store ? open_connections(store, path, err) : hone_no_memory(err)) == HONE_OK)
+        return store;
+    hone_error_prefix(err, "cannot open %s", path);
+    hone_store_close(store);
+    return NULL;
+}
+
+void hone_store_close(struct hone_store *store)
+{
+    if (!store)
+        return;
+    hone_sql_close(&store->scanner);
+    hone_sql_close(&store->reader);
+    hone_sql_close(&store->writer);
+    free(store);
+}

@@ -1,0 +1,129 @@
+/* store/store.h: jobs, trials and answers that outlive the daemon; docs/store.md describes the schema.
+ *
+ * A store may be shared by threads. Every call blocks on disk, and a write is committed when it returns. Reads have a
+ * connection of their own, so they never wait for a write. A call that fails changes nothing. JSON that comes back is
+ * the caller's to delete. */
+#ifndef HONE_STORE_STORE_H
+#define HONE_STORE_STORE_H
+
+#include "core/device.h"
+#include "core/problem.h"
+#include "core/trial.h"
+
+struct hone_store;
+
+/* Opens, creates or upgrades the database. One from a newer version, or of another program, is refused untouched. */
+struct hone_store *hone_store_open(const char *path, struct hone_error *err);
+void hone_store_close(struct hone_store *store); /* Accepts NULL. */
+
+/* catalog.c: each gives the row's id, adding the row if it is new. */
+
+enum hone_status hone_store_device(struct hone_store *store, const struct hone_device_info *device, int64_t *id,
+                                   struct hone_error *err);
+enum hone_status hone_store_problem(struct hone_store *store, const struct hone_problem *problem, int64_t *id,
+                                    struct hone_error *err);
+enum hone_status hone_store_operation(struct hone_store *store, const struct hone_operation *op, int64_t *id,
+                                      struct hone_error *err);
+
+/* [{"op", "name", "document"}…] of users' operations, the latest first; of every subkind if `op` is NULL. */
+cJSON *hone_store_registered(struct hone_store *store, const char *op, struct hone_error *err);
+
+/* jobs.c */
+
+enum hone_job_state { HONE_QUEUED, HONE_RUNNING, HONE_DONE, HONE_FAILED, HONE_CANCELLED, HONE_JOB_STATE_COUNT };
+extern const char *const hone_job_state_names[HONE_JOB_STATE_COUNT];
+
+struct hone_new_job {
+    const char *op, *device;
+    int64_t priority, problems;
+    const cJSON *request;
+    const struct hone_operation *const *registering;
+    size_t registering_count;
+};
+
+enum hone_status hone_store_add_job(struct hone_store *store, const struct hone_new_job *job, int64_t *id,
+                                    struct hone_error *err);
+
+/* {"job", "priority"} of the queued job that is next on a device; JSON null if there is none. */
+cJSON *hone_store_next_job(struct hone_store *store, const char *device, struct hone_error *err);
+
+/* Moves a job that has not ended to `state`. `message` may be NULL. */
+enum hone_status hone_store_set_state(struct hone_store *store, int64_t job, enum hone_job_state state,
+                                      const char *message, struct hone_error *err);
+
+/* Queues the jobs that were running when the last daemon ended, and gives [{"device"}…] of all that are queued. */
+cJSON *hone_store_recover(struct hone_store *store, struct hone_error *err);
+
+cJSON *hone_store_jobs(struct hone_store *store, struct hone_error *err);       /* [summary…] */
+cJSON *hone_store_job_counts(struct hone_store *store, struct hone_error *err); /* {"queued", "running"} */
+
+/* {"job", "state", "message", "seconds", "priority"}. HONE_NOT_FOUND if there is no such job. */
+cJSON *hone_store_job(struct hone_store *store, int64_t job, struct hone_error *err);
+cJSON *hone_store_job_request(struct hone_store *store, int64_t job, struct hone_error *err);
+
+/* [{"position", "result"}…] of the problems that the job has finished, by position. */
+cJSON *hone_store_job_results(struct hone_store *store, int64_t job, struct hone_error *err);
+
+/* trials.c */
+
+/* Where trials belong. With an operation, a config and a method, it makes a trial's identity. */
+struct hone_trial_place {
+    int64_t job, problem, device;
+    double job_seconds; /* that the job has used so far, saved along with whatever is written */
+};
+
+struct hone_trial_key {
+    int64_t operation;
+    const char *config; /* as JSON */
+    const char *method; /* how it is checked and timed */
+};
+
+/* What the store holds of a trial. */
+struct hone_trial_row {
+    int64_t id;  /* 0 if there is no such trial */
+    int64_t job; /* that measured it */
+    enum hone_trial_status status;
+    enum hone_verified verified;
+    double time_ns;
+    double build_deadline, launch_deadline;
+};
+
+/* The latest trial with this identity. */
+enum hone_status hone_store_find_trial(struct hone_store *store, const struct hone_trial_place *place,
+                                       const struct hone_trial_key *key, struct hone_trial_row *row,
+                                       struct hone_error *err);
+
+/* Stores a trial, and lists it in the job if `listed`. */
+enum hone_status hone_store_add_trial(struct hone_store *store, const struct hone_trial_place *place,
+                                      const struct hone_trial_key *key, const struct hone_outcome *outcome, bool listed,
+                                      struct hone_trial_row *row, struct hone_error *err);
+
+/* Lists a stored trial in the job, unless it is listed there already. */
+enum hone_status hone_store_list_trial(struct hone_store *store, const struct hone_trial_place *place, int64_t trial,
+                                       struct hone_error *err);
+
+/* Adds what the finals showed of a trial: more samples, or a failure, which withdraws any answer that rests on it. */
+enum hone_status hone_store_add_finals(struct hone_store *store, const struct hone_trial_place *place, int64_t trial,
+                                       const struct hone_outcome *outcome, struct hone_error *err);
+
+/* The job's trials as the protocol gives them: all, or one problem's if `problem` is not 0. */
+cJSON *hone_store_job_trials(struct hone_store *store, int64_t job, int64_t problem, struct hone_error *err);
+
+/* answers.c */
+
+struct hone_new_answer {
+    int64_t trial; /* 0 leaves the stored answer as it is */
+    double time_ns, default_time_ns;
+};
+
+/* Saves the result at a position of the job, together with the problem's answer. */
+enum hone_status hone_store_finish_problem(struct hone_store *store, const struct hone_trial_place *place,
+                                           int64_t position, const cJSON *result, struct hone_new_answer answer,
+                                           struct hone_error *err);
+
+/* {"operation", "identity", "config", "fingerprint", "verified", "time_ns", "default_time_ns"} for the device's model;
+ * JSON null if there is none. */
+cJSON *hone_store_answer(struct hone_store *store, const struct hone_problem *problem,
+                         const struct hone_device_info *device, struct hone_error *err);
+
+#endif
