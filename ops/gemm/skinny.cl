@@ -74,7 +74,7 @@ INLINE void add_runs(union lanes sum[STRIP][MR], const struct gemm g, long i0, l
  * must be at least VW columns: a vector that crosses the edge moves back inside, and what it repeats is not stored. */
 __kernel __attribute__((reqd_work_group_size(GROUP, 1, 1)))
 void gemm_skinny(__global const in_t *restrict a, __global const in_t *restrict b, __global out_t *restrict c,
-                 __global float *restrict partials, int m, int n, int k)
+                 __global const in_t *restrict left_copy, __global float *restrict partials, int m, int n, int k)
 {
     const struct gemm g = GEMM_VIEW(a, b, c, m, n, k);
     const struct task task = find_task(g, RUNS);
@@ -176,9 +176,11 @@ INLINE void store_dot(const struct gemm g, __global float *partials, long i0, lo
  * items must have a share of RUNS columns at most. */
 __kernel __attribute__((reqd_work_group_size(GROUP, 1, 1)))
 void gemm_skinny(__global const in_t *restrict a, __global const in_t *restrict b, __global out_t *restrict c,
-                 __global float *restrict partials, int m, int n, int k)
+                 __global const in_t *restrict left_copy, __global float *restrict partials, int m, int n, int k)
 {
-    const struct gemm g = GEMM_VIEW(a, b, c, m, n, k);
+    struct gemm g = GEMM_VIEW(a, b, c, m, n, k);
+    if (COPY_LEFT)
+        g.left = left_copy;
     const struct task task = find_task(g, GROUP * VW);
     const long j0 = part_start(g.cols, RUNS, task.shares, task.index);
     float dots[MR * RUNS];
@@ -205,6 +207,19 @@ void gemm_skinny(__global const in_t *restrict a, __global const in_t *restrict 
 }
 
 #endif
+
+/* With COPY_LEFT, `left` is given in column layout although LEFT_ROW is set, and this kernel first copies it into row
+ * layout, so that the dot products need not gather it. One work-item for each depth step. */
+__kernel void gemm_copy_left(__global const in_t *restrict a, __global const in_t *restrict b,
+                             __global in_t *restrict left_copy, int m, int n, int k)
+{
+    const struct gemm g = GEMM_VIEW(a, b, 0, m, n, k);
+    const long p = get_global_id(0);
+    if (p >= g.depth)
+        return;
+    NO_UNROLL for (long i = 0; i < g.rows; i++)
+        left_copy[i * g.depth + p] = g.left[p * g.rows + i];
+}
 
 /* Adds the parts in a fixed order, so that results repeat exactly. One work-item for each element of C. */
 __kernel void gemm_sum_parts(__global const float *restrict partials, __global out_t *restrict c, int m, int n,

@@ -44,7 +44,7 @@ INLINE void publish(__local float *tile, const uint pitch, const float *share, c
     }
 }
 
-/* Tiles are numbered along dimension 0 alone, because some GPUs allow only 65535 groups in the others. */
+/* One work-group for each tile, numbered row by row along dimension 0. */
 __kernel __attribute__((reqd_work_group_size(GROUP_COLS, GROUP_ROWS, 1)))
 void gemm_tiled(__global const in_t *restrict a, __global const in_t *restrict b, __global out_t *restrict c,
                 int m, int n, int k)
