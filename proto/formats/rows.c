@@ -37,6 +37,14 @@ static void feed(struct csv_parser *parser, const char *text, size_t length, str
         reading->exhausted = true;
 }
 
+bool hone_starts_comment(const char *text)
+{
+    if (text[0] != '#')
+        return false;
+    size_t code = strspn(text + 1, "ABCDEFGHIJKLMNOPQRSTUVWXYZ/0");
+    return code < 2 || !(text[1 + code] == '!' || text[1 + code] == '?' || strncmp(text, "#N/A", 4) == 0);
+}
+
 enum hone_status hone_row_read(struct hone_row_cursor *cursor, struct hone_row *row, struct hone_error *err)
 {
     struct reading reading = { .row = row };
@@ -45,7 +53,7 @@ enum hone_status hone_row_read(struct hone_row_cursor *cursor, struct hone_row *
     row->line = cursor->lines_read + 1;
     const char *start = cursor->next + strspn(cursor->next, " ");
     /* "#,m,n,k" is a header whose first column numbers the rows. */
-    row->comment = start[0] == '#' && start[1] != cursor->delimiter;
+    row->comment = hone_starts_comment(start) && start[1] != cursor->delimiter;
     if (row->comment)
         cursor->next = start + strspn(start, "#");
 

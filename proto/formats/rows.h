@@ -25,4 +25,7 @@ struct hone_row {
 enum hone_status hone_row_read(struct hone_row_cursor *cursor, struct hone_row *row, struct hone_error *err);
 void hone_row_clear(struct hone_row *row);
 
+/* Whether `text` starts with a # that is not a spreadsheet's #N/A or #REF!: skipping those would lose a row unseen. */
+bool hone_starts_comment(const char *text);
+
 #endif

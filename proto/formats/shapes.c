@@ -53,16 +53,17 @@ static enum hone_status find_header(struct reader *reader, const char *text, str
     char names[256] = "";
     size_t best = 0;
     for (const char *delimiter = DELIMITERS; *delimiter; delimiter++) {
-        bool found = false;
+        size_t width = SIZE_MAX; /* of the narrowest row so far that could be a header */
         for (struct hone_row_cursor cursor = { .next = text, .delimiter = *delimiter }; *cursor.next;) {
             struct hone_row_cursor before = cursor;
             enum hone_status status = hone_row_read(&cursor, &reader->row, err);
             if (status == HONE_NOMEM)
                 return status;
             size_t rank = header_rank(reader);
-            if (found && has_number(&reader->row))
+            if (reader->row.count >= width && has_number(&reader->row))
                 break;
-            found |= rank > 0;
+            if (rank > 0 && reader->row.count < width)
+                width = reader->row.count;
             if (rank > best) {
                 best = rank;
                 reader->cursor = before;
@@ -108,9 +109,7 @@ static void cut_comment(struct reader *reader)
     struct hone_row *row = &reader->row;
     for (size_t i = 0; i < row->count; i++) {
         char *cell = row->cells[i], *end = strchr(cell, '#');
-        /* A spreadsheet's #N/A or #REF! is a bad value, and so is the #### of a narrow column. */
-        bool bad_value = end == cell && i > 0 && i < reader->column_count && cell[1] != ' ';
-        if (!end || bad_value || (i < reader->column_count && !reader->columns[i]))
+        if (!end || !hone_starts_comment(end) || (i < reader->column_count && !reader->columns[i]))
             continue;
         while (end > cell && isspace((unsigned char)end[-1]))
             end--;
