@@ -1,0 +1,71 @@
+# `make test` runs every test program twice: as built, then under ASan and UBSan. `make check` is the first pass alone,
+# and `make check ONLY=queue` runs the programs whose path contains "queue".
+ONLY ?=
+TEST_SECONDS ?= 300
+# Both passes share it, so that each kernel is compiled once.
+TEST_KERNEL_CACHE ?= $(abspath $(BUILD))/pocl-cache
+SANITIZERS := -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all -fno-omit-frame-pointer
+
+TEST_SOURCES := $(wildcard tests/e2e/test_*.c tests/unit/test_*.c)
+TEST_RUNS := $(patsubst %.c,run/%,$(foreach source,$(TEST_SOURCES),$(if $(findstring $(or $(ONLY),/),$(source)),$(source))))
+TEST_DEFINES = -DHONE_BUILD_DIR='"$(abspath $(BUILD))"' -DHONE_SOURCE_DIR='"$(CURDIR)"'
+TEST_LIBS = $(call library,cmocka libuv sqlite3 OpenCL openblas) $(BASE_LIBS)
+IN_PARALLEL = --no-print-directory --keep-going --output-sync=target $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc))
+
+.PHONY: test check check-sanitized run-tests $(TEST_RUNS)
+test:
+	@$(MAKE) --no-print-directory check
+	@$(MAKE) --no-print-directory check-sanitized
+
+check:
+	@$(MAKE) -s $(IN_PARALLEL) run-tests
+
+check-sanitized:
+	@echo "Again under ASan and UBSan"
+	@$(MAKE) -s $(IN_PARALLEL) run-tests BUILD=$(BUILD)/sanitize CFLAGS='-O1 -g' SANITIZE='$(SANITIZERS)' \
+		TEST_KERNEL_CACHE=$(TEST_KERNEL_CACHE)
+
+run-tests: $(TEST_RUNS)
+	@echo "All $(words $^) test programs passed"
+
+# Kernels that crash on purpose must die of their signal, and PoCL's LLVM must not meet ASan's alternate stack.
+$(TEST_RUNS): run/%: $(BUILD)/% all
+	@echo "$<"
+	@POCL_CACHE_DIR=$(TEST_KERNEL_CACHE) \
+		ASAN_OPTIONS=handle_segv=0:handle_sigbus=0:handle_sigfpe=0:use_sigaltstack=0:allocator_may_return_null=1 \
+		LSAN_OPTIONS=suppressions=$(CURDIR)/tests/support/leaks.supp:print_suppressions=0 \
+		UBSAN_OPTIONS=print_stacktrace=1 \
+		timeout --verbose --kill-after=10 $(TEST_SECONDS) $< 2>&1
+
+$(BUILD)/obj/tests/%.o: ALL_CFLAGS += $(TEST_DEFINES)
+
+# An archive, so that a test links only what it uses.
+$(BUILD)/tests/everything.a: $(call objects,tests/support) \
+		$(call without_main,$(TOOLS) $(CLIENT) $(DAEMON) $(BACKENDS) $(STORE) $(OPS) $(BASE))
+	@mkdir -p $(@D)
+	rm -f $@ && $(AR) qcs $@ $^
+
+$(BUILD)/tests/%: $(BUILD)/obj/tests/%.o $(BUILD)/tests/everything.a
+	@mkdir -p $(@D)
+	$(LINK) $(TEST_LIBS)
+
+# `make lint` checks everything; `make lint/core/text.c` checks one file.
+tree = $(foreach entry,$(wildcard $(addsuffix /*,$(1))),$(entry) $(call tree,$(entry)))
+LINTED = $(call tree,core proto store ops backends daemon client tools tests examples)
+# The benchmark needs CLBlast's header, which only `make deps-bench` installs.
+LINT_SOURCES = $(filter-out $(if $(wildcard /usr/include/clblast_c.h),,tools/bench/%),$(filter %.c,$(LINTED)))
+
+.PHONY: lint lint-format lint-shell
+lint:
+	@$(MAKE) -s $(IN_PARALLEL) lint-format lint-shell $(addprefix lint/,$(LINT_SOURCES))
+	@echo "No findings"
+
+lint-format:
+	clang-format --dry-run -Werror $(filter %.c %.h,$(LINTED))
+
+lint-shell:
+	shellcheck .ci/run $(filter %.sh,$(LINTED))
+
+lint/%.c: %.c
+	$(CC) $(ALL_CFLAGS) $(TEST_DEFINES) -Werror -S -o /dev/null $<
+	clang-tidy --quiet $< -- $(DEFINES) $(INCLUDES) $(TEST_DEFINES) -fno-caret-diagnostics
