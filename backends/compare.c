@@ -3,13 +3,14 @@
 #include <float.h>
 #include <math.h>
 #include <string.h>
+#include <sys/param.h>
 
 #define BLOCK 512 /* a constant trip count lets compilers vectorise at -O2 */
 
 double hone_bound_at(const struct hone_bound *bound, double want)
 {
     double allowed = bound->absolute + bound->relative * fabs(want);
-    return allowed < bound->cap ? allowed : bound->cap;
+    return MIN(allowed, bound->cap);
 }
 
 /* A quick test that errs only towards false. Infinities and NaNs are left to the careful one. */
@@ -56,7 +57,7 @@ void hone_compare(struct hone_comparison *comparison, const void *got, const voi
     for (size_t first = 0; first < count; first += BLOCK) {
         const unsigned char *a = (const unsigned char *)got + first * size;
         const unsigned char *b = (const unsigned char *)want + first * size;
-        size_t step = count - first < BLOCK ? count - first : BLOCK;
+        size_t step = MIN(count - first, BLOCK);
         if (memcmp(a, b, step * size) != 0)
             compare_block(comparison, a, b, step);
         comparison->seen += step;
@@ -69,7 +70,7 @@ void hone_survey_add(struct hone_survey *survey, enum hone_dtype dtype, const vo
     struct hone_survey sum = *survey;
     double values[BLOCK];
     for (size_t first = 0; first < count; first += BLOCK) {
-        size_t step = count - first < BLOCK ? count - first : BLOCK;
+        size_t step = MIN(count - first, BLOCK);
         hone_dtype_load(dtype, data, first, step, values);
         for (size_t i = 0; i < step; i++) {
             double magnitude = fabs(values[i]);
@@ -77,7 +78,7 @@ void hone_survey_add(struct hone_survey *survey, enum hone_dtype dtype, const vo
                 sum.finite++;
                 sum.fractional += magnitude < 0x1p52 && magnitude != (double)(int64_t)magnitude;
                 sum.squares += magnitude * magnitude;
-                sum.largest = magnitude > sum.largest ? magnitude : sum.largest;
+                sum.largest = MAX(sum.largest, magnitude);
             } else if (isinf(magnitude)) {
                 sum.infinite++;
             } else if (memcmp((const char *)data + (first + i) * size, &poison, size) != 0 && sum.nans++ == 0) {

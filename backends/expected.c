@@ -7,6 +7,7 @@
 
 #include <math.h>
 #include <string.h>
+#include <sys/param.h>
 
 /* A few signed sums can land near zero, or on whole numbers, by chance. Further draws of the inputs show that. */
 #define FEW_OUTPUTS 8
@@ -88,7 +89,7 @@ static bool compute_on_device(struct oracle *oracle, bool *changed)
         return false;
     for (size_t i = 0; i < plan->op->arg_count; i++) {
         const struct hone_plan_arg *view = &plan->args[i];
-        if (!hone_arg_is_output(&plan->op->args[i]) || view->bytes == 0)
+        if (!hone_arg_is_output(&plan->op->args[i]))
             continue;
         if (!hone_stage_read(oracle->stage, &oracle->instance, plan->op->args[i].storage,
                              HONE_GUARD_BYTES + view->offset, view_of(oracle, i, true), view->bytes))
@@ -157,8 +158,7 @@ static double input_magnitude(const struct oracle *oracle)
     for (size_t i = 0; i < oracle->plan->op->arg_count; i++) {
         const struct hone_plan_arg *view = &oracle->plan->args[i];
         if (is_input(&oracle->plan->op->args[i]) && hone_dtypes[view->dtype].epsilon > 0)
-            hone_survey_add(&survey, view->dtype, view_of(oracle, i, false),
-                            view->count < INPUT_SAMPLE ? view->count : INPUT_SAMPLE, 0);
+            hone_survey_add(&survey, view->dtype, view_of(oracle, i, false), MIN(view->count, INPUT_SAMPLE), 0);
     }
     return hone_survey_rms(&survey);
 }

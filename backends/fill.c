@@ -6,6 +6,7 @@
 #include <math.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/param.h>
 #include <sys/stat.h>
 
 #define BLOCK 1024
@@ -41,7 +42,7 @@ uint64_t hone_guard_pattern(enum hone_dtype dtype, size_t slot)
 static void repeat(unsigned char *data, size_t unit, size_t bytes)
 {
     for (size_t done = unit; done < bytes;) {
-        size_t step = unit < bytes - done ? unit : bytes - done;
+        size_t step = MIN(unit, bytes - done);
         memcpy(data + done, data, step);
         done += step;
         if (done <= 16384)
@@ -51,7 +52,7 @@ static void repeat(unsigned char *data, size_t unit, size_t bytes)
 
 void hone_fill_pattern(void *data, size_t bytes, uint64_t pattern)
 {
-    memcpy(data, &pattern, bytes < sizeof pattern ? bytes : sizeof pattern);
+    memcpy(data, &pattern, MIN(bytes, sizeof pattern));
     repeat(data, sizeof pattern, bytes);
 }
 
@@ -101,7 +102,7 @@ static void fill_random(const struct hone_filler *filler, const struct hone_cont
             draw_whole(&state, values);
         else
             draw_uniform(content, view->dtype, &state, values);
-        hone_dtype_store(view->dtype, data, first, view->count - first < BLOCK ? view->count - first : BLOCK, values);
+        hone_dtype_store(view->dtype, data, first, MIN(view->count - first, BLOCK), values);
     }
 }
 
@@ -109,7 +110,7 @@ static enum hone_status fill_expression(struct hone_filler *filler, const struct
                                         const struct hone_plan_arg *view, void *data, struct hone_error *err)
 {
     bool constant = !hone_mentions(hone_expr_text(expr), "i");
-    size_t count = constant && view->count > 0 ? 1 : view->count;
+    size_t count = constant ? 1 : view->count;
     for (size_t i = 0; i < count; i++) {
         struct hone_value value;
         filler->binding.slots[HONE_SLOT_INDEX] = hone_int((int64_t)i);
@@ -134,8 +135,6 @@ static enum hone_status fill_blob(const char *blob_dir, const char *blob, const 
     char path[PATH_MAX];
     struct stat about;
     enum hone_status status = HONE_OK;
-    if (blob[strspn(blob, "0123456789abcdef")] != '\0')
-        return hone_fail(err, HONE_INVALID, "'%s' is not the hash of a data file", blob);
     snprintf(path, sizeof path, "%s/%s", blob_dir, blob);
 
     FILE *file = fopen(path, "rbe");

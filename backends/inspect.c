@@ -2,13 +2,14 @@
 
 #include <math.h>
 #include <stdio.h>
+#include <sys/param.h>
 
 /* Compares `bytes` of a slot with `want`. False only if they cannot be read. */
 static bool scan(struct hone_stage *stage, struct hone_instance *instance, size_t slot, size_t offset,
                  const unsigned char *want, size_t bytes, struct hone_comparison *comparison)
 {
     for (size_t done = 0; done < bytes; done += HONE_CHUNK_BYTES) {
-        size_t step = bytes - done < HONE_CHUNK_BYTES ? bytes - done : HONE_CHUNK_BYTES;
+        size_t step = MIN(bytes - done, HONE_CHUNK_BYTES);
         if (!hone_stage_read(stage, instance, slot, offset + done, stage->chunk, step))
             return false;
         hone_compare(comparison, stage->chunk, want + done, step / hone_dtypes[comparison->dtype].size);
@@ -85,7 +86,7 @@ static struct stretch stretch_at(const struct hone_plan *plan, size_t storage, s
         if (!hone_arg_is_shared(arg) || arg->storage != storage || to <= start)
             continue;
         size_t edge = from > start ? from : to;
-        stretch.end = edge < stretch.end ? edge : stretch.end;
+        stretch.end = MIN(stretch.end, edge);
         if (from <= start && (stretch.owner < 0 || hone_arg_is_output(arg)))
             stretch.owner = (int)i;
     }

@@ -2,6 +2,7 @@
 #include "backends/stage.h"
 
 #include <stdlib.h>
+#include <sys/param.h>
 
 static void list_shared_needs(const struct hone_dataset *data, size_t needs[HONE_ARENA_SLOTS])
 {
@@ -57,7 +58,7 @@ static enum hone_status resolve(const struct hone_stage *stage, struct hone_inst
         const struct hone_plan_storage *storage = &instance->plan.storages[i];
         if (!storage->workspace)
             continue;
-        needs[slot] = storage->bytes > needs[slot] ? storage->bytes : needs[slot];
+        needs[slot] = MAX(needs[slot], storage->bytes);
         instance->slots[i] = slot++;
     }
     return HONE_OK;
@@ -71,10 +72,9 @@ static enum hone_status make_buffer(struct hone_stage *stage, struct hone_instan
     int partner = instance->partners[position];
     const struct hone_plan_arg *view = partner < 0 ? &instance->plan.args[position] : &stage->data.plan.args[partner];
     size_t slot = partner < 0 ? instance->slots[arg->storage] : stage->data.plan.op->args[partner].storage;
-    size_t bytes = view->bytes > 0 ? view->bytes : 1;
 
     instance->buffers[position] =
-        device->calls->view(device, stage->arena.slots[slot], HONE_GUARD_BYTES + view->offset, bytes, err);
+        device->calls->view(device, stage->arena.slots[slot], HONE_GUARD_BYTES + view->offset, view->bytes, err);
     if (!instance->buffers[position]) {
         hone_error_prefix(err, "argument '%s', at byte %zu of its storage", arg->name, view->offset);
         return hone_failure(err);
@@ -83,7 +83,7 @@ static enum hone_status make_buffer(struct hone_stage *stage, struct hone_instan
         return HONE_OK;
 
     struct hone_filler filler = { .binding = *instance->config, .blob_dir = device->worker->blob_dir };
-    instance->fills[position] = malloc(bytes);
+    instance->fills[position] = malloc(view->bytes);
     if (!instance->fills[position])
         return hone_no_memory(err);
     return hone_fill(&filler, &arg->fill, position, view, instance->fills[position], err);

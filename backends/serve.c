@@ -69,6 +69,17 @@ static void unload(struct server *server)
     server->progress = OPENED;
 }
 
+/* The lead describes the problem's data even where its own kernels cannot run, so its requirements are set aside. */
+static enum hone_status bind_lead(struct server *server, struct hone_error *err)
+{
+    struct hone_operation *lead = server->operations[0];
+    struct hone_conditions requirements = lead->requirements;
+    lead->requirements.count = 0;
+    enum hone_status status = hone_bind(&server->lead, lead, &server->problem, &server->device, err);
+    lead->requirements = requirements;
+    return status;
+}
+
 static enum hone_status do_load(struct server *server, const cJSON *request, cJSON **result, struct hone_error *err)
 {
     const cJSON *document, *documents = hone_json_get(request, "operations");
@@ -86,7 +97,7 @@ static enum hone_status do_load(struct server *server, const cJSON *request, cJS
 
     server->problem_json = cJSON_Duplicate(hone_json_get(request, "problem"), true);
     HONE_TRY(hone_problem_parse(server->operations[0], server->problem_json, &server->problem, err));
-    HONE_TRY(hone_bind(&server->lead, server->operations[0], &server->problem, &server->device, err));
+    HONE_TRY(bind_lead(server, err));
     HONE_TRY(server->backend->load(server->state, &server->lead, err));
     server->progress = LOADED;
     *result = cJSON_CreateObject();
@@ -206,7 +217,7 @@ void hone_worker_serve(struct hone_worker *worker)
             hone_json_put(reply, "result", result);
         else
             hone_json_put(reply, "error", hone_error_to_json(&err));
-        if (worker->spent)
+        if (worker->spent) /* An error has no result to say so. */
             cJSON_AddTrueToObject(reply, "spent");
         sent = hone_line_send(worker->socket, reply, &err);
         cJSON_Delete(reply);

@@ -3,6 +3,8 @@
 
 #include "backends/inspect.h"
 
+#include <sys/param.h>
+
 /* A smaller copy is not worth waking the daemon for, in the middle of a timing. */
 #define NOTICEABLE_BYTES ((size_t)16 << 20)
 
@@ -32,18 +34,17 @@ static bool write_slot(struct hone_stage *stage, struct hone_instance *instance,
     struct hone_error err;
     if (bytes >= NOTICEABLE_BYTES)
         hone_worker_enter(device->worker, HONE_PHASE_HOST);
-    return bytes == 0 ||
-           copied(stage, instance, device->calls->write(device, stage->arena.slots[slot], offset, data, bytes, &err),
+    return copied(stage, instance, device->calls->write(device, stage->arena.slots[slot], offset, data, bytes, &err),
                   &err);
 }
 
 static bool write_pattern(struct hone_stage *stage, struct hone_instance *instance, size_t slot, size_t offset,
                           size_t bytes, uint64_t pattern)
 {
-    size_t step = bytes < HONE_CHUNK_BYTES ? bytes : HONE_CHUNK_BYTES;
+    size_t step = MIN(bytes, HONE_CHUNK_BYTES);
     hone_fill_pattern(stage->chunk, step, pattern);
     for (size_t done = 0; done < bytes; done += step)
-        if (!write_slot(stage, instance, slot, offset + done, stage->chunk, step < bytes - done ? step : bytes - done))
+        if (!write_slot(stage, instance, slot, offset + done, stage->chunk, MIN(step, bytes - done)))
             return false;
     return true;
 }

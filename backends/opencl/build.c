@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 
 static void report_build_failure(const struct opencl_device *opencl, cl_program program, cl_int code,
                                  const char *options, struct hone_outcome *outcome)
@@ -79,18 +80,19 @@ static bool parameter_accepts(cl_kernel kernel, cl_uint index, const char *type,
                               enum hone_dtype dtype)
 {
     cl_kernel_arg_address_qualifier space;
-    enum hone_dtype declared;
-    struct hone_error unknown;
     if (clGetKernelArgInfo(kernel, index, CL_KERNEL_ARG_ADDRESS_QUALIFIER, sizeof space, &space, NULL) != CL_SUCCESS)
         return true;
     if (space != CL_KERNEL_ARG_ADDRESS_PRIVATE)
         return arg->arg_class == (space == CL_KERNEL_ARG_ADDRESS_LOCAL ? HONE_ARG_LOCAL : HONE_ARG_BUFFER);
     if (arg->arg_class != HONE_ARG_SCALAR)
         return false;
-    /* Half precision is commonly passed as its bits. */
-    return hone_dtype_parse(type, &declared, &unknown) != HONE_OK ||
-           (hone_dtypes[declared].size == hone_dtypes[dtype].size &&
-            (hone_dtypes[dtype].size == 2 || (hone_dtypes[declared].epsilon > 0) == (hone_dtypes[dtype].epsilon > 0)));
+    /* By C name alone, since OpenCL's int8 is a vector. Half precision is commonly passed as its bits. */
+    const struct hone_dtype_info *given = &hone_dtypes[dtype];
+    for (const struct hone_dtype_info *declared = hone_dtypes; declared < hone_dtypes + HONE_DTYPE_COUNT; declared++)
+        if (strcmp(type, declared->c_name) == 0)
+            return declared->size == given->size &&
+                   (given->size == 2 || (declared->epsilon > 0) == (given->epsilon > 0));
+    return true;
 }
 
 static enum hone_status set_argument(cl_kernel kernel, cl_uint index, const struct hone_arg *arg,
@@ -111,7 +113,7 @@ static enum hone_status set_argument(cl_kernel kernel, cl_uint index, const stru
     else if (arg->arg_class == HONE_ARG_SCALAR)
         code = clSetKernelArg(kernel, index, resolved->bytes, resolved->value);
     else
-        code = clSetKernelArg(kernel, index, resolved->bytes > 0 ? resolved->bytes : 1, NULL);
+        code = clSetKernelArg(kernel, index, resolved->bytes, NULL);
     if (code == CL_SUCCESS)
         return HONE_OK;
     clGetKernelArgInfo(kernel, index, CL_KERNEL_ARG_NAME, sizeof name - 1, name, NULL);
@@ -148,7 +150,7 @@ static enum hone_status set_arguments(const struct opencl_device *opencl, cl_ker
 
     /* PoCL finds out only during the run, and aborts. */
     clGetKernelWorkGroupInfo(kernel, opencl->id, CL_KERNEL_LOCAL_MEM_SIZE, sizeof reported, &reported, NULL);
-    local_bytes = (double)reported > local_bytes ? (double)reported : local_bytes;
+    local_bytes = MAX(local_bytes, (double)reported);
     if (local_bytes > (double)opencl->base.info.local_mem_size)
         return hone_fail(err, HONE_UNSUPPORTED, "it needs %.0f bytes of local memory, and the device has %lld",
                          local_bytes, (long long)opencl->base.info.local_mem_size);
@@ -186,7 +188,7 @@ struct hone_program *hone_opencl_build(struct hone_device *device, const struct 
         goto out;
     }
     hone_worker_enter(device->worker, HONE_PHASE_BUILD);
-    cl_program built = compile_cached(opencl_of(device), text, config->op->options ? config->op->options : "", outcome);
+    cl_program built = compile_cached(opencl_of(device), text, config->op->options, outcome);
     program->plan = plan;
     ready = built != NULL;
     for (size_t i = 0; ready && i < plan->launch_count; i++)

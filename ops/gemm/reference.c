@@ -5,6 +5,7 @@
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 
 #define TILE 1024 /* rows and columns of C */
 #define DEPTH 256
@@ -19,11 +20,6 @@ struct matrix {
 struct block {
     size_t first, stride, runs, length;
 };
-
-static size_t smaller(size_t a, size_t b)
-{
-    return a < b ? a : b;
-}
 
 static enum hone_status find_matrix(const struct hone_host_call *call, const char *name, int64_t rows, int64_t columns,
                                     bool output, struct matrix *matrix, struct hone_error *err)
@@ -64,7 +60,7 @@ static void load(const struct hone_host_call *call, const struct matrix *matrix,
 static double rms(const struct hone_host_call *call, const struct matrix *matrix)
 {
     double values[1024];
-    size_t count = smaller(matrix->rows * matrix->columns, HONE_COUNT(values));
+    size_t count = MIN(matrix->rows * matrix->columns, HONE_COUNT(values));
     hone_dtype_load(matrix->dtype, call->inputs[matrix->position], 0, count, values);
     return cblas_dnrm2((int)count, values, 1) / sqrt((double)count);
 }
@@ -76,10 +72,10 @@ struct product {
 
 static void multiply_tile(const struct hone_host_call *call, const struct product *p, size_t row, size_t column)
 {
-    size_t rows = smaller(TILE, p->c.rows - row), columns = smaller(TILE, p->c.columns - column);
+    size_t rows = MIN(TILE, p->c.rows - row), columns = MIN(TILE, p->c.columns - column);
     struct block c = block_of(&p->c, row, column, rows, columns);
     for (size_t k = 0; k < p->a.columns; k += DEPTH) {
-        size_t depth = smaller(DEPTH, p->a.columns - k);
+        size_t depth = MIN(DEPTH, p->a.columns - k);
         struct block a = block_of(&p->a, row, k, rows, depth), b = block_of(&p->b, k, column, depth, columns);
         load(call, &p->a, a, p->a_panel);
         load(call, &p->b, b, p->b_panel);
