@@ -22,7 +22,7 @@ static enum hone_status check_tensor(const struct hone_operation *op, const stru
                      hone_tensor_format(given).text, list);
 }
 
-static enum hone_status bind_problem(struct hone_binding *binding, struct hone_error *err)
+static enum hone_status bind_shape_and_tensors(struct hone_binding *binding, struct hone_error *err)
 {
     const struct hone_operation *op = binding->op, *signature = binding->problem->signature;
     for (size_t i = 0; i < signature->tensor_count; i++)
@@ -40,9 +40,9 @@ static enum hone_status bind_problem(struct hone_binding *binding, struct hone_e
     return HONE_OK;
 }
 
-enum hone_status hone_bind(struct hone_binding *binding, const struct hone_operation *op,
-                           const struct hone_problem *problem, const struct hone_device_info *device,
-                           struct hone_error *err)
+enum hone_status hone_bind_problem(struct hone_binding *binding, const struct hone_operation *op,
+                                   const struct hone_problem *problem, const struct hone_device_info *device,
+                                   struct hone_error *err)
 {
     const struct hone_value facts[HONE_COUNT(hone_device_names)] = {
         hone_string(device->type),        hone_int(device->compute_units), hone_int(device->max_work_group_size),
@@ -50,9 +50,17 @@ enum hone_status hone_bind(struct hone_binding *binding, const struct hone_opera
     };
     *binding = (struct hone_binding){ .op = op, .problem = problem };
     memcpy(&binding->slots[HONE_SLOT_DEVICE], facts, sizeof facts);
-    HONE_TRY(bind_problem(binding, err));
+    HONE_TRY(bind_shape_and_tensors(binding, err));
     for (size_t p = 0; p < op->param_count; p++)
         binding->slots[HONE_SLOT_PARAMS + p] = op->params[p].values.items[0];
+    return HONE_OK;
+}
+
+enum hone_status hone_bind(struct hone_binding *binding, const struct hone_operation *op,
+                           const struct hone_problem *problem, const struct hone_device_info *device,
+                           struct hone_error *err)
+{
+    HONE_TRY(hone_bind_problem(binding, op, problem, device, err));
     const struct hone_expr *unmet = hone_binding_violation(binding, op->requirements);
     return unmet ? hone_fail(err, HONE_UNSUPPORTED, "it requires %s", hone_expr_text(unmet)) : HONE_OK;
 }

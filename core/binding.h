@@ -21,6 +21,11 @@ enum hone_status hone_bind(struct hone_binding *binding, const struct hone_opera
                            const struct hone_problem *problem, const struct hone_device_info *device,
                            struct hone_error *err);
 
+/* The same, whatever the operation's requirements. */
+enum hone_status hone_bind_problem(struct hone_binding *binding, const struct hone_operation *op,
+                                   const struct hone_problem *problem, const struct hone_device_info *device,
+                                   struct hone_error *err);
+
 /* Sets every parameter from {"NAME": value, …}. Values need not be in the declared lists. */
 enum hone_status hone_bind_config(struct hone_binding *binding, const cJSON *config, struct hone_error *err);
 cJSON *hone_binding_config(const struct hone_binding *binding);

@@ -12,14 +12,19 @@ static enum hone_status finish_problem(struct connection *writer, void *context,
 {
     const struct finish *finish = context;
     const struct hone_trial_place *place = finish->place;
+    if (finish->answer.withdraw)
+        HONE_TRY(hone_sql_run(writer, err,
+                              "DELETE FROM answers WHERE problem_id = ?"
+                              " AND model_id = (SELECT model_id FROM devices WHERE id = ?)",
+                              "ii", place->problem, place->device));
     if (finish->answer.trial)
         HONE_TRY(hone_sql_run(writer, err,
                               "REPLACE INTO answers (problem_id, model_id, trial_id, job_id, time_ns, default_time_ns)"
                               " SELECT ?, model_id, ?, ?, ?, ? FROM devices WHERE id = ?",
                               "iiinni", place->problem, finish->answer.trial, place->job, finish->answer.time_ns,
                               finish->answer.default_time_ns, place->device));
-    HONE_TRY(hone_sql_run(writer, err, "REPLACE INTO job_results VALUES (?, ?, ?)", "iij", place->job, finish->position,
-                          finish->result));
+    HONE_TRY(hone_sql_run(writer, err, "REPLACE INTO job_results VALUES (?, ?, ?, ?)", "iiij", place->job,
+                          finish->position, place->problem, finish->result));
     return hone_sql_save_seconds(writer, place, err);
 }
 

@@ -99,7 +99,7 @@ static cJSON *existing(cJSON *row, int64_t job, struct hone_error *err)
 
 cJSON *hone_store_job(struct hone_store *store, int64_t job, struct hone_error *err)
 {
-    static const char sql[] = "SELECT id AS job, state, message, seconds, priority FROM jobs WHERE id = ?";
+    static const char sql[] = "SELECT id AS job, state, message, seconds, priority, problems FROM jobs WHERE id = ?";
     return existing(hone_sql_row(&store->reader, err, sql, "i", job), job, err);
 }
 
@@ -117,4 +117,11 @@ cJSON *hone_store_job_results(struct hone_store *store, int64_t job, struct hone
     return hone_sql_rows(
         &store->scanner, err,
         "SELECT position, result AS \"result:json\" FROM job_results WHERE job_id = ? ORDER BY position", "i", job);
+}
+
+cJSON *hone_store_problem_result(struct hone_store *store, int64_t job, int64_t problem, struct hone_error *err)
+{
+    return hone_sql_row(&store->reader, err,
+                        "SELECT result AS \"result:json\" FROM job_results WHERE job_id = ? AND problem_id = ? LIMIT 1",
+                        "ii", job, problem);
 }

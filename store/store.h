@@ -57,12 +57,15 @@ cJSON *hone_store_recover(struct hone_store *store, struct hone_error *err);
 cJSON *hone_store_jobs(struct hone_store *store, struct hone_error *err);       /* [summary…] */
 cJSON *hone_store_job_counts(struct hone_store *store, struct hone_error *err); /* {"queued", "running"} */
 
-/* {"job", "state", "message", "seconds", "priority"}. HONE_NOT_FOUND if there is no such job. */
+/* {"job", "state", "message", "seconds", "priority", "problems"}. HONE_NOT_FOUND if there is no such job. */
 cJSON *hone_store_job(struct hone_store *store, int64_t job, struct hone_error *err);
 cJSON *hone_store_job_request(struct hone_store *store, int64_t job, struct hone_error *err);
 
 /* [{"position", "result"}…] of the problems that the job has finished, by position. */
 cJSON *hone_store_job_results(struct hone_store *store, int64_t job, struct hone_error *err);
+
+/* {"result"} if the job has finished this problem at any position, else JSON null. */
+cJSON *hone_store_problem_result(struct hone_store *store, int64_t job, int64_t problem, struct hone_error *err);
 
 /* trials.c */
 
@@ -112,8 +115,9 @@ cJSON *hone_store_job_trials(struct hone_store *store, int64_t job, int64_t prob
 /* answers.c */
 
 struct hone_new_answer {
-    int64_t trial; /* 0 leaves the stored answer as it is */
+    int64_t trial; /* 0 if there is no new answer */
     double time_ns, default_time_ns;
+    bool withdraw; /* the stored answer has proved wrong */
 };
 
 /* Saves the result at a position of the job, together with the problem's answer. */

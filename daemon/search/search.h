@@ -40,6 +40,9 @@ bool hone_search_ask(struct hone_search *search, struct hone_candidate *candidat
 /* `time_ns` is 0 for a failure. The candidate need not have been asked for. */
 void hone_search_tell(struct hone_search *search, const struct hone_candidate *candidate, double time_ns);
 
+/* Whether the candidate has been neither asked for nor told. */
+bool hone_search_is_new(const struct hone_search *search, const struct hone_candidate *candidate);
+
 /* How many trials the whole search is likely to take. */
 double hone_search_length(const struct hone_search *search);
 

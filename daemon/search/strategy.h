@@ -51,8 +51,6 @@ bool hone_propose_in_order(struct hone_search *search, struct hone_candidate *ca
 bool hone_propose_random(struct hone_search *search, struct hone_candidate *candidate);
 bool hone_propose_local(struct hone_search *search, struct hone_candidate *candidate);
 
-bool hone_search_is_new(const struct hone_search *search, const struct hone_candidate *candidate);
-
 /* The defaults of the suited arms, the hints, then the other arms' defaults. */
 bool hone_propose_start(struct hone_search *search, struct hone_candidate *candidate);
 

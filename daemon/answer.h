@@ -1,0 +1,25 @@
+/* daemon/answer.h: the protocol's answer object, and looking one up. */
+#ifndef HONE_DAEMON_ANSWER_H
+#define HONE_DAEMON_ANSWER_H
+
+#include "daemon/pool.h"
+
+/* An answer with no config, whose `message` may be NULL. */
+cJSON *hone_answer_new(const struct hone_problem *problem, const struct hone_device_info *device, double flops,
+                       const char *message);
+
+/* Sets the operation, config and tiling key. */
+void hone_answer_set_config(cJSON *answer, const struct hone_binding *binding);
+
+/* Makes it an exact answer. A time of 0 is unknown. */
+void hone_answer_set_measured(cJSON *answer, const char *verified, double time_ns, double default_time_ns);
+
+/* Binds the default config of the first of the lineup's operations that has one. */
+enum hone_status hone_lineup_default(const struct hone_lineup *lineup, const struct hone_problem *problem,
+                                     const struct hone_device_info *device, struct hone_binding *binding,
+                                     struct hone_error *err);
+
+/* The `best` method. Blocks. */
+cJSON *hone_answer_look_up(const struct hone_daemon *daemon, const cJSON *request, struct hone_error *err);
+
+#endif

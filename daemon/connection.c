@@ -1,0 +1,153 @@
+/* Moves lines over a client's socket. A client that does not read its replies is not read from either. */
+#include "daemon/exchange.h"
+#include "daemon/server.h"
+#include "proto/rpc.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#define READ_SIZE 16384
+#define MAX_WATCHES 256
+
+struct write {
+    uv_write_t request;
+    char *line;
+};
+
+static void on_closed(uv_handle_t *handle)
+{
+    struct hone_connection *connection = handle->data;
+    connection->closed = true;
+    hone_connection_advance(connection);
+}
+
+void hone_connection_close(struct hone_connection *connection)
+{
+    if (!uv_is_closing((uv_handle_t *)&connection->pipe))
+        uv_close((uv_handle_t *)&connection->pipe, on_closed);
+}
+
+static void on_written(uv_write_t *request, int status)
+{
+    struct write *write = (struct write *)request;
+    struct hone_connection *connection = request->handle->data;
+    free(write->line);
+    free(write);
+    connection->writes--;
+    if (status < 0)
+        hone_connection_close(connection);
+    else
+        hone_connection_advance(connection);
+}
+
+void hone_connection_send(struct hone_connection *connection, char *line, size_t length)
+{
+    struct write *write = line && !uv_is_closing((uv_handle_t *)&connection->pipe) ? malloc(sizeof *write) : NULL;
+    uv_buf_t buffer = { .base = line, .len = length };
+    if (write && uv_write(&write->request, (uv_stream_t *)&connection->pipe, &buffer, 1, on_written) == 0) {
+        write->line = line;
+        connection->writes++;
+        return;
+    }
+    if (line)
+        hone_connection_close(connection);
+    free(write);
+    free(line);
+}
+
+static void on_allocate(uv_handle_t *handle, size_t suggested, uv_buf_t *buffer)
+{
+    struct hone_connection *connection = handle->data;
+    char *room = hone_lines_room(&connection->lines, READ_SIZE);
+    *buffer = uv_buf_init(room, room ? READ_SIZE : 0);
+}
+
+static void on_read(uv_stream_t *stream, ssize_t got, const uv_buf_t *buffer)
+{
+    struct hone_connection *connection = stream->data;
+    if (got == UV_EOF) {
+        /* The last request may lack its newline. */
+        char *room = hone_lines_room(&connection->lines, 1);
+        if (room) {
+            *room = '\n';
+            connection->lines.end++;
+        }
+        connection->ended = true;
+    } else if (got < 0) {
+        hone_connection_close(connection);
+    } else {
+        connection->lines.end += (size_t)got;
+    }
+    hone_connection_advance(connection);
+}
+
+static void refuse_long_line(struct hone_connection *connection)
+{
+    struct hone_exchange exchange = { 0 };
+    hone_exchange_refuse(&exchange, HONE_RPC_INVALID_REQUEST, "the request is longer than the limit of 64 MiB");
+    hone_connection_send(connection, exchange.reply, exchange.reply_length);
+    connection->discarding = true;
+}
+
+/* Returns whether it needs more input. */
+static bool start_next_request(struct hone_connection *connection)
+{
+    struct hone_lines *lines = &connection->lines;
+    size_t length;
+    for (const char *line; (line = hone_lines_next(lines, &length));) {
+        bool skipped = connection->discarding || strspn(line, " \t\r") >= length;
+        connection->discarding = false;
+        if (!skipped) {
+            hone_calls_start(connection, line, length);
+            return false;
+        }
+    }
+    if (lines->end - lines->start > HONE_MAX_REQUEST_BYTES)
+        refuse_long_line(connection);
+    if (connection->discarding || lines->end == lines->start)
+        hone_lines_clear(lines);
+    return true;
+}
+
+void hone_connection_advance(struct hone_connection *connection)
+{
+    uv_stream_t *stream = (uv_stream_t *)&connection->pipe;
+    if (connection->closed) {
+        hone_calls_drop(connection);
+        if (connection->calls == 0) {
+            LIST_REMOVE(connection, link);
+            hone_lines_clear(&connection->lines);
+            free(connection);
+        }
+        return;
+    }
+    if (uv_is_closing((uv_handle_t *)stream))
+        return;
+    bool ready = !connection->held && uv_stream_get_write_queue_size(stream) == 0 && connection->calls < MAX_WATCHES;
+    bool hungry = ready && start_next_request(connection);
+    if (hungry && connection->ended && connection->calls == 0 && connection->writes == 0) {
+        hone_connection_close(connection);
+        return;
+    }
+    bool read = hungry && !connection->ended;
+    if (read != connection->reading && (read ? uv_read_start(stream, on_allocate, on_read) : uv_read_stop(stream)) != 0)
+        hone_connection_close(connection);
+    connection->reading = read;
+}
+
+void hone_connection_accept(struct hone_server *server)
+{
+    struct hone_connection *connection = calloc(1, sizeof *connection);
+    if (!connection) {
+        hone_log("out of memory for a new connection; stopping");
+        hone_server_stop(server);
+        return;
+    }
+    connection->server = server;
+    connection->pipe.data = connection;
+    uv_pipe_init(&server->loop, &connection->pipe, 0);
+    LIST_INSERT_HEAD(&server->connections, connection, link);
+    if (uv_accept((uv_stream_t *)&server->listener, (uv_stream_t *)&connection->pipe) != 0)
+        hone_connection_close(connection);
+    hone_connection_advance(connection);
+}

@@ -1,0 +1,19 @@
+/* daemon/daemon.h: what all parts of honed share. The members are set at start-up and are thread-safe. */
+#ifndef HONE_DAEMON_H
+#define HONE_DAEMON_H
+
+#include "proto/paths.h"
+#include "store/store.h"
+
+struct hone_daemon {
+    struct hone_paths paths;
+    char worker_program[PATH_MAX];
+    struct hone_store *store;
+    struct hone_devices *devices;
+    struct hone_scheduler *scheduler;
+};
+
+/* One dated line on standard error. */
+__attribute__((format(printf, 1, 2))) void hone_log(const char *fmt, ...);
+
+#endif

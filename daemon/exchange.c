@@ -1,0 +1,103 @@
+#include "daemon/exchange.h"
+
+#include "proto/line.h"
+#include "proto/rpc.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* Takes `value`, which is an "error" or a "result". */
+static void answer(struct hone_exchange *exchange, const char *member, cJSON *value, bool wanted)
+{
+    const cJSON *id = hone_json_get(exchange->request, "id");
+    cJSON *reply = cJSON_CreateObject();
+    cJSON_AddStringToObject(reply, "jsonrpc", "2.0");
+    hone_json_put_copy(reply, "id", cJSON_IsString(id) || cJSON_IsNumber(id) ? id : NULL);
+    hone_json_put(reply, member, value);
+    exchange->answered = true;
+    if (wanted || cJSON_GetObjectItemCaseSensitive(exchange->request, "id"))
+        exchange->reply = hone_line_format(reply, &exchange->reply_length);
+    cJSON_Delete(reply);
+}
+
+void hone_exchange_refuse(struct hone_exchange *exchange, int code, const char *message)
+{
+    cJSON *error = cJSON_CreateObject();
+    cJSON_AddNumberToObject(error, "code", code);
+    cJSON_AddStringToObject(error, "message", message);
+    exchange->method = NULL;
+    answer(exchange, "error", error, code == HONE_RPC_PARSE_ERROR || code == HONE_RPC_INVALID_REQUEST);
+}
+
+static const char *envelope_fault(const cJSON *request)
+{
+    const cJSON *id = hone_json_get(request, "id");
+    if (!cJSON_IsObject(request))
+        return cJSON_IsArray(request) ? "batches are not supported; send one request a line"
+                                      : "a request must be a JSON object";
+    if (strcmp(hone_json_text(request, "jsonrpc", ""), "2.0") != 0)
+        return "a request needs \"jsonrpc\": \"2.0\"";
+    if (!hone_json_text(request, "method", NULL))
+        return "a request needs a \"method\" that is a string";
+    return id && !cJSON_IsString(id) && !cJSON_IsNumber(id) ? "\"id\" must be a string or a number" : NULL;
+}
+
+static enum hone_status read_params(struct hone_exchange *exchange, struct hone_error *err)
+{
+    cJSON *params = hone_json_get(exchange->request, "params");
+    if (!params || (cJSON_IsArray(params) && !params->child)) {
+        hone_json_put(exchange->request, "params", cJSON_CreateObject());
+        params = hone_json_get(exchange->request, "params");
+    }
+    exchange->params = params;
+    if (hone_json_get(params, "protocol") && hone_json_number(params, "protocol", 0) != HONE_PROTOCOL_VERSION)
+        return hone_fail(err, HONE_INVALID, "this daemon speaks protocol %d; after an upgrade, run `hone stop`",
+                         HONE_PROTOCOL_VERSION);
+    if (cJSON_IsObject(params))
+        cJSON_DeleteItemFromObjectCaseSensitive(params, "protocol");
+    HONE_TRY_IN(hone_json_check(params, exchange->method->fields, exchange->method->field_count, err), err, "params");
+    return HONE_OK;
+}
+
+void hone_exchange_begin(struct hone_exchange *exchange, const struct hone_daemon *daemon, const char *line,
+                         size_t length)
+{
+    struct hone_error err;
+    if (!(exchange->request = hone_json_parse(line, length, &err)))
+        hone_exchange_refuse(exchange, HONE_RPC_PARSE_ERROR, err.message);
+    else if (envelope_fault(exchange->request))
+        hone_exchange_refuse(exchange, HONE_RPC_INVALID_REQUEST, envelope_fault(exchange->request));
+    else if (!(exchange->method = hone_method_find(hone_json_text(exchange->request, "method", ""), &err)))
+        hone_exchange_refuse(exchange, HONE_RPC_UNKNOWN_METHOD, err.message);
+    else if (read_params(exchange, &err) != HONE_OK)
+        hone_exchange_refuse(exchange, HONE_RPC_INVALID_PARAMS, err.message);
+    else if (!(exchange->method->flags & HONE_AWAITS_JOB))
+        hone_exchange_finish(exchange, daemon);
+    else if (exchange->method->begin(daemon, hone_method_job(exchange->params), &err) != HONE_OK)
+        answer(exchange, "error", hone_error_to_json(&err), false);
+}
+
+void hone_exchange_finish(struct hone_exchange *exchange, const struct hone_daemon *daemon)
+{
+    struct hone_error err = { HONE_NOMEM, "out of memory" };
+    cJSON *result = exchange->method->run(daemon, exchange->params, &err);
+    answer(exchange, result ? "result" : "error", result ? result : hone_error_to_json(&err), false);
+}
+
+void hone_exchange_clear(struct hone_exchange *exchange)
+{
+    cJSON_Delete(exchange->request);
+    free(exchange->reply);
+    *exchange = (struct hone_exchange){ 0 };
+}
+
+char *hone_progress_line(cJSON *progress, size_t *length)
+{
+    cJSON *notification = cJSON_CreateObject();
+    cJSON_AddStringToObject(notification, "jsonrpc", "2.0");
+    cJSON_AddStringToObject(notification, "method", "progress");
+    hone_json_put(notification, "params", progress);
+    char *line = hone_line_format(notification, length);
+    cJSON_Delete(notification);
+    return line;
+}

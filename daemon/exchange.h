@@ -1,0 +1,30 @@
+/* daemon/exchange.h: one JSON-RPC request on its way from a line to a reply. It knows nothing of the event loop. */
+#ifndef HONE_DAEMON_EXCHANGE_H
+#define HONE_DAEMON_EXCHANGE_H
+
+#include "daemon/methods.h"
+
+/* Zeroed, it is empty. */
+struct hone_exchange {
+    cJSON *request, *params;
+    const struct hone_method *method; /* NULL if the request was refused */
+    bool answered;
+    char *reply; /* a line; NULL if the request asked for none */
+    size_t reply_length;
+};
+
+/* Reads a line and carries the request out, unless it must first wait for its job. Blocks. */
+void hone_exchange_begin(struct hone_exchange *exchange, const struct hone_daemon *daemon, const char *line,
+                         size_t length);
+
+/* Answers a request whose job has ended. Blocks. */
+void hone_exchange_finish(struct hone_exchange *exchange, const struct hone_daemon *daemon);
+
+/* Answers with one of JSON-RPC's own errors. */
+void hone_exchange_refuse(struct hone_exchange *exchange, int code, const char *message);
+void hone_exchange_clear(struct hone_exchange *exchange);
+
+/* A `progress` notification as a line, for the caller to free. Takes `progress`. */
+char *hone_progress_line(cJSON *progress, size_t *length);
+
+#endif

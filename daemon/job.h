@@ -1,0 +1,49 @@
+/* daemon/job.h: running one job, on its device's thread. */
+#ifndef HONE_DAEMON_JOB_H
+#define HONE_DAEMON_JOB_H
+
+#include "daemon/request.h"
+#include "daemon/worker.h"
+
+#include <stdatomic.h>
+
+/* In rising order of urgency. */
+enum hone_order { HONE_CARRY_ON, HONE_GIVE_WAY, HONE_SHUT_DOWN, HONE_CANCEL };
+
+/* How the scheduler and a running job talk. */
+struct hone_job_control {
+    atomic_int order;
+    int interrupt; /* readable once the order is to shut down or cancel */
+    void (*publish)(struct hone_job_control *control, cJSON *progress); /* takes `progress` */
+};
+
+struct hone_job {
+    const struct hone_daemon *daemon;
+    struct hone_job_control *control;
+    struct hone_request request;
+    struct hone_trial_place place;
+    double started; /* by hone_now(), set back by the time used before an interruption */
+
+    struct hone_worker worker;
+    bool worker_used; /* it has run a kernel */
+    int shared_file;
+
+    size_t problems_done, problems_failed;
+    double effort_left; /* the sum of the claims on the job's time, over the problems not yet done */
+    cJSON *winners;     /* [{"operation", "config"}…] of the latest problems of this subkind, the latest first */
+};
+
+/* Runs the job until it ends or is ordered to stop, and returns its new state. `why` explains a failure. */
+enum hone_job_state hone_job_run(const struct hone_daemon *daemon, int64_t id, struct hone_job_control *control,
+                                 struct hone_error *why);
+
+/* The result of `watch` for a job that has ended. Blocks. */
+cJSON *hone_job_report(const struct hone_daemon *daemon, int64_t id, struct hone_error *err);
+
+/* The job's place with its time brought up to date. */
+const struct hone_trial_place *hone_job_place(struct hone_job *job);
+
+/* Makes sure that the worker runs and holds the job's device. `started` says whether it is a new one. */
+enum hone_status hone_job_engage_worker(struct hone_job *job, bool *started, struct hone_error *err);
+
+#endif

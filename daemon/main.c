@@ -1,0 +1,72 @@
+/* honed: the tuning daemon. It runs in the foreground and logs to standard error. */
+#include "daemon/devices.h"
+#include "daemon/scheduler.h"
+#include "daemon/server.h"
+#include "proto/rpc.h"
+
+#include <fcntl.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/file.h>
+
+enum { EXIT_USAGE = 2, EXIT_TROUBLE = 3 };
+
+static const char usage[] = "usage: honed [--version]\n\n"
+                            "Runs hone's daemon in the foreground until SIGTERM or `hone stop`. `hone` starts it when\n"
+                            "needed. HONE_HOME=DIR puts its socket, store, caches and log in DIR.\n";
+
+static enum hone_status serve(struct hone_daemon *daemon, struct hone_error *err)
+{
+    struct hone_server server;
+    HONE_TRY(hone_sibling_program("hone-worker", daemon->worker_program, err));
+    HONE_TRY(hone_server_init(&server, daemon, err));
+    daemon->devices = hone_devices_new(daemon);
+    daemon->scheduler = hone_scheduler_new(daemon, hone_server_notify, &server);
+    daemon->store = hone_store_open(daemon->paths.store, err);
+    enum hone_status status = !daemon->store                         ? hone_failure(err)
+                              : daemon->devices && daemon->scheduler ? hone_server_run(&server, err)
+                                                                     : hone_no_memory(err);
+    hone_scheduler_free(daemon->scheduler);
+    hone_server_clear(&server);
+    hone_devices_free(daemon->devices);
+    hone_store_close(daemon->store);
+    return status;
+}
+
+static int run(void)
+{
+    static struct hone_daemon daemon;
+    struct hone_error err;
+    if (hone_paths_prepare(&daemon.paths, &err) != HONE_OK) {
+        hone_log("%s", err.message);
+        return EXIT_TROUBLE;
+    }
+    /* Held until the process ends, however it ends. */
+    int lock = open(daemon.paths.lock, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
+    if (lock < 0 || flock(lock, LOCK_EX | LOCK_NB) != 0) {
+        bool taken = errno == EWOULDBLOCK;
+        hone_log("cannot lock %s: %s", daemon.paths.lock,
+                 taken ? "another daemon is already running on this store" : strerror(errno));
+        return taken ? HONE_EXIT_ALREADY_RUNNING : EXIT_TROUBLE;
+    }
+    signal(SIGPIPE, SIG_IGN);
+    signal(SIGCHLD, SIG_DFL); /* If our parent ignored it, workers would leave no exit status. */
+    bool served = serve(&daemon, &err) == HONE_OK;
+    hone_log("%s", served ? "stopped" : err.message);
+    return served ? EXIT_SUCCESS : EXIT_TROUBLE;
+}
+
+int main(int argc, char **argv)
+{
+    if (argc == 1)
+        return run();
+    if (argc == 2 && strcmp(argv[1], "--version") == 0) {
+        puts("honed " HONE_VERSION);
+        return EXIT_SUCCESS;
+    }
+    bool asked = strcmp(argv[1], "--help") == 0 || strcmp(argv[1], "-h") == 0;
+    fputs(usage, asked ? stdout : stderr);
+    return asked ? EXIT_SUCCESS : EXIT_USAGE;
+}

@@ -1,0 +1,259 @@
+/* Runs trials in the job's worker, and keeps them in the store. */
+#include "core/clock.h"
+#include "daemon/tuning.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define BUILD_SECONDS 60
+#define HOST_SECONDS 600
+#define LAUNCH_SECONDS 30
+#define SHORTEST_LAUNCH_SECONDS 5
+
+/* How many times slower than the best so far a config must be for each shortcut. */
+#define SLOW 1.3   /* it stops after a sample or two */
+#define HOPELESS 4 /* the runs that checked it are its only samples */
+#define NOT_WORTH_WAITING_FOR 30
+
+static double best_ns(const struct hone_tuning *tuning)
+{
+    return tuning->best == HONE_NO_TRIAL ? 0 : tuning->attempts[tuning->best].row.time_ns;
+}
+
+/* What the problem could take on a very slow device. */
+static double generous_seconds(const struct hone_tuning *tuning)
+{
+    return ceil(LAUNCH_SECONDS + tuning->lineup.flops / 2e8 + tuning->lineup.bytes / 1e8);
+}
+
+/* The default deadline doubles in steps, so that noise in the best time does not reopen stored timeouts. */
+static double launch_seconds(const struct hone_tuning *tuning)
+{
+    double seconds = SHORTEST_LAUNCH_SECONDS;
+    if (tuning->job->request.timeout > 0)
+        return tuning->job->request.timeout;
+    while (seconds < NOT_WORTH_WAITING_FOR * 1e-9 * best_ns(tuning))
+        seconds *= 2;
+    return best_ns(tuning) > 0 ? fmin(seconds, generous_seconds(tuning)) : generous_seconds(tuning);
+}
+
+static struct hone_limits limits_now(const struct hone_tuning *tuning)
+{
+    const struct hone_request *request = &tuning->job->request;
+    return (struct hone_limits){
+        .seconds = { [HONE_PHASE_HOST] = HOST_SECONDS + generous_seconds(tuning),
+                     [HONE_PHASE_BUILD] = request->build_timeout > 0 ? request->build_timeout : BUILD_SECONDS,
+                     [HONE_PHASE_LAUNCH] = launch_seconds(tuning) },
+        .abandon_at = tuning->abandon_at,
+        .interrupt = tuning->job->control->interrupt,
+    };
+}
+
+bool hone_tuning_halted(const struct hone_tuning *tuning)
+{
+    return tuning->abandoned || tuning->obstacle[0];
+}
+
+static void note_end(struct hone_tuning *tuning, const struct hone_call *call)
+{
+    tuning->abandoned |= call->end == HONE_CALL_ABANDONED;
+    if (call->end == HONE_CALL_ERROR)
+        snprintf(tuning->obstacle, sizeof tuning->obstacle, "%s", call->error.message);
+}
+
+static enum hone_status load(struct hone_tuning *tuning, struct hone_error *err)
+{
+    struct hone_limits limits = limits_now(tuning);
+    struct hone_call call;
+    bool started;
+    HONE_TRY(hone_job_engage_worker(tuning->job, &started, err));
+    tuning->job->worker_used &= !started;
+    if (tuning->loaded && !started)
+        return HONE_OK;
+    cJSON *request = hone_worker_request("load"), *documents = cJSON_AddArrayToObject(request, "operations");
+    for (size_t i = 0; i < tuning->entrant_count; i++)
+        cJSON_AddItemReferenceToArray(documents, tuning->entrants[i].op->document);
+    hone_json_put(request, "problem", hone_problem_to_json(tuning->problem));
+    hone_worker_call(&tuning->job->worker, request, &limits, &call);
+    cJSON_Delete(call.result);
+    call.end = call.end == HONE_CALL_FAILED ? HONE_CALL_ERROR : call.end;
+    note_end(tuning, &call);
+    tuning->loaded = call.end == HONE_CALL_RESULT;
+    return HONE_OK;
+}
+
+/* Takes `request`, whose result is one outcome or a list of `count`. A crash or hang may be the work of a config that
+ * corrupted the process earlier, so it counts only when it happens in a worker that has run nothing else. */
+static enum hone_status run(struct hone_tuning *tuning, cJSON *request, const struct hone_limits *limits,
+                            struct hone_outcome *outcomes, size_t count, struct hone_error *err)
+{
+    struct hone_call call = { .end = HONE_CALL_ABANDONED };
+    enum hone_status status = HONE_OK;
+    for (bool again = true; again && (status = load(tuning, err)) == HONE_OK && !hone_tuning_halted(tuning);) {
+        hone_worker_call(&tuning->job->worker, cJSON_Duplicate(request, true), limits, &call);
+        again = call.end == HONE_CALL_FAILED && tuning->job->worker_used;
+        tuning->job->worker_used = true;
+        note_end(tuning, &call);
+    }
+    for (size_t i = 0; i < count; i++) {
+        outcomes[i] = call.failure;
+        if (call.result)
+            hone_outcome_from_json(cJSON_IsArray(call.result) ? cJSON_GetArrayItem(call.result, (int)i) : call.result,
+                                   &outcomes[i]);
+    }
+    cJSON_Delete(call.result);
+    cJSON_Delete(request);
+    return status;
+}
+
+static cJSON *describe(cJSON *object, const struct hone_attempt *attempt)
+{
+    cJSON_AddNumberToObject(object, "operation", (double)attempt->entrant);
+    hone_json_put(object, "config", cJSON_Parse(attempt->config));
+    return object;
+}
+
+/* A reference on the device is built with the first config known to work: the default if it does, else `attempt`,
+ * whose trial fails if it cannot serve. */
+static enum hone_status make_reference(struct hone_tuning *tuning, const struct hone_attempt *attempt,
+                                       struct hone_outcome *outcome, struct hone_error *err)
+{
+    const struct hone_attempt *model = attempt->entrant == 0 ? attempt : NULL;
+    struct hone_limits limits = limits_now(tuning);
+    bool is_config = strcmp(tuning->reference, "default") == 0;
+    for (size_t i = tuning->attempt_count; i-- > 0;)
+        if (tuning->attempts[i].entrant == 0 && tuning->attempts[i].row.status == HONE_TRIAL_OK)
+            model = &tuning->attempts[i];
+    if (!is_config || model != attempt)
+        limits.seconds[HONE_PHASE_LAUNCH] = fmax(limits.seconds[HONE_PHASE_LAUNCH], generous_seconds(tuning));
+    cJSON *request = hone_worker_request("reference");
+    hone_json_put(request, "config", model ? cJSON_Parse(model->config) : cJSON_Duplicate(tuning->lead_default, true));
+    HONE_TRY(run(tuning, request, &limits, outcome, 1, err));
+    tuning->has_reference = !hone_tuning_halted(tuning) && outcome->status == HONE_TRIAL_OK;
+    bool in_build = outcome->status == HONE_TRIAL_COMPILE || outcome->build_deadline > 0;
+    if (!tuning->has_reference && !hone_tuning_halted(tuning) && (model != attempt || !(is_config || in_build)))
+        snprintf(tuning->obstacle, sizeof tuning->obstacle, "the reference failed: %.900s", outcome->message);
+    return HONE_OK;
+}
+
+enum hone_status hone_tuning_check(struct hone_tuning *tuning, const struct hone_attempt *attempt,
+                                   struct hone_outcome *outcome, struct hone_error *err)
+{
+    struct hone_limits limits = limits_now(tuning);
+    if (!tuning->has_reference)
+        HONE_TRY(make_reference(tuning, attempt, outcome, err));
+    return tuning->has_reference
+               ? run(tuning, describe(hone_worker_request("check"), attempt), &limits, outcome, 1, err)
+               : HONE_OK;
+}
+
+enum hone_status hone_tuning_time(struct hone_tuning *tuning, const struct hone_attempt *const *attempts, size_t count,
+                                  struct hone_rounds rounds, struct hone_outcome *outcomes, struct hone_error *err)
+{
+    struct hone_limits limits = limits_now(tuning);
+    cJSON *request = hone_worker_request("time"), *candidates = cJSON_AddArrayToObject(request, "candidates");
+    for (size_t i = 0; i < count; i++)
+        describe(hone_json_push_object(candidates), attempts[i]);
+    cJSON_AddNumberToObject(request, "min_rounds", rounds.least);
+    cJSON_AddNumberToObject(request, "max_rounds", rounds.most);
+    cJSON_AddNumberToObject(request, "seconds", rounds.seconds);
+    if (rounds.cutoff_ns > 0)
+        cJSON_AddNumberToObject(request, "cutoff_ns", rounds.cutoff_ns);
+    HONE_TRY(run(tuning, request, &limits, outcomes, count, err));
+    for (size_t i = 0; i < count; i++)
+        if (outcomes[i].status == HONE_TRIAL_OK && outcomes[i].samples.count == 0)
+            hone_outcome_fail(&outcomes[i], HONE_TRIAL_LAUNCH, "no time was reported");
+    return HONE_OK;
+}
+
+/* The first runs of a short kernel are slow for reasons of their own, so only a long one is judged by them. */
+static bool is_hopeless(const struct hone_tuning *tuning, const struct hone_samples *samples)
+{
+    bool hopeless = best_ns(tuning) > 0 && samples->count > 0;
+    for (size_t i = 0; i < samples->count; i++)
+        hopeless &= samples->ns[i] > HOPELESS * best_ns(tuning) + 5e6;
+    return hopeless;
+}
+
+static enum hone_status measure(struct hone_tuning *tuning, const struct hone_attempt *attempt,
+                                struct hone_outcome *outcome, struct hone_error *err)
+{
+    struct hone_rounds rounds = { .least = 3, .most = 25, .seconds = 0.03, .cutoff_ns = SLOW * best_ns(tuning) };
+    hone_tuning_publish(tuning, "search", attempt);
+    HONE_TRY(hone_tuning_check(tuning, attempt, outcome, err));
+    if (hone_tuning_halted(tuning) || outcome->status != HONE_TRIAL_OK || is_hopeless(tuning, &outcome->samples))
+        return HONE_OK;
+    enum hone_verified verified = outcome->verified;
+    HONE_TRY(hone_tuning_time(tuning, &attempt, 1, rounds, outcome, err));
+    if (outcome->status == HONE_TRIAL_OK)
+        outcome->verified = verified;
+    return HONE_OK;
+}
+
+static bool can_reuse(const struct hone_tuning *tuning, const struct hone_trial_row *row)
+{
+    struct hone_limits limits = limits_now(tuning);
+    if (!row->id || row->job == tuning->job->place.job)
+        return row->id;
+    return !tuning->job->request.remeasure &&
+           !(row->build_deadline > 0 && row->build_deadline < limits.seconds[HONE_PHASE_BUILD]) &&
+           !(row->launch_deadline > 0 && row->launch_deadline < limits.seconds[HONE_PHASE_LAUNCH]);
+}
+
+/* Leaves the attempt's row without an id if measuring was halted. */
+static enum hone_status obtain(struct hone_tuning *tuning, struct hone_attempt *attempt, struct hone_error *err)
+{
+    struct hone_job *job = tuning->job;
+    struct hone_store *store = job->daemon->store;
+    struct hone_trial_key key = { tuning->entrants[attempt->entrant].id, attempt->config, tuning->method.text };
+    struct hone_outcome outcome = { 0 };
+    HONE_TRY(hone_store_find_trial(store, &job->place, &key, &attempt->row, err));
+    if (can_reuse(tuning, &attempt->row))
+        return attempt->listed ? hone_store_list_trial(store, &job->place, attempt->row.id, err) : HONE_OK;
+    attempt->row.id = 0;
+    HONE_TRY(measure(tuning, attempt, &outcome, err));
+    if (hone_tuning_halted(tuning))
+        return HONE_OK;
+    return hone_store_add_trial(store, hone_job_place(job), &key, &outcome, attempt->listed, &attempt->row, err);
+}
+
+enum hone_status hone_tuning_enter(struct hone_tuning *tuning, const struct hone_operation *op, size_t *entrant,
+                                   struct hone_error *err)
+{
+    for (*entrant = 0; *entrant < tuning->entrant_count; ++*entrant)
+        if (tuning->entrants[*entrant].op == op)
+            return HONE_OK;
+    tuning->entrants[tuning->entrant_count++].op = op;
+    tuning->loaded = false;
+    return hone_store_operation(tuning->job->daemon->store, op, &tuning->entrants[*entrant].id, err);
+}
+
+enum hone_status hone_tuning_try(struct hone_tuning *tuning, const struct hone_binding *binding, bool listed,
+                                 size_t *attempt, struct hone_error *err)
+{
+    struct hone_attempt made = { .listed = listed };
+    *attempt = HONE_NO_TRIAL;
+    HONE_TRY(hone_tuning_enter(tuning, binding->op, &made.entrant, err));
+    cJSON *config = hone_binding_config(binding);
+    made.config = cJSON_PrintUnformatted(config);
+    cJSON_Delete(config);
+    enum hone_status status = made.config && hone_grow(&tuning->attempts, tuning->attempt_count, sizeof made)
+                                  ? obtain(tuning, &made, err)
+                                  : hone_no_memory(err);
+    if (status != HONE_OK || !made.row.id) {
+        free(made.config);
+        return status;
+    }
+    *attempt = tuning->attempt_count++;
+    tuning->attempts[*attempt] = made;
+    if (!listed)
+        return HONE_OK;
+    tuning->listed++;
+    tuning->measured += made.row.job == tuning->job->place.job;
+    tuning->counts[made.row.status]++;
+    if (made.row.status == HONE_TRIAL_OK && (best_ns(tuning) == 0 || made.row.time_ns < best_ns(tuning)))
+        tuning->best = *attempt;
+    return HONE_OK;
+}

@@ -1,0 +1,219 @@
+#include "daemon/methods.h"
+
+#include "daemon/answer.h"
+#include "daemon/devices.h"
+#include "daemon/job.h"
+#include "daemon/scheduler.h"
+#include "ops/builtin.h"
+#include "proto/rpc.h"
+
+#include <inttypes.h>
+#include <string.h>
+#include <unistd.h>
+
+int64_t hone_method_job(const cJSON *params)
+{
+    const cJSON *job = hone_json_get(params, "job");
+    return hone_json_is_integer(job) ? (int64_t)job->valuedouble : 0;
+}
+
+/* {key: item}, or NULL if `item` is. */
+static cJSON *wrap(const char *key, cJSON *item)
+{
+    cJSON *object = item ? cJSON_CreateObject() : NULL;
+    if (item)
+        hone_json_put(object, key, item);
+    return object;
+}
+
+static enum hone_status enqueue(const struct hone_daemon *daemon, const struct hone_request *request, cJSON *params,
+                                int64_t *id, struct hone_error *err)
+{
+    const struct hone_pool *pool = &request->pool;
+    char names[512] = "";
+    HONE_TRY(hone_request_check(request, err));
+    for (size_t i = 0; i < pool->count; i++)
+        hone_append(names, sizeof names, "%s%s", i ? "," : "", pool->entries[i].signature->op);
+    hone_json_put(params, "device", cJSON_CreateString(pool->device.id));
+    struct hone_new_job job = { .op = names,
+                                .device = pool->device.id,
+                                .priority = request->priority,
+                                .problems = (int64_t)(request->problem_count * pool->count),
+                                .request = params,
+                                .registering = (const struct hone_operation *const *)pool->owned,
+                                .registering_count = pool->sent_count };
+    /* The device's thread must exist before the job does, or a stored job could be left with nothing to run it. */
+    HONE_TRY(hone_scheduler_wake(daemon->scheduler, job.device, INT64_MIN, err));
+    HONE_TRY(hone_store_add_job(daemon->store, &job, id, err));
+    hone_log("job %" PRId64 " is queued: %s on %s", *id, job.op, job.device);
+    return hone_scheduler_wake(daemon->scheduler, job.device, job.priority, err);
+}
+
+static cJSON *submit(const struct hone_daemon *daemon, cJSON *params, struct hone_error *err)
+{
+    struct hone_request request;
+    int64_t id = 0;
+    bool queued = hone_request_read(&request, daemon, params, err) == HONE_OK &&
+                  enqueue(daemon, &request, params, &id, err) == HONE_OK;
+    hone_request_clear(&request);
+    return queued ? wrap("job", cJSON_CreateNumber((double)id)) : NULL;
+}
+
+static cJSON *jobs(const struct hone_daemon *daemon, cJSON *params, struct hone_error *err)
+{
+    return wrap("jobs", hone_store_jobs(daemon->store, err));
+}
+
+static enum hone_status find_job(const struct hone_daemon *daemon, int64_t job, struct hone_error *err)
+{
+    cJSON *summary = hone_store_job(daemon->store, job, err);
+    enum hone_status status = summary ? HONE_OK : hone_failure(err);
+    cJSON_Delete(summary);
+    return status;
+}
+
+static cJSON *watch(const struct hone_daemon *daemon, cJSON *params, struct hone_error *err)
+{
+    return hone_job_report(daemon, hone_method_job(params), err);
+}
+
+static enum hone_status begin_cancel(const struct hone_daemon *daemon, int64_t job, struct hone_error *err)
+{
+    HONE_TRY(find_job(daemon, job, err));
+    return hone_scheduler_cancel(daemon->scheduler, job, err);
+}
+
+static cJSON *cancel(const struct hone_daemon *daemon, cJSON *params, struct hone_error *err)
+{
+    cJSON *summary = hone_store_job(daemon->store, hone_method_job(params), err);
+    cJSON *result = wrap("job", cJSON_DetachItemFromObject(summary, "job"));
+    hone_json_put_copy(result, "state", hone_json_get(summary, "state"));
+    cJSON_Delete(summary);
+    return result;
+}
+
+static cJSON *trials(const struct hone_daemon *daemon, cJSON *params, struct hone_error *err)
+{
+    int64_t job = hone_method_job(params);
+    if (find_job(daemon, job, err) != HONE_OK)
+        return NULL;
+    cJSON *result = wrap("trials", hone_store_job_trials(daemon->store, job, 0, err));
+    cJSON_AddNumberToObject(result, "job", (double)job);
+    return result;
+}
+
+static cJSON *best(const struct hone_daemon *daemon, cJSON *params, struct hone_error *err)
+{
+    return hone_answer_look_up(daemon, params, err);
+}
+
+static cJSON *devices(const struct hone_daemon *daemon, cJSON *params, struct hone_error *err)
+{
+    return hone_devices_list(daemon->devices, err);
+}
+
+static void describe_operation(cJSON *list, const struct hone_operation *op)
+{
+    cJSON *json = hone_json_push_object(list);
+    cJSON_AddStringToObject(json, "op", op->op);
+    cJSON_AddStringToObject(json, "name", op->name);
+    cJSON_AddStringToObject(json, "summary", op->summary);
+    cJSON_AddStringToObject(json, "backend", op->backend);
+    cJSON_AddBoolToObject(json, "builtin", op->builtin);
+    hone_json_put(json, "shape", cJSON_CreateStringArray(op->shape, (int)op->shape_count));
+    const cJSON *tensors = hone_json_get(op->document, "tensors"), *params = hone_json_get(op->document, "params");
+    hone_json_put(json, "tensors", tensors ? cJSON_Duplicate(tensors, true) : cJSON_CreateObject());
+    hone_json_put(json, "params", params ? cJSON_Duplicate(params, true) : cJSON_CreateObject());
+}
+
+static cJSON *ops(const struct hone_daemon *daemon, cJSON *params, struct hone_error *err)
+{
+    struct hone_builtins builtins = hone_builtins();
+    const cJSON *row;
+    cJSON *registered = hone_store_registered(daemon->store, NULL, err);
+    cJSON *list = registered ? cJSON_CreateArray() : NULL;
+    for (size_t i = 0; i < builtins.count; i++)
+        describe_operation(list, builtins.items[i]);
+    cJSON_ArrayForEach (row, registered) {
+        struct hone_operation *op = hone_operation_parse(hone_json_get(row, "document"), err);
+        if (op)
+            describe_operation(list, op);
+        hone_operation_free(op);
+    }
+    cJSON_Delete(registered);
+    return wrap("ops", list);
+}
+
+static cJSON *status(const struct hone_daemon *daemon, cJSON *params, struct hone_error *err)
+{
+    cJSON *result = hone_store_job_counts(daemon->store, err);
+    cJSON_AddStringToObject(result, "version", HONE_VERSION);
+    cJSON_AddNumberToObject(result, "protocol", HONE_PROTOCOL_VERSION);
+    cJSON_AddNumberToObject(result, "pid", getpid());
+    cJSON_AddStringToObject(result, "socket", daemon->paths.socket);
+    cJSON_AddStringToObject(result, "store", daemon->paths.store);
+    cJSON_AddStringToObject(result, "log", daemon->paths.log);
+    cJSON_AddStringToObject(result, "driver_settings", hone_driver_settings().text);
+    return result;
+}
+
+static cJSON *stop(const struct hone_daemon *daemon, cJSON *params, struct hone_error *err)
+{
+    return wrap("pid", cJSON_CreateNumber(getpid()));
+}
+
+#define DURATION (cJSON_Number | cJSON_String)
+
+static const struct hone_field submit_fields[] = {
+    { "op", cJSON_String, false },
+    { "operations", cJSON_Array, false },
+    { "problems", cJSON_Array, true },
+    { "device", cJSON_String, false },
+    { "trials", cJSON_Number, false },
+    { "time", DURATION, false },
+    { "strategy", cJSON_String, false },
+    { "seed", cJSON_Number, false },
+    { "params", cJSON_Object, false },
+    { "kernels", cJSON_String, false },
+    { "kernel_type", cJSON_String | cJSON_Number, false },
+    { "deterministic", HONE_JSON_BOOL, false },
+    { "timeout", DURATION, false },
+    { "build_timeout", DURATION, false },
+    { "remeasure", HONE_JSON_BOOL, false },
+    { "priority", cJSON_Number, false },
+};
+
+static const struct hone_field best_fields[] = {
+    { "op", cJSON_String, false },      { "operations", cJSON_Array, false },  { "shape", cJSON_Object, false },
+    { "tensors", cJSON_Object, false }, { "attributes", cJSON_Object, false }, { "device", cJSON_String, false },
+};
+
+static const struct hone_field job_fields[] = { { "job", cJSON_Number, true } };
+
+#define FIELDS(list) .fields = (list), .field_count = HONE_COUNT(list)
+
+static const struct hone_method methods[] = {
+    { "submit", FIELDS(submit_fields), .run = submit },
+    { "jobs", .run = jobs },
+    { "watch", FIELDS(job_fields), .run = watch, .begin = find_job, .flags = HONE_AWAITS_JOB | HONE_SENDS_PROGRESS },
+    { "cancel", FIELDS(job_fields), .run = cancel, .begin = begin_cancel, .flags = HONE_AWAITS_JOB },
+    { "trials", FIELDS(job_fields), .run = trials },
+    { "best", FIELDS(best_fields), .run = best },
+    { "devices", .run = devices },
+    { "ops", .run = ops },
+    { "status", .run = status },
+    { "stop", .run = stop, .flags = HONE_STOPS_DAEMON },
+};
+
+const struct hone_method *hone_method_find(const char *name, struct hone_error *err)
+{
+    const char *names[HONE_COUNT(methods)];
+    for (size_t i = 0; i < HONE_COUNT(methods); i++) {
+        names[i] = methods[i].name;
+        if (strcmp(names[i], name) == 0)
+            return &methods[i];
+    }
+    hone_error_set(err, HONE_INVALID, "unknown method '%s'; %s", name,
+                   hone_suggest(name, names, HONE_COUNT(names)).text);
+    return NULL;
+}

@@ -1,0 +1,30 @@
+/* daemon/methods.h: the protocol's methods, apart from the connections that carry them. */
+#ifndef HONE_DAEMON_METHODS_H
+#define HONE_DAEMON_METHODS_H
+
+#include "daemon/daemon.h"
+
+enum hone_method_flags {
+    HONE_AWAITS_JOB = 1,     /* `run` waits its turn until the job in the params has ended */
+    HONE_SENDS_PROGRESS = 2, /* meanwhile, and later requests may pass it */
+    HONE_STOPS_DAEMON = 4,
+};
+
+/* The functions block, and run off the event loop. They get params whose types have been checked. */
+struct hone_method {
+    const char *name;
+    const struct hone_field *fields;
+    size_t field_count;
+    /* Returns the result, or NULL. */
+    cJSON *(*run)(const struct hone_daemon *daemon, cJSON *params, struct hone_error *err);
+    /* With HONE_AWAITS_JOB, what to do before waiting. */
+    enum hone_status (*begin)(const struct hone_daemon *daemon, int64_t job, struct hone_error *err);
+    unsigned flags;
+};
+
+const struct hone_method *hone_method_find(const char *name, struct hone_error *err);
+
+/* The "job" of checked params; 0, which no job has, if it is not a whole number. */
+int64_t hone_method_job(const cJSON *params);
+
+#endif

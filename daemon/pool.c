@@ -1,0 +1,221 @@
+#include "daemon/pool.h"
+
+#include "daemon/devices.h"
+#include "ops/builtin.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define MAX_SUBKINDS 64
+
+static const struct hone_operation *adopt(struct hone_pool *pool, const cJSON *document, struct hone_error *err)
+{
+    if (!hone_grow(&pool->owned, pool->owned_count, sizeof(struct hone_operation *))) {
+        hone_error_set(err, HONE_NOMEM, "out of memory");
+        return NULL;
+    }
+    struct hone_operation *op = hone_operation_parse(document, err);
+    if (op)
+        pool->owned[pool->owned_count++] = op;
+    return op;
+}
+
+static const struct hone_operation *named(const struct hone_operation *const *ops, size_t count, const char *op,
+                                          const char *name)
+{
+    for (size_t i = 0; i < count; i++)
+        if (strcmp(ops[i]->op, op) == 0 && strcmp(ops[i]->name, name) == 0)
+            return ops[i];
+    return NULL;
+}
+
+static enum hone_status check_compatible(const struct hone_operation *op, const struct hone_operation *signature,
+                                         struct hone_error *err)
+{
+    int partner[HONE_MAX_ARGS];
+    char names[256] = "";
+    bool same = op->shape_count == signature->shape_count;
+    for (size_t i = 0; i < signature->shape_count; i++) {
+        bool found = false;
+        for (size_t j = 0; j < op->shape_count; j++)
+            found |= strcasecmp(op->shape[j], signature->shape[i]) == 0;
+        same &= found;
+        hone_append_item(names, sizeof names, signature->shape[i]);
+    }
+    if (!same)
+        return hone_fail(err, HONE_INVALID, "%s: the shape of %s is %s; use those names, or another kind or subkind",
+                         op->name, op->op, names);
+    return hone_args_pair(op, signature, partner, err);
+}
+
+static enum hone_status file_operation(struct hone_pool *pool, const struct hone_operation *op, struct hone_error *err)
+{
+    struct hone_op_config *entry = pool->entries;
+    while (entry < pool->entries + pool->count && strcmp(entry->signature->op, op->op) != 0)
+        entry++;
+    if (entry == pool->entries + MAX_SUBKINDS || entry->operations.count == HONE_MAX_COMPETITORS)
+        return hone_fail(err, HONE_INVALID, "a job takes at most %d subkinds of %d operations each", MAX_SUBKINDS,
+                         HONE_MAX_COMPETITORS);
+    if (!entry->signature) {
+        const struct hone_operation *builtin = hone_builtin_signature(op->op, op->backend);
+        *entry = (struct hone_op_config){ .signature = builtin ? builtin : op, .position = pool->count++ };
+    }
+    const struct hone_operation *twin = named(entry->operations.items, entry->operations.count, op->op, op->name);
+    if (twin)
+        return strcmp(twin->identity.text, op->identity.text) == 0
+                   ? HONE_OK
+                   : hone_fail(err, HONE_INVALID, "two operations of %s are called '%s'; give one another \"name\"",
+                               op->op, op->name);
+    if (!op->builtin)
+        HONE_TRY(check_compatible(op, entry->signature, err));
+    entry->operations.items[entry->operations.count++] = op;
+    return HONE_OK;
+}
+
+static enum hone_status refuse_name(struct hone_pool *pool, const char *name, const char *op, struct hone_error *err)
+{
+    const char *known[256];
+    size_t count = 0;
+    const cJSON *row;
+    struct hone_builtins builtins = hone_builtins();
+    cJSON *registered = hone_store_registered(pool->store, NULL, err);
+    for (size_t i = 0; i < builtins.count; i++)
+        if (hone_name_index(builtins.items[i]->op, known, count) < 0)
+            known[count++] = builtins.items[i]->op;
+    cJSON_ArrayForEach (row, registered)
+        if (count < HONE_COUNT(known) && hone_name_index(hone_json_text(row, "op", ""), known, count) < 0)
+            known[count++] = hone_json_text(row, "op", "");
+    hone_error_set(err, HONE_NOT_FOUND, "unknown operation '%s'; %s; tuning an operation file adds it to `hone ops`",
+                   name, hone_suggest(op, known, count).text);
+    cJSON_Delete(registered);
+    return HONE_NOT_FOUND;
+}
+
+/* The latest registration leads; older ones that no longer match it, or that the request replaces, are left out. */
+static enum hone_status file_registered(struct hone_pool *pool, const cJSON *rows, struct hone_error *err)
+{
+    const struct hone_operation *latest = NULL;
+    const cJSON *row;
+    cJSON_ArrayForEach (row, rows) {
+        const struct hone_operation *op = adopt(pool, hone_json_get(row, "document"), err);
+        if (!op)
+            return hone_failure(err);
+        latest = latest ? latest : op;
+        if (!named((const struct hone_operation *const *)pool->owned, pool->sent_count, op->op, op->name) &&
+            check_compatible(op, latest, err) == HONE_OK)
+            HONE_TRY(file_operation(pool, op, err));
+    }
+    return HONE_OK;
+}
+
+/* A name stands for the subkind's built-in operations if it has any, else for those that users have registered. */
+static enum hone_status file_name(struct hone_pool *pool, const char *name, struct hone_error *err)
+{
+    char op[256];
+    struct hone_builtins builtins = hone_builtins();
+    snprintf(op, sizeof op, "%s%s", name, strchr(name, '/') ? "" : "/basic");
+    for (size_t i = 0; i < builtins.count; i++)
+        if (strcmp(builtins.items[i]->op, op) == 0)
+            HONE_TRY(file_operation(pool, builtins.items[i], err));
+    if (hone_builtin_signature(op, NULL))
+        return HONE_OK;
+    cJSON *rows = hone_store_registered(pool->store, op, err);
+    enum hone_status status = !rows         ? hone_failure(err)
+                              : rows->child ? file_registered(pool, rows, err)
+                                            : refuse_name(pool, name, op, err);
+    cJSON_Delete(rows);
+    return status;
+}
+
+static enum hone_status adopt_sent(struct hone_pool *pool, const cJSON *documents, struct hone_error *err)
+{
+    struct hone_builtins builtins = hone_builtins();
+    const cJSON *document;
+    cJSON_ArrayForEach (document, documents) {
+        const struct hone_operation *op = adopt(pool, document, err);
+        if (!op) {
+            hone_error_prefix(err, "operations[%zu]", pool->sent_count);
+            return hone_failure(err);
+        }
+        if (++pool->sent_count > HONE_MAX_COMPETITORS)
+            return hone_fail(err, HONE_INVALID, "a job takes at most %d operation files", HONE_MAX_COMPETITORS);
+        if (op->language)
+            return hone_fail(err, HONE_UNSUPPORTED,
+                             "%s is a %s kernel, and hone builds only OpenCL itself. `hone space` works on it; to tune "
+                             "it, give its toolchain in the \"command\" of an operation file",
+                             op->name, op->language);
+        if (named(builtins.items, builtins.count, op->op, op->name))
+            return hone_fail(err, HONE_INVALID, "%s has a built-in operation called '%s'; give yours another \"name\"",
+                             op->op, op->name);
+    }
+    return HONE_OK;
+}
+
+static int by_key(const void *left, const void *right)
+{
+    const struct hone_operation *a = ((const struct hone_op_config *)left)->signature;
+    const struct hone_operation *b = ((const struct hone_op_config *)right)->signature;
+    int kinds = strcmp(a->kind, b->kind);
+    return kinds ? kinds : strcmp(a->subkind, b->subkind);
+}
+
+enum hone_status hone_pool_open(struct hone_pool *pool, const struct hone_daemon *daemon, const cJSON *request,
+                                struct hone_error *err)
+{
+    *pool = (struct hone_pool){ .store = daemon->store, .entries = calloc(MAX_SUBKINDS, sizeof *pool->entries) };
+    if (!pool->entries)
+        return hone_no_memory(err);
+    HONE_TRY(adopt_sent(pool, hone_json_get(request, "operations"), err));
+    for (const char *names = hone_json_text(request, "op", ""); *(names += strspn(names, ", "));) {
+        char name[220];
+        size_t length = strcspn(names, ", ");
+        snprintf(name, sizeof name, "%.*s", (int)length, names);
+        HONE_TRY(file_name(pool, name, err));
+        names += length;
+    }
+    for (size_t i = 0; i < pool->sent_count; i++)
+        HONE_TRY(file_operation(pool, pool->owned[i], err));
+    if (pool->count == 0)
+        return hone_fail(err, HONE_INVALID, "no operation is named; give 'op', such as \"gemm\"");
+    const char *device = hone_json_text(request, "device", pool->entries[0].operations.items[0]->backend);
+    qsort(pool->entries, pool->count, sizeof *pool->entries, by_key);
+    return hone_devices_find(daemon->devices, device, &pool->device, err);
+}
+
+void hone_pool_clear(struct hone_pool *pool)
+{
+    for (size_t i = 0; i < pool->owned_count; i++)
+        hone_operation_free(pool->owned[i]);
+    free(pool->owned);
+    free(pool->entries);
+    *pool = (struct hone_pool){ 0 };
+}
+
+enum hone_status hone_pool_check_names(const struct hone_pool *pool, const cJSON *problem, struct hone_error *err)
+{
+    const struct hone_operation *signatures[MAX_SUBKINDS];
+    for (size_t i = 0; i < pool->count; i++)
+        signatures[i] = pool->entries[i].signature;
+    return hone_problem_check_names(signatures, pool->count, problem, err);
+}
+
+enum hone_status hone_pool_find(struct hone_pool *pool, const struct hone_op_config *entry, const char *name,
+                                const struct hone_operation **op, struct hone_error *err)
+{
+    const char *subkind = entry->signature->op;
+    struct hone_builtins builtins = hone_builtins();
+    const cJSON *row;
+    *op = named((const struct hone_operation *const *)pool->owned, pool->owned_count, subkind, name);
+    *op = *op ? *op : named(builtins.items, builtins.count, subkind, name);
+    if (*op)
+        return HONE_OK;
+    cJSON *rows = hone_store_registered(pool->store, subkind, err);
+    enum hone_status status = rows ? HONE_OK : hone_failure(err);
+    cJSON_ArrayForEach (row, rows)
+        if (strcmp(hone_json_text(row, "name", ""), name) == 0 &&
+            !(*op = adopt(pool, hone_json_get(row, "document"), err)))
+            status = hone_failure(err);
+    cJSON_Delete(rows);
+    return status;
+}

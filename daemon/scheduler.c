@@ -1,0 +1,264 @@
+#include "daemon/scheduler.h"
+
+#include "core/clock.h"
+#include "daemon/job.h"
+
+#include <inttypes.h>
+#include <malloc.h>
+#include <pthread.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/eventfd.h>
+#include <unistd.h>
+
+#define RETRY_SECONDS 0.5
+
+struct runner {
+    struct hone_job_control control; /* first, so that publish() can find its runner */
+    struct hone_scheduler *scheduler;
+    struct runner *next;
+    pthread_t thread;
+    char device[48];
+    int64_t job, priority; /* the job is 0 when idle */
+    cJSON *progress;
+    uint64_t version;
+};
+
+/* `queue` is held over store writes, so the event loop takes only `board`. The list of runners and a runner's `job`
+ * change under both. */
+struct hone_scheduler {
+    const struct hone_daemon *daemon;
+    void (*changed)(void *);
+    void *context;
+    pthread_mutex_t queue, board;
+    pthread_cond_t work;
+    struct runner *runners;
+    atomic_bool stopping;
+    uint64_t version;
+    atomic_uint_least64_t endings;
+};
+
+struct hone_scheduler *hone_scheduler_new(const struct hone_daemon *daemon, void (*changed)(void *), void *context)
+{
+    struct hone_scheduler *scheduler = malloc(sizeof *scheduler);
+    if (scheduler)
+        *scheduler = (struct hone_scheduler){ .daemon = daemon,
+                                              .changed = changed,
+                                              .context = context,
+                                              .queue = PTHREAD_MUTEX_INITIALIZER,
+                                              .board = PTHREAD_MUTEX_INITIALIZER,
+                                              .work = PTHREAD_COND_INITIALIZER };
+    return scheduler;
+}
+
+static void post(struct runner *runner, int64_t job, cJSON *progress)
+{
+    struct hone_scheduler *scheduler = runner->scheduler;
+    pthread_mutex_lock(&scheduler->board);
+    cJSON_Delete(runner->progress);
+    runner->progress = progress;
+    runner->version = ++scheduler->version;
+    if (runner->job != job)
+        runner->job = job;
+    pthread_mutex_unlock(&scheduler->board);
+    scheduler->changed(scheduler->context);
+}
+
+static void publish(struct hone_job_control *control, cJSON *progress)
+{
+    struct runner *runner = (struct runner *)control;
+    post(runner, runner->job, progress);
+}
+
+static void give_order(struct runner *runner, enum hone_order order)
+{
+    if ((int)order > runner->control.order)
+        runner->control.order = (int)order;
+    if (order >= HONE_SHUT_DOWN)
+        eventfd_write(runner->control.interrupt, 1);
+}
+
+/* Lets go of the queue for a moment, for a store that may recover. */
+static void back_off(struct hone_scheduler *scheduler, const struct hone_error *err, bool *logged)
+{
+    if (!*logged)
+        hone_log("%s; trying again until it works", err->message);
+    *logged = true;
+    pthread_mutex_unlock(&scheduler->queue);
+    hone_sleep(RETRY_SECONDS);
+    pthread_mutex_lock(&scheduler->queue);
+}
+
+/* Leaves runner->job 0 if the device's queue is empty. */
+static enum hone_status claim_job(struct runner *runner, struct hone_error *err)
+{
+    struct hone_store *store = runner->scheduler->daemon->store;
+    eventfd_t pending;
+    cJSON *next = hone_store_next_job(store, runner->device, err);
+    if (!next)
+        return hone_failure(err);
+    int64_t job = (int64_t)hone_json_number(next, "job", 0);
+    runner->priority = (int64_t)hone_json_number(next, "priority", 0);
+    cJSON_Delete(next);
+    if (!job)
+        return HONE_OK;
+    HONE_TRY(hone_store_set_state(store, job, HONE_RUNNING, NULL, err));
+    runner->control.order = HONE_CARRY_ON;
+    eventfd_read(runner->control.interrupt, &pending);
+    post(runner, job, NULL);
+    return HONE_OK;
+}
+
+static void run_job(struct runner *runner)
+{
+    struct hone_scheduler *scheduler = runner->scheduler;
+    struct hone_error why = { 0 }, err;
+    bool logged = false;
+    pthread_mutex_unlock(&scheduler->queue);
+    enum hone_job_state state = hone_job_run(scheduler->daemon, runner->job, &runner->control, &why);
+    malloc_trim(0);
+    pthread_mutex_lock(&scheduler->queue);
+    if (state == HONE_QUEUED && runner->control.order == HONE_CANCEL)
+        state = HONE_CANCELLED;
+    const char *message = state == HONE_FAILED ? why.message : NULL;
+    while (hone_store_set_state(scheduler->daemon->store, runner->job, state, message, &err) != HONE_OK &&
+           !scheduler->stopping)
+        back_off(scheduler, &err, &logged);
+    hone_log("job %" PRId64 " is %s%s%s", runner->job, hone_job_state_names[state], message ? ": " : "",
+             message ? message : "");
+    scheduler->endings++;
+    post(runner, 0, NULL);
+}
+
+static void *serve_device(void *argument)
+{
+    struct runner *runner = argument;
+    struct hone_scheduler *scheduler = runner->scheduler;
+    struct hone_error err;
+    bool logged = false;
+    pthread_mutex_lock(&scheduler->queue);
+    while (!scheduler->stopping) {
+        if (claim_job(runner, &err) != HONE_OK) {
+            back_off(scheduler, &err, &logged);
+            continue;
+        }
+        logged = false;
+        if (runner->job)
+            run_job(runner);
+        else
+            pthread_cond_wait(&scheduler->work, &scheduler->queue);
+    }
+    pthread_mutex_unlock(&scheduler->queue);
+    return NULL;
+}
+
+static enum hone_status add_runner(struct hone_scheduler *scheduler, const char *device, struct hone_error *err)
+{
+    struct runner *runner = calloc(1, sizeof *runner);
+    if (!runner)
+        return hone_no_memory(err);
+    runner->scheduler = scheduler;
+    runner->next = scheduler->runners;
+    runner->control.publish = publish;
+    runner->control.interrupt = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+    snprintf(runner->device, sizeof runner->device, "%s", device);
+    if (runner->control.interrupt < 0 || pthread_create(&runner->thread, NULL, serve_device, runner) != 0) {
+        hone_error_set(err, HONE_IO, "cannot start a thread for %s: %m", device);
+        close(runner->control.interrupt);
+        free(runner);
+        return HONE_IO;
+    }
+    pthread_mutex_lock(&scheduler->board);
+    scheduler->runners = runner;
+    pthread_mutex_unlock(&scheduler->board);
+    return HONE_OK;
+}
+
+enum hone_status hone_scheduler_wake(struct hone_scheduler *scheduler, const char *device, int64_t priority,
+                                     struct hone_error *err)
+{
+    pthread_mutex_lock(&scheduler->queue);
+    struct runner *runner = scheduler->runners;
+    while (runner && strcmp(runner->device, device) != 0)
+        runner = runner->next;
+    if (runner && runner->job && priority > runner->priority)
+        give_order(runner, HONE_GIVE_WAY);
+    enum hone_status status = runner || scheduler->stopping ? HONE_OK : add_runner(scheduler, device, err);
+    pthread_cond_broadcast(&scheduler->work);
+    pthread_mutex_unlock(&scheduler->queue);
+    return status;
+}
+
+enum hone_status hone_scheduler_recover(struct hone_scheduler *scheduler, struct hone_error *err)
+{
+    const cJSON *row;
+    cJSON *rows = hone_store_recover(scheduler->daemon->store, err);
+    enum hone_status status = rows ? HONE_OK : hone_failure(err);
+    cJSON_ArrayForEach (row, rows)
+        if (status == HONE_OK)
+            status = hone_scheduler_wake(scheduler, hone_json_text(row, "device", ""), INT64_MIN, err);
+    cJSON_Delete(rows);
+    return status;
+}
+
+enum hone_status hone_scheduler_cancel(struct hone_scheduler *scheduler, int64_t job, struct hone_error *err)
+{
+    enum hone_status status = HONE_OK;
+    pthread_mutex_lock(&scheduler->queue);
+    struct runner *runner = scheduler->runners;
+    while (runner && runner->job != job)
+        runner = runner->next;
+    if (runner)
+        give_order(runner, HONE_CANCEL);
+    else
+        status = hone_store_set_state(scheduler->daemon->store, job, HONE_CANCELLED, NULL, err);
+    pthread_mutex_unlock(&scheduler->queue);
+    scheduler->endings++;
+    scheduler->changed(scheduler->context);
+    return status;
+}
+
+cJSON *hone_scheduler_progress(struct hone_scheduler *scheduler, int64_t job, uint64_t *version)
+{
+    cJSON *progress = NULL;
+    pthread_mutex_lock(&scheduler->board);
+    for (const struct runner *runner = scheduler->runners; runner; runner = runner->next) {
+        if (runner->job == job && runner->version > *version) {
+            progress = cJSON_Duplicate(runner->progress, true);
+            *version = runner->version;
+        }
+    }
+    pthread_mutex_unlock(&scheduler->board);
+    return progress;
+}
+
+uint64_t hone_scheduler_endings(struct hone_scheduler *scheduler)
+{
+    return scheduler->endings;
+}
+
+void hone_scheduler_stop(struct hone_scheduler *scheduler)
+{
+    pthread_mutex_lock(&scheduler->queue);
+    bool stopped = atomic_exchange(&scheduler->stopping, true);
+    for (struct runner *runner = scheduler->runners; runner; runner = runner->next)
+        give_order(runner, HONE_SHUT_DOWN);
+    pthread_cond_broadcast(&scheduler->work);
+    pthread_mutex_unlock(&scheduler->queue);
+    for (struct runner *runner = scheduler->runners; runner && !stopped; runner = runner->next)
+        pthread_join(runner->thread, NULL);
+}
+
+void hone_scheduler_free(struct hone_scheduler *scheduler)
+{
+    if (!scheduler)
+        return;
+    hone_scheduler_stop(scheduler);
+    for (struct runner *runner = scheduler->runners, *next; runner; runner = next) {
+        next = runner->next;
+        close(runner->control.interrupt);
+        free(runner);
+    }
+    free(scheduler);
+}

@@ -1,0 +1,69 @@
+/* daemon/server.h: the event loop. server.c listens and stops, connection.c moves lines, and calls.c sees requests
+ * through. Apart from hone_server_notify(), everything runs on the loop's thread and never blocks. */
+#ifndef HONE_DAEMON_SERVER_H
+#define HONE_DAEMON_SERVER_H
+
+#include "daemon/daemon.h"
+#include "proto/line.h"
+
+#include <sys/queue.h>
+#include <uv.h>
+
+struct hone_connection {
+    uv_pipe_t pipe;
+    struct hone_server *server;
+    LIST_ENTRY(hone_connection) link;
+    struct hone_lines lines;
+    size_t calls, writes; /* in flight; the connection is freed once it is closed and has no calls */
+    bool held;            /* a request must be answered before the next is read */
+    bool reading, ended, discarding, closed;
+};
+
+struct hone_server {
+    const struct hone_daemon *daemon;
+    uv_loop_t loop;
+    uv_pipe_t listener;
+    uv_signal_t signals[3];
+    uv_async_t news;
+    uv_timer_t pace;
+    LIST_HEAD(, hone_connection) connections;
+    LIST_HEAD(, hone_pending) waiting; /* requests whose job has not ended */
+    uint64_t endings;
+    bool stopping;
+};
+
+enum hone_status hone_server_init(struct hone_server *server, const struct hone_daemon *daemon, struct hone_error *err);
+
+/* Serves until told to stop, and then stops the scheduler. The caller holds the store's lock. */
+enum hone_status hone_server_run(struct hone_server *server, struct hone_error *err);
+void hone_server_stop(struct hone_server *server);
+
+/* After hone_server_run() and once no other thread can notify. */
+void hone_server_clear(struct hone_server *server);
+
+/* From any thread: a job has made progress or ended. */
+void hone_server_notify(void *server);
+
+/* connection.c */
+
+void hone_connection_accept(struct hone_server *server);
+
+/* Takes `line`, which may be NULL. */
+void hone_connection_send(struct hone_connection *connection, char *line, size_t length);
+
+/* Does whatever can now be done: starts the next request, reads on, closes or frees. */
+void hone_connection_advance(struct hone_connection *connection);
+void hone_connection_close(struct hone_connection *connection);
+
+/* calls.c */
+
+/* `line` is borrowed from the connection, which is held meanwhile. */
+void hone_calls_start(struct hone_connection *connection, const char *line, size_t length);
+
+/* Sends progress, and answers the requests whose jobs have ended. */
+void hone_calls_review(struct hone_server *server);
+
+/* Forgets the connection's waiting requests. */
+void hone_calls_drop(struct hone_connection *connection);
+
+#endif

@@ -1,0 +1,97 @@
+/* daemon/tuning.h: tuning one problem of a job. tuning.c searches, measure.c runs trials, finals.c names the winner,
+ * and outlook.c describes the progress and the result. */
+#ifndef HONE_DAEMON_TUNING_H
+#define HONE_DAEMON_TUNING_H
+
+#include "daemon/job.h"
+
+#define HONE_MAX_ENTRANTS (HONE_MAX_COMPETITORS + 2)
+#define HONE_NO_TRIAL SIZE_MAX
+
+/* A config that has been tried for this problem, now or earlier. */
+struct hone_attempt {
+    size_t entrant;
+    char *config; /* as JSON */
+    struct hone_trial_row row;
+    bool listed; /* among the job's trials; the default and the incumbent may lie outside its space */
+};
+
+struct hone_tuning {
+    struct hone_job *job;
+    const struct hone_problem *problem;
+    struct hone_lineup lineup;
+
+    /* The operations that the worker has loaded: the lead, the lineup, and perhaps the incumbent's. */
+    struct hone_entrant {
+        const struct hone_operation *op;
+        int64_t id;
+    } entrants[HONE_MAX_ENTRANTS];
+    size_t entrant_count;
+    const char *reference; /* what results are checked against: host, expected, kernel or default */
+    struct hone_label method;
+    cJSON *lead_default;
+
+    struct hone_attempt *attempts;
+    size_t attempt_count;
+    size_t baseline, incumbent, best;       /* attempts, or HONE_NO_TRIAL; the best is a listed one */
+    size_t counts[HONE_TRIAL_STATUS_COUNT]; /* of listed attempts */
+    size_t listed, measured;                /* attempts in the job's list, and those of them that cost budget */
+
+    double began, ends; /* by hone_now(); `ends` is 0 without a time budget */
+    double abandon_at;  /* when a trial in flight is given up, or 0 */
+    double expected_trials;
+    bool loaded, has_reference, concluded;
+    bool abandoned;      /* a call was cut short by an order or by the clock, and its trial is not recorded */
+    char obstacle[1024]; /* why no config can be tried */
+};
+
+/* Tunes `problem` in `share` of the job's remaining time. Gives the job's result and the answer to store; `*result`
+ * stays NULL if the job was ordered to stop. Errors are those that end the whole job. */
+enum hone_status hone_tune(struct hone_job *job, const struct hone_op_config *entry, const struct hone_problem *problem,
+                           double share, cJSON **result, struct hone_new_answer *answer, struct hone_error *err);
+
+/* measure.c */
+
+/* The position of `op` among the entrants, which it joins if it is new. */
+enum hone_status hone_tuning_enter(struct hone_tuning *tuning, const struct hone_operation *op, size_t *entrant,
+                                   struct hone_error *err);
+
+/* Takes the trial of a bound config from the store, or else measures it. `*attempt` is HONE_NO_TRIAL if the call was
+ * abandoned or there is an obstacle. */
+enum hone_status hone_tuning_try(struct hone_tuning *tuning, const struct hone_binding *binding, bool listed,
+                                 size_t *attempt, struct hone_error *err);
+
+/* Verifies an attempt's config, in a fresh worker if need be. */
+enum hone_status hone_tuning_check(struct hone_tuning *tuning, const struct hone_attempt *attempt,
+                                   struct hone_outcome *outcome, struct hone_error *err);
+
+struct hone_rounds {
+    unsigned least, most;
+    double seconds, cutoff_ns;
+};
+
+/* Times verified attempts, interleaved. If the worker fails, all the outcomes are that failure. */
+enum hone_status hone_tuning_time(struct hone_tuning *tuning, const struct hone_attempt *const *attempts, size_t count,
+                                  struct hone_rounds rounds, struct hone_outcome *outcomes, struct hone_error *err);
+
+/* Whether measuring cannot go on. */
+bool hone_tuning_halted(const struct hone_tuning *tuning);
+
+/* finals.c */
+
+/* About how long the finals will take. */
+double hone_finals_seconds(const struct hone_tuning *tuning);
+
+/* Measures the fastest attempts again beside the default and the incumbent, sets tuning->best to the job's winner, and
+ * gives the answer to store. */
+enum hone_status hone_finals_run(struct hone_tuning *tuning, struct hone_new_answer *answer, struct hone_error *err);
+
+/* outlook.c */
+
+/* The fastest listed attempts that are correct, best first. Returns how many. */
+size_t hone_tuning_rank(const struct hone_tuning *tuning, size_t *ranked, size_t most);
+
+void hone_tuning_publish(struct hone_tuning *tuning, const char *stage, const struct hone_attempt *running);
+cJSON *hone_tuning_result(const struct hone_tuning *tuning, const struct hone_new_answer *answer);
+
+#endif
