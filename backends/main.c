@@ -1,5 +1,6 @@
 /* hone-worker: the disposable process that holds a device for honed. */
 #include "backends/worker.h"
+#include "core/device.h"
 
 #include <fcntl.h>
 #include <limits.h>
@@ -42,6 +43,7 @@ int main(int argc, char **argv)
     char pocl_cache[PATH_MAX];
     snprintf(pocl_cache, sizeof pocl_cache, "%s/pocl", argv[1]);
     setenv("POCL_CACHE_DIR", pocl_cache, false);
+    hone_driver_pin_threads();
 
     struct hone_worker worker = {
         .socket = HONE_WORKER_SOCKET_FD,

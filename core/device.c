@@ -1,5 +1,6 @@
 #include "core/device.h"
 
+#include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -39,13 +40,23 @@ void hone_device_from_json(const cJSON *json, struct hone_device_info *device)
     }
 }
 
+static char own_pinning[] = "POCL_AFFINITY=1";
+
+void hone_driver_pin_threads(void)
+{
+    cpu_set_t allowed;
+    if (!getenv("POCL_AFFINITY") && sched_getaffinity(0, sizeof allowed, &allowed) == 0 &&
+        CPU_COUNT(&allowed) == sysconf(_SC_NPROCESSORS_CONF))
+        putenv(own_pinning);
+}
+
 static bool is_driver_setting(const char *entry)
 {
     static const char *const harmless[] = { "POCL_CACHE_DIR=", "POCL_KERNEL_CACHE=", "POCL_DEBUG=", "POCL_VERBOSE=" };
     for (size_t i = 0; i < HONE_COUNT(harmless); i++)
         if (strncmp(entry, harmless[i], strlen(harmless[i])) == 0)
             return false;
-    return strncmp(entry, "POCL_", strlen("POCL_")) == 0;
+    return entry != own_pinning && strncmp(entry, "POCL_", strlen("POCL_")) == 0;
 }
 
 static int by_text(const void *a, const void *b)

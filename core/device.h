@@ -24,4 +24,9 @@ struct hone_driver_settings {
 };
 struct hone_driver_settings hone_driver_settings(void);
 
+/* Asks PoCL for one thread on each core, unless the user has chosen or the process is confined to some cores. Left to
+ * the scheduler, its threads often share a core for the whole of a short kernel, which then measures twice as slow.
+ * Call it before any other thread exists. Being hone's own choice, it is no part of the driver settings. */
+void hone_driver_pin_threads(void);
+
 #endif

@@ -122,12 +122,14 @@ static enum hone_status hold(struct hone_tuning *tuning, struct finals *finals, 
             return record(tuning, finals->attempts[i], &finals->outcomes[i], err);
     }
     HONE_TRY(time_together(tuning, finals, err));
+    for (size_t i = 0; i < finals->count; i++)
+        *clean &= finals->outcomes[i].status == HONE_TRIAL_OK;
+    /* A failure cuts the others' rounds short, so their samples count only when there was none. */
     for (size_t i = 0; i < finals->count && !hone_tuning_halted(tuning); i++) {
-        if (finals->outcomes[i].status == HONE_TRIAL_OK)
+        if (*clean)
             finals->outcomes[i].verified = verified[i];
-        else
-            *clean = false;
-        HONE_TRY(record(tuning, finals->attempts[i], &finals->outcomes[i], err));
+        if (*clean || finals->outcomes[i].status != HONE_TRIAL_OK)
+            HONE_TRY(record(tuning, finals->attempts[i], &finals->outcomes[i], err));
     }
     return HONE_OK;
 }

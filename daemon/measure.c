@@ -161,11 +161,7 @@ enum hone_status hone_tuning_time(struct hone_tuning *tuning, const struct hone_
     cJSON_AddNumberToObject(request, "seconds", rounds.seconds);
     if (rounds.cutoff_ns > 0)
         cJSON_AddNumberToObject(request, "cutoff_ns", rounds.cutoff_ns);
-    HONE_TRY(run(tuning, request, &limits, outcomes, count, err));
-    for (size_t i = 0; i < count; i++)
-        if (outcomes[i].status == HONE_TRIAL_OK && outcomes[i].samples.count == 0)
-            hone_outcome_fail(&outcomes[i], HONE_TRIAL_LAUNCH, "no time was reported");
-    return HONE_OK;
+    return run(tuning, request, &limits, outcomes, count, err);
 }
 
 /* The first runs of a short kernel are slow for reasons of their own, so only a long one is judged by them. */

@@ -123,7 +123,7 @@ static void accept_reply(struct hone_worker *worker, cJSON *message, struct hone
     call->end = call->result ? HONE_CALL_RESULT : HONE_CALL_ERROR;
     if (!call->result)
         hone_error_from_json(hone_json_get(message, "error"), &call->error);
-    if (hone_json_flag(call->result, "spent"))
+    if (hone_json_flag(message, "spent"))
         reap(worker);
 }
 

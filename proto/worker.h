@@ -25,7 +25,8 @@
  *       after min_rounds once `seconds` have passed, or as soon as every candidate's fastest sample exceeds cutoff_ns
  *       (if given; after one sample at twice the cutoff, else after two).
  *
- * A result that is an object may carry "spent": true, after which the worker is not to be trusted and is replaced.
+ * A reply may carry "spent": true, after which the worker is not to be trusted and is replaced. "time" stops as soon as
+ * that happens, so the candidates that did not fail may then have too few samples.
  */
 #ifndef HONE_PROTO_WORKER_H
 #define HONE_PROTO_WORKER_H

@@ -1,0 +1,12 @@
+# `make bench` tunes GEMM in a store of its own and times the winners beside OpenBLAS and CLBlast.
+SHAPES ?= examples/deepbench_device.csv
+TUNE_TIME ?= 10m
+
+.PHONY: bench
+bench: all $(BUILD)/bench-gemm
+	rm -rf $(BUILD)/bench-home
+	HONE_HOME=$(BUILD)/bench-home $(BUILD)/bench-gemm $(SHAPES) $(TUNE_TIME)
+
+$(BUILD)/bench-gemm: $(addprefix $(BUILD)/obj/tools/bench/,gemm.o contestants.o footprint.o) $(CLIENT) \
+		$(call without_main,$(BACKENDS)) $(OPS) $(BASE)
+	$(LINK) $(call library,OpenCL openblas clblast) $(BASE_LIBS)
