@@ -75,16 +75,20 @@ static void show_top(const cJSON *answer)
     double default_ns = hone_json_number(answer, "default_time_ns", 0);
     const cJSON *trial;
     int rank = 0;
+    bool undercut = false;
     show_heading(answer);
     cJSON_ArrayForEach (trial, hone_json_get(answer, "top")) {
         cli_cell(&table, "%d", ++rank);
         add_figures(&table, answer, trial);
+        undercut |= hone_json_number(trial, "time_ns", 0) < hone_json_number(answer, "time_ns", 0);
     }
     cli_table_flush(&table);
     if (!hone_json_get(answer, "operation"))
         puts("No winner.");
     else if (default_ns > 0)
         printf("Gain is over the default config, which takes %s.\n", hone_format_ns(default_ns).text);
+    if (undercut)
+        puts("The first wins, since no shorter time below it was clearly faster when measured again.");
 }
 
 static bool all_share(const cJSON *answers, const char *key)
