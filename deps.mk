@@ -1,8 +1,12 @@
-# The only targets that install anything. Each adds the Debian packages that are missing.
+# The only targets that install anything. Each adds the packages that are missing.
 BUILD_PACKAGES := gcc libc6-dev pkg-config libuv1-dev libcjson-dev libsqlite3-dev libxxhash-dev libcsv-dev zlib1g-dev \
 	libopenblas-dev ocl-icd-opencl-dev opencl-headers pocl-opencl-icd libcmocka-dev
-LINT_PACKAGES := clang-format clang-tidy shellcheck
-BENCH_PACKAGES := libclblast-dev
+LINT_PACKAGES := clang-format clang-tidy shellcheck libclblast-dev python3-venv
+BENCH_PACKAGES := libclblast-dev python3-venv
+
+# Python's tools go into folders of their own.
+LINTERS ?= build/linters
+PEERS ?= build/peers
 
 define install_missing
 	@missing=; for package in $(1); do \
@@ -21,8 +25,10 @@ deps:
 	$(call install_missing,$(BUILD_PACKAGES))
 deps-lint: deps
 	$(call install_missing,$(LINT_PACKAGES))
+	python3 -m venv $(LINTERS) && $(LINTERS)/bin/pip install -q ruff mypy
 deps-bench: deps
 	$(call install_missing,$(BENCH_PACKAGES))
+	python3 -m venv $(PEERS) && $(PEERS)/bin/pip install -q --upgrade kernel-tuner pyopencl
 
 # `make -j deps test` must not compile before the packages are there.
 ifneq ($(filter deps%,$(MAKECMDGOALS)),)

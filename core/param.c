@@ -116,6 +116,18 @@ static enum hone_status coerce_text(const struct hone_param *param, struct hone_
     return HONE_OK;
 }
 
+/* A dtype or layout may be given by Ascend's code for it, and stays a number if hone has no name for that. */
+static struct hone_value from_ascend_code(enum hone_param_type type, int64_t code)
+{
+    for (int d = 0; type == HONE_PARAM_DTYPE && d < HONE_DTYPE_COUNT; d++)
+        if (hone_dtypes[d].ascend_code == code)
+            return hone_string(hone_dtypes[d].name);
+    for (int l = 0; type == HONE_PARAM_LAYOUT && l < HONE_LAYOUT_COUNT; l++)
+        if (hone_layout_ascend_code((enum hone_layout)l) == code)
+            return hone_string(hone_layout_names[l]);
+    return hone_int(code);
+}
+
 enum hone_status hone_param_coerce(const struct hone_param *param, struct hone_value *value, struct hone_error *err)
 {
     struct hone_label room;
@@ -123,6 +135,10 @@ enum hone_status hone_param_coerce(const struct hone_param *param, struct hone_v
     int64_t integer = 0;
     bool whole = hone_value_to_integer(number, &integer) && fabs((double)integer) <= (double)HONE_JSON_MAX_INT;
     bool textual = param->type >= HONE_PARAM_STRING && param->type <= HONE_PARAM_LAYOUT;
+    if (textual && param->type != HONE_PARAM_STRING && whole && integer >= 0 && integer <= UINT8_MAX) {
+        *value = from_ascend_code(param->type, integer);
+        return HONE_OK;
+    }
     if (textual && value->type == HONE_STRING)
         return coerce_text(param, value, err);
     if (param->type == HONE_PARAM_FLOAT && hone_value_is_number(number) && isfinite(hone_value_real(number)))
@@ -146,12 +162,14 @@ enum hone_status hone_param_value(const struct hone_param *param, const cJSON *j
     return hone_param_coerce(param, value, err);
 }
 
-/* Orders pointers to values of one type by value, then by position. */
+/* Orders pointers to values by value, then by position. */
 static int by_value(const void *left, const void *right)
 {
     const struct hone_value *a = *(struct hone_value *const *)left, *b = *(struct hone_value *const *)right;
     if (hone_value_equal(*a, *b))
         return (a > b) - (a < b);
+    if (a->type != b->type)
+        return a->type < b->type ? -1 : 1;
     return a->type == HONE_STRING ? strcmp(a->text, b->text) : hone_value_real(*a) < hone_value_real(*b) ? -1 : 1;
 }
 

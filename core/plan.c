@@ -188,7 +188,7 @@ static enum hone_status print_param(FILE *out, const struct hone_param *param, s
     const char *body = hone_value_macro(value, &room);
     if (value.type == HONE_STRING && hone_is_identifier(body))
         fprintf(out, "#define %s_%s 1\n", param->name, body);
-    if (param->type == HONE_PARAM_DTYPE) {
+    if (param->type == HONE_PARAM_DTYPE && value.type == HONE_STRING) {
         HONE_TRY(hone_dtype_parse(body, &dtype, err));
         body = hone_dtypes[dtype].c_name;
     }

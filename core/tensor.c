@@ -19,6 +19,11 @@ enum hone_status hone_layout_parse(const char *name, enum hone_layout *layout, s
                      hone_suggest(name, hone_layout_names, HONE_LAYOUT_COUNT).text);
 }
 
+int hone_layout_ascend_code(enum hone_layout layout)
+{
+    return layout == HONE_ROW ? 2 : layout == HONE_ZN ? 29 : -1;
+}
+
 enum hone_status hone_tensor_parse(const char *text, struct hone_tensor *tensor, struct hone_error *err)
 {
     struct hone_label dtype;

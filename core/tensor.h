@@ -26,6 +26,9 @@ struct hone_tensor {
 
 enum hone_status hone_layout_parse(const char *name, enum hone_layout *layout, struct hone_error *err);
 
+/* Ascend's code for the format (ND or FRACTAL_NZ), or -1 if it has none. */
+int hone_layout_ascend_code(enum hone_layout layout);
+
 /* Reads "dtype:layout", or "dtype" alone, which leaves the layout as it was. */
 enum hone_status hone_tensor_parse(const char *text, struct hone_tensor *tensor, struct hone_error *err);
 struct hone_label hone_tensor_format(struct hone_tensor tensor);

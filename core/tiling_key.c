@@ -8,27 +8,18 @@
 
 #define INVALID_KEY UINT64_MAX
 #define BY_POSITION (-1)
-enum { FORMAT_ND = 2, FORMAT_FRACTAL_NZ = 29 };
 
 /* The code that Ascend stores for the value itself, or BY_POSITION. */
 static int own_code(enum hone_param_type type, struct hone_value value)
 {
-    switch (type) {
-    case HONE_PARAM_BOOL:
-    case HONE_PARAM_KERNEL_TYPE:
+    if (type == HONE_PARAM_INT || type == HONE_PARAM_FLOAT || type == HONE_PARAM_STRING)
+        return BY_POSITION;
+    if (value.type != HONE_STRING)
         return (int)value.integer;
-    case HONE_PARAM_DTYPE:
-        for (int d = 0; d < HONE_DTYPE_COUNT; d++)
-            if (strcmp(value.text, hone_dtypes[d].name) == 0)
-                return (int)hone_dtypes[d].ascend_code;
-        return BY_POSITION;
-    case HONE_PARAM_LAYOUT:
-        return strcmp(value.text, hone_layout_names[HONE_ROW]) == 0  ? FORMAT_ND
-               : strcmp(value.text, hone_layout_names[HONE_ZN]) == 0 ? FORMAT_FRACTAL_NZ
-                                                                     : BY_POSITION;
-    default:
-        return BY_POSITION;
-    }
+    for (int d = 0; type == HONE_PARAM_DTYPE && d < HONE_DTYPE_COUNT; d++)
+        if (strcmp(value.text, hone_dtypes[d].name) == 0)
+            return (int)hone_dtypes[d].ascend_code;
+    return hone_layout_ascend_code((enum hone_layout)hone_name_index(value.text, hone_layout_names, HONE_LAYOUT_COUNT));
 }
 
 /* One value without a code puts the whole field by position, or the two kinds of code could collide. */

@@ -112,7 +112,7 @@ static cJSON *devices(const struct hone_daemon *daemon, cJSON *params, struct ho
     return hone_devices_list(daemon->devices, err);
 }
 
-static void describe_operation(cJSON *list, const struct hone_operation *op)
+static void describe_operation(cJSON *list, const struct hone_operation *op, bool with_document)
 {
     cJSON *json = hone_json_push_object(list);
     cJSON_AddStringToObject(json, "op", op->op);
@@ -123,6 +123,8 @@ static void describe_operation(cJSON *list, const struct hone_operation *op)
     hone_json_put(json, "shape", cJSON_CreateStringArray(op->shape, (int)op->shape_count));
     const cJSON *tensors = hone_json_get(op->document, "tensors"), *params = hone_json_get(op->document, "params");
     hone_json_put(json, "tensors", tensors ? cJSON_Duplicate(tensors, true) : cJSON_CreateObject());
+    if (with_document)
+        hone_json_put_copy(json, "document", op->document);
     hone_json_put(json, "params", params ? cJSON_Duplicate(params, true) : cJSON_CreateObject());
 }
 
@@ -133,11 +135,11 @@ static cJSON *ops(const struct hone_daemon *daemon, cJSON *params, struct hone_e
     cJSON *registered = hone_store_registered(daemon->store, NULL, err);
     cJSON *list = registered ? cJSON_CreateArray() : NULL;
     for (size_t i = 0; i < builtins.count; i++)
-        describe_operation(list, builtins.items[i]);
+        describe_operation(list, builtins.items[i], hone_json_flag(params, "documents"));
     cJSON_ArrayForEach (row, registered) {
         struct hone_operation *op = hone_operation_parse(hone_json_get(row, "document"), err);
         if (op)
-            describe_operation(list, op);
+            describe_operation(list, op, hone_json_flag(params, "documents"));
         hone_operation_free(op);
     }
     cJSON_Delete(registered);
@@ -188,6 +190,8 @@ static const struct hone_field best_fields[] = {
     { "tensors", cJSON_Object, false }, { "attributes", cJSON_Object, false }, { "device", cJSON_String, false },
 };
 
+static const struct hone_field ops_fields[] = { { "documents", HONE_JSON_BOOL, false } };
+
 static const struct hone_field job_fields[] = { { "job", cJSON_Number, true } };
 
 #define FIELDS(list) .fields = (list), .field_count = HONE_COUNT(list)
@@ -200,7 +204,7 @@ static const struct hone_method methods[] = {
     { "trials", FIELDS(job_fields), .run = trials },
     { "best", FIELDS(best_fields), .run = best },
     { "devices", .run = devices },
-    { "ops", .run = ops },
+    { "ops", FIELDS(ops_fields), .run = ops },
     { "status", .run = status },
     { "stop", .run = stop, .flags = HONE_STOPS_DAEMON },
 };

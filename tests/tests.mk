@@ -52,12 +52,11 @@ $(BUILD)/tests/%: $(BUILD)/obj/tests/%.o $(BUILD)/tests/everything.a
 # `make lint` checks everything; `make lint/core/text.c` checks one file.
 tree = $(foreach entry,$(wildcard $(addsuffix /*,$(1))),$(entry) $(call tree,$(entry)))
 LINTED = $(call tree,core proto store ops backends daemon client tools tests examples)
-# The benchmark needs CLBlast's header, which only `make deps-bench` installs.
-LINT_SOURCES = $(filter-out $(if $(wildcard /usr/include/clblast_c.h),,tools/bench/%),$(filter %.c,$(LINTED)))
+LINT_SOURCES = $(filter %.c,$(LINTED))
 
-.PHONY: lint lint-format lint-shell
+.PHONY: lint lint-format lint-shell lint-python
 lint:
-	@$(MAKE) -s $(IN_PARALLEL) lint-format lint-shell $(addprefix lint/,$(LINT_SOURCES))
+	@$(MAKE) -s $(IN_PARALLEL) lint-format lint-shell lint-python $(addprefix lint/,$(LINT_SOURCES))
 	@echo "No findings"
 
 lint-format:
@@ -65,6 +64,10 @@ lint-format:
 
 lint-shell:
 	shellcheck .ci/run $(filter %.sh,$(LINTED))
+
+lint-python:
+	$(LINTERS)/bin/ruff check --no-cache --line-length 120 --select E,F,W,I,B,UP $(filter %.py,$(LINTED))
+	$(LINTERS)/bin/mypy --strict --cache-dir=/dev/null $(filter %.py,$(LINTED))
 
 lint/%.c: %.c
 	$(CC) $(ALL_CFLAGS) $(TEST_DEFINES) -Werror -S -o /dev/null $<

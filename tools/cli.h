@@ -7,7 +7,7 @@
 enum cli_exit { CLI_DONE, CLI_JOB_FAILED, CLI_BAD_INPUT, CLI_TROUBLE, CLI_INTERRUPTED = 130 };
 
 /* An option belongs to one group, and a command takes a set of them. */
-enum cli_group { CLI_GENERAL = 1, CLI_DEVICE = 2, CLI_TUNING = 4 };
+enum cli_group { CLI_GENERAL = 1, CLI_DEVICE = 2, CLI_TUNING = 4, CLI_NARROWING = 8, CLI_SPACE = 16 };
 
 #define CLI_MANY INT_MAX
 
@@ -50,6 +50,7 @@ enum hone_status cli_jobs(struct cli *cli, struct hone_error *err);
 enum hone_status cli_cancel(struct cli *cli, struct hone_error *err);
 enum hone_status cli_trials(struct cli *cli, struct hone_error *err);
 enum hone_status cli_best(struct cli *cli, struct hone_error *err);
+enum hone_status cli_space(struct cli *cli, struct hone_error *err);
 enum hone_status cli_devices(struct cli *cli, struct hone_error *err);
 enum hone_status cli_ops(struct cli *cli, struct hone_error *err);
 enum hone_status cli_status(struct cli *cli, struct hone_error *err);

@@ -24,7 +24,18 @@ static bool is_regular_file(const char *path)
     return stat(path, &info) == 0 && S_ISREG(info.st_mode);
 }
 
-static bool is_file(const char *part)
+bool cli_next_operation(const char **rest, char part[PATH_MAX])
+{
+    if (!*rest)
+        return false;
+    const char *at = *rest + strspn(*rest, " ");
+    size_t length = is_regular_file(at) ? strlen(at) : strcspn(at, ","); /* A path may have a comma in it. */
+    snprintf(part, PATH_MAX, "%.*s", (int)length, at);
+    *rest = at[length] ? at + length + 1 : NULL;
+    return true;
+}
+
+bool cli_is_operation_file(const char *part)
 {
     const char *dot = strrchr(part, '.');
     return (dot && strcasecmp(dot, ".json") == 0) || is_regular_file(part);
@@ -35,10 +46,7 @@ static enum hone_status add_file(struct request *request, const char *path, stru
     struct hone_operation *op = hone_operation_file_read(path, err);
     if (!op)
         return hone_failure(err);
-    for (size_t i = 0; i < op->shape_count; i++)
-        hone_variables_add(&request->variables, op->shape[i], false);
-    for (size_t i = 0; i < op->tensor_count; i++)
-        hone_variables_add(&request->variables, op->tensors[i].name, true);
+    hone_variables_add_operation(&request->variables, op);
     cJSON *list = hone_json_get(request->params, "operations");
     if (!list)
         list = cJSON_AddArrayToObject(request->params, "operations");
@@ -86,20 +94,13 @@ static enum hone_status add_name(struct request *request, const char *name, stru
 
 static enum hone_status add_operations(struct request *request, const char *text, struct hone_error *err)
 {
-    if (is_regular_file(text)) /* Its path may have a comma in it. */
-        return add_file(request, text, err);
-    for (const char *at = text;; at++) {
-        char part[PATH_MAX];
-        at += strspn(at, " ");
-        size_t length = strcspn(at, ",");
-        snprintf(part, sizeof part, "%.*s", (int)length, at);
-        if (length == 0 || (strchr(part, '=') && !is_file(part)))
+    char part[PATH_MAX];
+    for (const char *rest = text; cli_next_operation(&rest, part);) {
+        if (!part[0] || (strchr(part, '=') && !cli_is_operation_file(part)))
             return hone_fail(err, HONE_INVALID, "'%s' is not an operation; give one first, such as gemm", text);
-        HONE_TRY(is_file(part) ? add_file(request, part, err) : add_name(request, part, err));
-        at += length;
-        if (!*at)
-            return HONE_OK;
+        HONE_TRY(cli_is_operation_file(part) ? add_file(request, part, err) : add_name(request, part, err));
     }
+    return HONE_OK;
 }
 
 static enum hone_status read_arguments(struct request *request, struct hone_error *err)

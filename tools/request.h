@@ -9,4 +9,8 @@
 cJSON *cli_job_request(struct cli *cli, struct hone_error *err);
 cJSON *cli_problem_request(struct cli *cli, struct hone_error *err);
 
+/* Takes the next name or file of an OP argument. False after the last. */
+bool cli_next_operation(const char **rest, char part[PATH_MAX]);
+bool cli_is_operation_file(const char *part);
+
 #endif

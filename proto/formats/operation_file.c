@@ -53,3 +53,8 @@ struct hone_operation *hone_operation_file_read(const char *path, struct hone_er
     free(text);
     return op;
 }
+
+struct hone_operation *hone_operation_file_read_space(const char *path, struct hone_error *err)
+{
+    return hone_operation_file_read(path, err);
+}

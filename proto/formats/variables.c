@@ -20,6 +20,14 @@ void hone_variables_add(struct hone_variables *variables, const char *name, bool
     added->tensor = tensor;
 }
 
+void hone_variables_add_operation(struct hone_variables *variables, const struct hone_operation *op)
+{
+    for (size_t i = 0; i < op->shape_count; i++)
+        hone_variables_add(variables, op->shape[i], false);
+    for (size_t i = 0; i < op->tensor_count; i++)
+        hone_variables_add(variables, op->tensors[i].name, true);
+}
+
 const struct hone_variable *hone_variables_find(const struct hone_variables *variables, const char *name)
 {
     const struct hone_variable *similar = NULL;

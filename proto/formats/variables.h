@@ -2,7 +2,7 @@
 #ifndef HONE_PROTO_FORMATS_VARIABLES_H
 #define HONE_PROTO_FORMATS_VARIABLES_H
 
-#include "core/json.h"
+#include "core/operation.h"
 
 #define HONE_MAX_VARIABLES 128
 
@@ -19,6 +19,7 @@ struct hone_variables {
 
 /* Does nothing if the name is there already. */
 void hone_variables_add(struct hone_variables *variables, const char *name, bool tensor);
+void hone_variables_add_operation(struct hone_variables *variables, const struct hone_operation *op);
 
 /* The variable with this spelling, else the first that differs only in letter case, else NULL. */
 const struct hone_variable *hone_variables_find(const struct hone_variables *variables, const char *name);

@@ -1,0 +1,171 @@
+#include "tools/space_subject.h"
+
+#include "proto/formats/operation_file.h"
+#include "proto/formats/variables.h"
+#include "tools/options.h"
+#include "tools/request.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static enum hone_status add(struct space_subject *subject, struct hone_operation *op, struct hone_error *err)
+{
+    if (!op)
+        return hone_failure(err);
+    if (subject->operation_count == CLI_MAX_OPERATIONS) {
+        hone_operation_free(op);
+        return hone_fail(err, HONE_INVALID, "there are more operations than the limit of %d", CLI_MAX_OPERATIONS);
+    }
+    subject->operations[subject->operation_count++] = op;
+    return HONE_OK;
+}
+
+/* As in a job, a name stands for the built-in operations if there are any. They are listed first. */
+static enum hone_status add_named(struct space_subject *subject, struct cli *cli, const char *name,
+                                  struct hone_error *err)
+{
+    char full[256];
+    const cJSON *entry;
+    bool builtin = false;
+    size_t before = subject->operation_count;
+    cJSON *catalog, *params = cJSON_Parse("{\"documents\": true}");
+    enum hone_status status = cli_call(cli, "ops", params, &catalog, err);
+    snprintf(full, sizeof full, "%.200s%s", name, strchr(name, '/') ? "" : "/basic");
+    cJSON_ArrayForEach (entry, hone_json_get(catalog, "ops")) {
+        if (status != HONE_OK || strcmp(hone_json_text(entry, "op", ""), full) != 0 ||
+            (builtin && !hone_json_flag(entry, "builtin")))
+            continue;
+        builtin = hone_json_flag(entry, "builtin");
+        status = add(subject, hone_operation_parse(hone_json_get(entry, "document"), err), err);
+    }
+    if (status == HONE_OK && subject->operation_count == before)
+        status = hone_fail(err, HONE_NOT_FOUND, "unknown operation '%s'; `hone ops` lists them", name);
+    cJSON_Delete(catalog);
+    cJSON_Delete(params);
+    return status;
+}
+
+static enum hone_status add_operations(struct space_subject *subject, struct cli *cli, struct hone_error *err)
+{
+    char part[PATH_MAX];
+    for (const char *rest = cli->args[0]; cli_next_operation(&rest, part);)
+        HONE_TRY(cli_is_operation_file(part) ? add(subject, hone_operation_file_read_space(part, err), err)
+                                             : add_named(subject, cli, part, err));
+    return subject->operation_count ? HONE_OK : hone_fail(err, HONE_INVALID, "give an operation, such as gemm");
+}
+
+static bool space_depends_on(const struct space_subject *subject, const char *name)
+{
+    static const char *const fields[] = { "constraints", "requires", "let" };
+    bool depends = false;
+    for (size_t i = 0; i < subject->operation_count; i++) {
+        for (size_t f = 0; f < HONE_COUNT(fields); f++) {
+            const cJSON *item;
+            cJSON_ArrayForEach (item, hone_json_get(subject->operations[i]->document, fields[f]))
+                depends |= cJSON_IsString(item) && hone_mentions(item->valuestring, name);
+        }
+    }
+    return depends;
+}
+
+static enum hone_status find_device(struct space_subject *subject, struct cli *cli, struct hone_error *err)
+{
+    const char *id = hone_json_text(subject->request, "device", NULL);
+    const cJSON *device;
+    cJSON *listing;
+    bool needed = id != NULL;
+    for (size_t i = 0; i < hone_device_name_count; i++)
+        needed |= space_depends_on(subject, hone_device_names[i]);
+    if (!needed)
+        return HONE_OK;
+    HONE_TRY(cli_call(cli, "devices", NULL, &listing, err));
+    const char *wanted = id ? id : hone_json_text(listing, "default", "");
+    cJSON_ArrayForEach (device, hone_json_get(listing, "devices"))
+        if (strcasecmp(hone_json_text(device, "id", ""), wanted) == 0)
+            hone_device_from_json(device, &subject->device);
+    enum hone_status status =
+        subject->device.id[0]
+            ? HONE_OK
+            : hone_fail(err, HONE_NOT_FOUND, "unknown device '%s'; `hone devices` lists them", wanted);
+    cJSON_Delete(listing);
+    return status;
+}
+
+/* A size that no constraint mentions need not be given. */
+static enum hone_status read_problem(const struct space_subject *subject, const struct cli *cli, cJSON *problem,
+                                     struct hone_error *err)
+{
+    struct hone_variables variables = { 0 };
+    for (size_t i = 0; i < subject->operation_count; i++)
+        hone_variables_add_operation(&variables, subject->operations[i]);
+    for (int i = 1; i < cli->arg_count; i++)
+        HONE_TRY(hone_variable_assign(problem, &variables, cli->args[i], err));
+    for (const struct hone_variable *each = variables.items; each < variables.items + variables.count; each++)
+        if (!each->tensor && !hone_variable_is_set(problem, each) && !space_depends_on(subject, each->name))
+            HONE_TRY(hone_variable_set(problem, each, "1", err));
+    return hone_problem_check_names((const struct hone_operation *const *)subject->operations, subject->operation_count,
+                                    problem, err);
+}
+
+static enum hone_status check_params(const struct space_subject *subject, struct hone_error *err)
+{
+    const cJSON *replacement;
+    size_t index;
+    cJSON_ArrayForEach (replacement, subject->options.params) {
+        enum hone_status status = HONE_INVALID;
+        for (size_t i = 0; i < subject->operation_count && status != HONE_OK; i++)
+            status = hone_operation_param(subject->operations[i], replacement->string, &index, err);
+        HONE_TRY(status);
+    }
+    return HONE_OK;
+}
+
+static enum hone_status open_spaces(struct space_subject *subject, const cJSON *problem, struct hone_error *err)
+{
+    const char *kernels = hone_json_text(subject->request, "kernels", "");
+    char reasons[sizeof err->message] = "";
+    for (size_t i = 0; i < subject->operation_count; i++) {
+        const struct hone_operation *op = subject->operations[i];
+        struct hone_binding binding;
+        if (!strstr(op->name, kernels) || (subject->device.id[0] && strcmp(op->backend, subject->device.backend) != 0))
+            continue;
+        HONE_TRY(hone_problem_parse(op, problem, &subject->problems[i], err));
+        if (hone_bind(&binding, op, &subject->problems[i], &subject->device, err) != HONE_OK) {
+            hone_append(reasons, sizeof reasons, "; %s: %s", op->name, err->message);
+            continue;
+        }
+        subject->spaces[subject->count] = hone_space_new(&binding, subject->options, err);
+        if (!subject->spaces[subject->count++])
+            return hone_failure(err);
+    }
+    return subject->count ? HONE_OK
+                          : hone_fail(err, HONE_UNSUPPORTED, "no operation accepts this problem%s",
+                                      reasons[0] ? reasons : " with this device and --kernels");
+}
+
+enum hone_status space_subject_read(struct space_subject *subject, struct cli *cli, struct hone_error *err)
+{
+    subject->request = cJSON_CreateObject();
+    cli_forward_options(cli, subject->request);
+    subject->options =
+        (struct hone_space_options){ .params = hone_json_get(subject->request, "params"), .patient = true };
+    HONE_TRY(hone_traits_parse(subject->request, &subject->options.traits, err));
+    HONE_TRY(add_operations(subject, cli, err));
+    HONE_TRY(check_params(subject, err));
+    HONE_TRY(find_device(subject, cli, err));
+    cJSON *problem = cJSON_Parse("{\"shape\": {}}");
+    enum hone_status status = read_problem(subject, cli, problem, err);
+    if (status == HONE_OK)
+        status = open_spaces(subject, problem, err);
+    cJSON_Delete(problem);
+    return status;
+}
+
+void space_subject_clear(struct space_subject *subject)
+{
+    for (size_t i = 0; i < subject->count; i++)
+        hone_space_free(subject->spaces[i]);
+    for (size_t i = 0; i < subject->operation_count; i++)
+        hone_operation_free(subject->operations[i]);
+    cJSON_Delete(subject->request);
+}
