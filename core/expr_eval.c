@@ -1,7 +1,7 @@
 /* Walks a parsed expression. */
 #include "core/expr_node.h"
 
-#include <string.h>
+#include <sys/param.h>
 
 #define MAX_WORK (16 * (uint64_t)HONE_MAX_LIST)
 
@@ -28,7 +28,7 @@ struct hone_value *hone_expr_new_list(struct evaluation *run, uint64_t count, st
 
 static bool evaluate_node(struct evaluation *run, const struct hone_expr *expr, struct hone_value *result);
 
-/* Most operands are leaves, and space construction is bound by this path. */
+/* Most operands are leaves. */
 static inline bool evaluate(struct evaluation *run, const struct hone_expr *expr, struct hone_value *result)
 {
     if (expr->kind > NODE_SLOT)
@@ -161,8 +161,53 @@ enum hone_status hone_expr_real(const struct hone_expr *expr, const struct hone_
     return HONE_OK;
 }
 
+/* Most constraints are sums, products and comparisons of integers, and building a space is bound by them. This takes
+ * them in registers, and sets `*unusual` for anything else, overflow included. */
+static int64_t plain_node(const struct hone_expr *expr, const struct hone_value *slots, bool *unusual);
+
+static inline int64_t plain(const struct hone_expr *expr, const struct hone_value *slots, bool *unusual)
+{
+    if (expr->kind > NODE_SLOT)
+        return plain_node(expr, slots, unusual);
+    const struct hone_value *value = expr->kind == NODE_SLOT ? &slots[expr->slot] : &expr->constant;
+    if (!hone_value_is_whole(*value))
+        *unusual = true;
+    return value->integer;
+}
+
+static int64_t plain_node(const struct hone_expr *expr, const struct hone_value *slots, bool *unusual)
+{
+    if (expr->kind < NODE_ADD || expr->kind > NODE_GREATER_EQUAL)
+        return *unusual = true;
+    int64_t a = plain(expr->operands[0], slots, unusual), b = plain(expr->operands[1], slots, unusual), result;
+    switch (expr->kind) {
+    case NODE_ADD:
+        return __builtin_add_overflow(a, b, &result) ? (*unusual = true) : result;
+    case NODE_MULTIPLY:
+        return __builtin_mul_overflow(a, b, &result) ? (*unusual = true) : result;
+    case NODE_MODULO:
+        return a >= 0 && b > 0 ? a % b : (*unusual = true);
+    case NODE_EQUAL:
+        return a == b;
+    case NODE_LESS:
+        return a < b;
+    case NODE_LESS_EQUAL:
+        return a <= b;
+    case NODE_GREATER:
+        return a > b;
+    case NODE_GREATER_EQUAL:
+        return a >= b;
+    default:
+        return *unusual = true;
+    }
+}
+
 bool hone_expr_holds(const struct hone_expr *expr, const struct hone_value *slots)
 {
+    bool unusual = false;
+    int64_t truth = plain(expr, slots, &unusual);
+    if (!unusual)
+        return truth != 0;
     struct hone_value value = hone_int(0);
     return !run_whole(expr, slots, NULL, &value) && hone_value_truth(value);
 }
@@ -204,10 +249,10 @@ const struct hone_expr *hone_expr_fold(struct hone_region *region, const struct 
     if (!folded)
         return expr;
     *folded = expr->params ? *expr : (struct hone_expr){ .kind = NODE_CONSTANT, .constant = value, .text = expr->text };
-    folded->weight = 1;
+    folded->weight = 1 + (value.type == HONE_LIST ? value.count : 0); /* `in` goes through a list. */
     for (uint32_t i = 0; i < count; i++) {
         folded->operands[i] = hone_expr_fold(region, expr->operands[i], slots);
-        folded->weight += folded->operands[i]->weight;
+        folded->weight = (unsigned)MIN(folded->weight + folded->operands[i]->weight, MAX_WORK);
     }
     return folded;
 }

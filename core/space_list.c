@@ -12,24 +12,16 @@
 #define SAMPLING_WALKS 400
 #define SAMPLING_WORK 100000
 
-static uint64_t pack(const struct hone_space *space, uint64_t params, const struct hone_config *config)
-{
-    uint64_t row = 0;
-    for (; params; params &= params - 1) {
-        int p = __builtin_ctzll(params);
-        row = row * space->values[p].count + config->at[p];
-    }
-    return row;
-}
-
 static void unpack(const struct hone_space *space, const struct group *group, uint64_t index,
                    struct hone_config *config)
 {
     uint64_t row = group->rows ? group->rows[index] : index;
     for (uint64_t params = group->params; params;) {
         int p = 63 - __builtin_clzll(params);
-        config->at[p] = (uint32_t)(row % space->values[p].count);
-        row /= space->values[p].count;
+        uint32_t count = space->values[p].count;
+        uint64_t rest = row >> 32 ? row / count : (uint32_t)row / count; /* The narrow division is much cheaper. */
+        config->at[p] = (uint32_t)(row - rest * count);
+        row = rest;
         params &= ~param_bit(p);
     }
 }
@@ -86,7 +78,7 @@ static bool measure_group(struct hone_space *space, struct group *group, int64_t
     for (; walk && (group->listed || space->options.patient) && hone_walk_next(walk); count++) {
         group->listed = group->listed && count < MAX_ROWS && hone_grow(&group->rows, count, sizeof *group->rows);
         if (group->listed)
-            group->rows[count] = pack(space, group->params, &walk->config);
+            group->rows[count] = pack_config(space, group->params, &walk->config);
     }
     bool exact = walk && walk->depth < 0;
     group->valid = (double)count;

@@ -4,6 +4,8 @@
 
 #include <math.h>
 
+#define MAX_VERDICTS (1 << 22)
+
 static double combinations(const struct hone_space *space, uint64_t params)
 {
     double product = 1;
@@ -41,15 +43,24 @@ static int find_culprit(const struct walk *walk, int depth)
     return depth;
 }
 
+static struct test plan_test(struct hone_space *space, const struct rule *rule, uint64_t assigned, double *room)
+{
+    double cases = combinations(space, rule->params);
+    bool remembers = combinations(space, assigned) > cases && cases <= *room;
+    *room -= remembers ? cases : 0;
+    return (struct test){ *rule, remembers ? hone_region_alloc(&space->region, (size_t)cases, 1) : NULL };
+}
+
 struct walk *hone_walk_new(struct hone_space *space, uint64_t params, bool declared_order)
 {
     struct walk *walk = hone_region_alloc(&space->region, 1, sizeof *walk);
-    const struct hone_expr **rules = hone_region_alloc(&space->region, space->rule_count, sizeof(struct hone_expr *));
+    struct test *tests = hone_region_alloc(&space->region, space->rule_count, sizeof *tests);
+    double room = declared_order ? 0 : MAX_VERDICTS;
     size_t placed = 0;
-    if (!walk || !rules)
+    if (!walk || !tests)
         return NULL;
     walk->space = space;
-    walk->rules = rules;
+    walk->tests = tests;
     for (uint64_t assigned = 0; assigned != params; walk->count++) {
         struct level *level = &walk->levels[walk->count];
         uint64_t left = params & ~assigned;
@@ -59,7 +70,7 @@ struct walk *hone_walk_new(struct hone_space *space, uint64_t params, bool decla
         level->first_rule = placed;
         for (const struct rule *rule = space->rules; rule < space->rules + space->rule_count; rule++)
             if ((rule->params & param_bit(level->param)) && !(rule->params & ~assigned))
-                rules[placed++] = rule->expr;
+                tests[placed++] = plan_test(space, rule, assigned, &room);
         level->end_rule = placed;
     }
     hone_walk_rewind(walk);
@@ -85,9 +96,14 @@ static bool passes(struct walk *walk, const struct level *level)
 {
     const struct hone_space *space = walk->space;
     walk->work--;
-    for (size_t r = level->first_rule; r < level->end_rule; r++) {
-        walk->work -= hone_expr_weight(walk->rules[r]);
-        if (!hone_expr_holds(walk->rules[r], space->binding.slots))
+    for (const struct test *test = walk->tests + level->first_rule; test < walk->tests + level->end_rule; test++) {
+        unsigned char once = UNTESTED;
+        unsigned char *verdict =
+            test->verdicts ? &test->verdicts[pack_config(space, test->rule.params, &walk->config)] : &once;
+        walk->work -= *verdict == UNTESTED ? hone_expr_weight(test->rule.expr) : 2;
+        if (*verdict == UNTESTED)
+            *verdict = hone_expr_holds(test->rule.expr, space->binding.slots) ? HOLDS : FAILS;
+        if (*verdict == FAILS)
             return false;
     }
     if (!(space->selected & param_bit(level->param)))

@@ -10,6 +10,14 @@ struct rule {
     uint64_t params;
 };
 
+enum verdict { UNTESTED, HOLDS, FAILS };
+
+/* A rule at its place in a walk. One that comes round again for the same values remembers its verdicts. */
+struct test {
+    struct rule rule;
+    unsigned char *verdicts; /* by pack_config(), or NULL */
+};
+
 /* A depth-first search that assigns parameters in a given order, and tests each rule as soon as it can be. */
 struct walk {
     struct hone_space *space;
@@ -22,9 +30,9 @@ struct walk {
         uint32_t tried, start;
         bool fruitful; /* a config has been found since the walk last came down to this level */
     } levels[HONE_MAX_PARAMS];
-    const struct hone_expr **rules; /* sorted by level */
-    uint64_t *random;               /* if set, each level starts at a random value */
-    int64_t work;                   /* the walk pauses when this runs out */
+    struct test *tests; /* sorted by level */
+    uint64_t *random;   /* if set, each level starts at a random value */
+    int64_t work;       /* the walk pauses when this runs out */
     struct hone_config config;
 };
 
@@ -55,6 +63,17 @@ struct hone_space {
 static inline uint64_t param_bit(size_t param)
 {
     return UINT64_C(1) << param;
+}
+
+/* The positions of `params` as one mixed-radix number. */
+static inline uint64_t pack_config(const struct hone_space *space, uint64_t params, const struct hone_config *config)
+{
+    uint64_t row = 0;
+    for (; params; params &= params - 1) {
+        int p = __builtin_ctzll(params);
+        row = row * space->values[p].count + config->at[p];
+    }
+    return row;
 }
 
 /* A walk over whole groups: in declared order, or else in the order that prunes soonest. It lives in the space's
