@@ -1,10 +1,11 @@
 #include "backends/backend.h"
 
+#include "backends/command/command.h"
 #include "backends/opencl/opencl.h"
 
 #include <string.h>
 
-const struct hone_backend *const hone_backends[] = { &hone_opencl_backend };
+const struct hone_backend *const hone_backends[] = { &hone_opencl_backend, &hone_command_backend };
 const size_t hone_backend_count = HONE_COUNT(hone_backends);
 
 const struct hone_backend *hone_backend_of(const char *id, struct hone_error *err)

@@ -1,5 +1,6 @@
 #include "core/operation.h"
 
+#include "core/command.h"
 #include "core/operation_names.h"
 #include "core/selection.h"
 
@@ -22,6 +23,8 @@ static const struct hone_field fields[] = {
     { "launches", cJSON_Array, false },
     { "reference", cJSON_Object | cJSON_Array, false },
     { "tolerance", cJSON_Object, false },
+    { "command", cJSON_Object, false },
+    { "files", cJSON_Array, false },
     { "flops", HONE_JSON_EXPR, false },
     /* The rest only say which configs are tried, and are no part of the operation's identity. */
     { "params", cJSON_Object, false },
@@ -60,7 +63,7 @@ static enum hone_status parse_titles(struct hone_operation *op, struct hone_erro
     op->name = hone_json_text(op->document, "name", op->kind);
     op->summary = hone_json_text(op->document, "summary", "");
     op->language = hone_json_text(op->document, "language", NULL);
-    op->backend = "opencl";
+    op->backend = hone_json_get(op->document, "command") ? "command" : "opencl";
     const char *parts[] = { op->kind, op->subkind };
     for (size_t i = 0; i < HONE_COUNT(parts); i++)
         if (!parts[i][0] || parts[i][strspn(parts[i], allowed)] || strlen(parts[i]) > 100)
@@ -147,6 +150,8 @@ static enum hone_status parse_tolerance(struct hone_operation *op, const cJSON *
 static enum hone_status parse_kernel(struct hone_operation *op, struct hone_error *err)
 {
     const cJSON *document = op->document;
+    if (hone_json_get(document, "files"))
+        return hone_fail(err, HONE_INVALID, "files: only an operation with a 'command' has them");
     op->source = hone_json_text(document, "source_text", NULL);
     if (!op->source && hone_json_get(document, "source"))
         return hone_fail(err, HONE_INVALID, "source: the daemon opens no files; send the text as 'source_text'");
@@ -163,6 +168,18 @@ static enum hone_status parse_kernel(struct hone_operation *op, struct hone_erro
     HONE_TRY_IN(parse_reference(op, hone_json_get(document, "reference"), err), err, "reference");
     HONE_TRY_IN(parse_tolerance(op, hone_json_get(document, "tolerance"), err), err, "tolerance");
     return HONE_OK;
+}
+
+static enum hone_status parse_command(struct hone_operation *op, struct hone_error *err)
+{
+    static const char *const of_kernels[] = { "source", "source_text", "language",  "options",  "defines",
+                                              "args",   "launches",    "reference", "tolerance" };
+    for (size_t i = 0; i < HONE_COUNT(of_kernels); i++)
+        if (hone_json_get(op->document, of_kernels[i]))
+            return hone_fail(err, HONE_INVALID,
+                             "%s: it has no meaning beside 'command', which builds, runs and checks what 'files' lists",
+                             of_kernels[i]);
+    return hone_command_parse(op, err);
 }
 
 static struct hone_hash identify(const struct hone_operation *op)
@@ -187,7 +204,9 @@ static enum hone_status parse(struct hone_operation *op, struct hone_error *err)
     HONE_TRY(parse_conditions(op, "constraints", false, &op->constraints, err));
     HONE_TRY(hone_selections_parse(op, hone_json_get(op->document, "selections"), err));
     HONE_TRY_IN(parse_fixed(op, hone_json_get(op->document, "flops"), &op->flops, err), err, "flops");
-    if (!op->language)
+    if (hone_json_get(op->document, "command"))
+        HONE_TRY(parse_command(op, err));
+    else if (!op->language)
         HONE_TRY(parse_kernel(op, err));
     op->identity = identify(op);
     return HONE_OK;

@@ -102,17 +102,29 @@ enum hone_status hone_devices_find(struct hone_devices *devices, const char *id,
     return look_up(devices, id, device, err);
 }
 
+static void name_the_rest(const cJSON *listing, struct hone_error *err)
+{
+    char ids[256] = "";
+    const cJSON *device;
+    cJSON_ArrayForEach (device, hone_json_get(listing, "devices"))
+        hone_append_item(ids, sizeof ids, hone_json_text(device, "id", ""));
+    if (ids[0])
+        hone_append(err->message, sizeof err->message, "; devices that work without it: %s", ids);
+}
+
 cJSON *hone_devices_list(struct hone_devices *devices, struct hone_error *err)
 {
     if (refresh(devices, err) != HONE_OK)
         return NULL;
     pthread_mutex_lock(&devices->lock);
     cJSON *result = NULL;
-    if (cJSON_GetArraySize(hone_json_get(devices->listing, "devices")) > 0) {
+    const cJSON *usual = match(devices->listing, DEFAULT_BACKEND);
+    if (usual) {
         result = cJSON_Duplicate(devices->listing, true);
-        hone_json_put_copy(result, "default", hone_json_get(match(devices->listing, DEFAULT_BACKEND), "id"));
+        hone_json_put_copy(result, "default", hone_json_get(usual, "id"));
     } else {
         explain_absence(devices->listing, DEFAULT_BACKEND, err);
+        name_the_rest(devices->listing, err);
     }
     pthread_mutex_unlock(&devices->lock);
     return result;
