@@ -30,6 +30,11 @@ static bool is_correct(const struct hone_tuning *tuning, size_t attempt)
     return attempt != HONE_NO_TRIAL && tuning->attempts[attempt].row.status == HONE_TRIAL_OK;
 }
 
+static bool is_verified(const struct hone_tuning *tuning, size_t attempt)
+{
+    return is_correct(tuning, attempt) && tuning->attempts[attempt].row.verified != HONE_VERIFIED_NONE;
+}
+
 static double time_of(const struct hone_tuning *tuning, size_t attempt)
 {
     return is_correct(tuning, attempt) ? tuning->attempts[attempt].row.time_ns : 0;
@@ -134,6 +139,13 @@ static enum hone_status hold(struct hone_tuning *tuning, struct finals *finals, 
     return HONE_OK;
 }
 
+/* Missing this job's deadline says nothing against an answer that was verified under another. */
+static bool is_refuted(const struct hone_tuning *tuning, size_t attempt)
+{
+    return attempt != HONE_NO_TRIAL && !is_correct(tuning, attempt) &&
+           tuning->attempts[attempt].row.status != HONE_TRIAL_TIMEOUT;
+}
+
 /* Whether `holder` keeps its place against `challenger`, which is a finalist. */
 static bool holds_off(const struct finals *finals, size_t holder, size_t challenger)
 {
@@ -162,7 +174,7 @@ enum hone_status hone_finals_run(struct hone_tuning *tuning, struct hone_new_ans
     for (bool clean = false; !clean;) {
         if (hone_tuning_halted(tuning) || hone_tuning_rank(tuning, &tuning->best, 1) == 0) {
             tuning->best = HONE_NO_TRIAL;
-            answer->withdraw = tuning->incumbent != HONE_NO_TRIAL && !is_correct(tuning, tuning->incumbent);
+            answer->withdraw = is_refuted(tuning, tuning->incumbent);
             return HONE_OK;
         }
         choose_finalists(tuning, &finals);
@@ -171,6 +183,8 @@ enum hone_status hone_finals_run(struct hone_tuning *tuning, struct hone_new_ans
     }
     tuning->best = name_winner(tuning, &finals);
     size_t kept = holds_off(&finals, tuning->incumbent, tuning->best) ? tuning->incumbent : tuning->best;
+    if (is_verified(tuning, tuning->incumbent) && !is_verified(tuning, kept))
+        kept = tuning->incumbent; /* What nothing has checked may be fast because it is wrong. */
     *answer = (struct hone_new_answer){ .trial = tuning->attempts[kept].row.id,
                                         .time_ns = time_of(tuning, kept),
                                         .default_time_ns = time_of(tuning, tuning->baseline) };

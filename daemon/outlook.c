@@ -108,6 +108,8 @@ static struct notes write_notes(const struct hone_tuning *tuning, const struct h
     }
     if (tuning->best == HONE_NO_TRIAL)
         return notes;
+    if (tuning->attempts[tuning->best].row.verified == HONE_VERIFIED_NONE)
+        add_note(&notes, "nothing was checked, because the operation has no check command");
     if (against_default)
         add_note(&notes, default_ns(tuning) > 0
                              ? "the operation has no reference, so the default config was the reference"

@@ -2,6 +2,7 @@
 #include "daemon/tuning.h"
 
 #include "core/clock.h"
+#include "core/command.h"
 #include "daemon/answer.h"
 
 #include <math.h>
@@ -13,6 +14,8 @@
 #define GRACE_SECONDS 10
 /* How long a trial may overrun the problem's time once there is a winner to fall back on. */
 #define OVERRUN_SECONDS 2
+/* A command may take far longer to start than the time that it reports, so no deadline follows from that time. */
+#define COMMAND_SECONDS 60
 
 struct contest {
     struct hone_tuning tuning;
@@ -23,6 +26,8 @@ struct contest {
 
 static const char *reference_of(const struct hone_operation *lead)
 {
+    if (lead->command)
+        return hone_command_has(lead->command, HONE_STEP_CHECK) ? "check" : "none";
     for (size_t i = 0; i < lead->arg_count; i++)
         if (lead->args[i].expect.kind != HONE_CONTENT_NONE)
             return "expected";
@@ -220,6 +225,8 @@ static enum hone_status compete(struct contest *contest, const cJSON *stored, st
         snprintf(tuning->obstacle, sizeof tuning->obstacle, "the job's time ran out before its turn; give it more");
         return HONE_OK;
     }
+    if (tuning->lineup.lead->command && job->request.timeout == 0)
+        tuning->job->request.timeout = COMMAND_SECONDS;
     HONE_TRY(choose_reference(tuning, err));
     HONE_TRY(open_search(contest, err));
     HONE_TRY(search(contest, stored, err));
