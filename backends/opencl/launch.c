@@ -4,6 +4,7 @@
 #include "core/clock.h"
 
 #include <math.h>
+#include <pthread.h>
 #include <string.h>
 
 #define FIRST_POLL_SECONDS 50e-6
@@ -56,14 +57,34 @@ static cl_int status_of(cl_event event)
     return code != CL_SUCCESS ? code : status;
 }
 
-static void await_start(cl_command_queue queue, cl_event event)
+/* The worker whose daemon has yet to hear that a kernel runs. A driver's thread may be the one to tell it. */
+static struct hone_worker *starting;
+static pthread_mutex_t starting_lock = PTHREAD_MUTEX_INITIALIZER;
+
+static void CL_CALLBACK announce_start(cl_event event, cl_int status, void *unused)
 {
-    clFlush(queue);
+    pthread_mutex_lock(&starting_lock);
+    hone_worker_enter(starting, HONE_PHASE_LAUNCH);
+    starting = NULL;
+    pthread_mutex_unlock(&starting_lock);
+}
+
+/* Opens `gate`, which holds `event` back. A kernel can crash before polling sees it start, and would pass for a crash
+ * of the compiler; PoCL's callback comes first. Polling serves drivers whose callbacks are late. */
+static void await_start(struct opencl_device *opencl, cl_event gate, cl_event event)
+{
+    pthread_mutex_lock(&starting_lock);
+    starting = opencl->base.worker;
+    pthread_mutex_unlock(&starting_lock);
+    clSetEventCallback(event, CL_RUNNING, announce_start, NULL);
+    clSetUserEventStatus(gate, CL_COMPLETE);
+    clFlush(opencl->queue);
     double pause = FIRST_POLL_SECONDS;
     while (status_of(event) > CL_RUNNING) {
         hone_sleep(pause);
         pause = fmin(2 * pause, LONGEST_POLL_SECONDS);
     }
+    announce_start(event, CL_RUNNING, NULL);
 }
 
 /* An accepted launch can still fail, and the context may be unusable afterwards. */
@@ -105,6 +126,7 @@ static bool run(struct opencl_device *opencl, const struct hone_program *program
     const struct hone_plan_launch *launches = &program->plan->launches[first];
     const cl_kernel *kernels = &program->kernels[first];
     cl_event events[HONE_MAX_LAUNCHES] = { NULL };
+    cl_event gate = generating ? clCreateUserEvent(opencl->context, NULL) : NULL;
     size_t queued = 0;
     cl_int code = CL_SUCCESS;
 
@@ -112,13 +134,12 @@ static bool run(struct opencl_device *opencl, const struct hone_program *program
     while (queued < count && code == CL_SUCCESS) {
         const struct hone_plan_launch *sizes = &launches[queued];
         code = clEnqueueNDRangeKernel(opencl->queue, kernels[queued], sizes->launch->dims, NULL, sizes->global,
-                                      sizes->local[0] ? sizes->local : NULL, 0, NULL, &events[queued]);
+                                      sizes->local[0] ? sizes->local : NULL, gate != NULL, gate ? &gate : NULL,
+                                      &events[queued]);
         queued += code == CL_SUCCESS;
     }
-    if (generating && queued > 0) {
-        await_start(opencl->queue, events[0]);
-        hone_worker_enter(opencl->base.worker, HONE_PHASE_LAUNCH);
-    }
+    if (generating && queued > 0)
+        await_start(opencl, gate, events[0]);
 
     bool ran = queued == 0 || await_end(&opencl->base, launches, events, queued, outcome);
     if (ran && code != CL_SUCCESS)
@@ -127,6 +148,8 @@ static bool run(struct opencl_device *opencl, const struct hone_program *program
         ran = add_elapsed(events[0], events[count - 1], ns, outcome);
     while (queued > 0)
         clReleaseEvent(events[--queued]);
+    if (gate)
+        clReleaseEvent(gate);
     return ran;
 }
 
