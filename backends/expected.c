@@ -230,6 +230,32 @@ static enum hone_status make_sets(struct oracle *oracle, struct hone_error *err)
     return HONE_OK;
 }
 
+static bool has_tuned_groups(const struct hone_launches *launches)
+{
+    for (size_t i = 0; i < launches->count; i++)
+        for (unsigned d = 0; d < launches->items[i].dims; d++)
+            if (hone_expr_params(launches->items[i].local[d]))
+                return true;
+    return false;
+}
+
+/* A reference kernel takes its macros and sizes from a config, and another may suit it better. That is likely if the
+ * config's own kernels cannot be made ready either, in which case `outcome` becomes their failure. */
+static bool is_config_at_fault(struct hone_stage *stage, const struct hone_binding *config,
+                               struct hone_outcome *outcome)
+{
+    struct hone_outcome own = { 0 };
+    struct hone_instance instance = { .config = config, .outcome = &own };
+    if (outcome->status != HONE_TRIAL_COMPILE && outcome->status != HONE_TRIAL_LAUNCH)
+        return false;
+    hone_stage_prepare(stage, &instance, 1);
+    hone_stage_release(stage, &instance);
+    if (own.status == HONE_TRIAL_OK)
+        return outcome->status == HONE_TRIAL_LAUNCH && has_tuned_groups(&config->op->reference);
+    *outcome = own;
+    return true;
+}
+
 enum hone_status hone_runner_reference(void *state, const struct hone_binding *config, struct hone_outcome *outcome,
                                        struct hone_error *err)
 {
@@ -252,9 +278,8 @@ enum hone_status hone_runner_reference(void *state, const struct hone_binding *c
     if (status != HONE_OK || outcome->status != HONE_TRIAL_OK)
         hone_dataset_detach(&stage->data); /* It is still writable. */
 
-    /* Another config's macros might let a reference kernel build, but should not change what it does. */
     if (status == HONE_OK && oracle.instance.is_reference && outcome->status != HONE_TRIAL_OK &&
-        outcome->status != HONE_TRIAL_COMPILE)
+        !is_config_at_fault(stage, config, outcome))
         return hone_fail(err, HONE_INVALID, "the reference kernel failed: %s", outcome->message);
     return status;
 }

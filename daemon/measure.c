@@ -29,11 +29,9 @@ static double generous_seconds(const struct hone_tuning *tuning)
 }
 
 /* The default deadline doubles in steps, so that noise in the best time does not reopen stored timeouts. */
-static double launch_seconds(const struct hone_tuning *tuning)
+static double usual_launch_seconds(const struct hone_tuning *tuning)
 {
     double seconds = SHORTEST_LAUNCH_SECONDS;
-    if (tuning->job->request.timeout > 0)
-        return tuning->job->request.timeout;
     while (seconds < NOT_WORTH_WAITING_FOR * 1e-9 * best_ns(tuning))
         seconds *= 2;
     return best_ns(tuning) > 0 ? fmin(seconds, generous_seconds(tuning)) : generous_seconds(tuning);
@@ -45,10 +43,23 @@ static struct hone_limits limits_now(const struct hone_tuning *tuning)
     return (struct hone_limits){
         .seconds = { [HONE_PHASE_HOST] = HOST_SECONDS + generous_seconds(tuning),
                      [HONE_PHASE_BUILD] = request->build_timeout > 0 ? request->build_timeout : BUILD_SECONDS,
-                     [HONE_PHASE_LAUNCH] = launch_seconds(tuning) },
+                     [HONE_PHASE_LAUNCH] = request->timeout > 0 ? request->timeout : usual_launch_seconds(tuning) },
         .abandon_at = tuning->abandon_at,
         .interrupt = tuning->job->control->interrupt,
     };
+}
+
+/* A job's deadlines weed out new configs. Shorter ones than usual must not undo what is known to work: they spare the
+ * build of a config that has a time, and its runs too unless it is being measured afresh. */
+static struct hone_limits limits_for(const struct hone_tuning *tuning, const struct hone_attempt *attempt)
+{
+    struct hone_limits limits = limits_now(tuning);
+    if (attempt && attempt->row.time_ns > 0) {
+        limits.seconds[HONE_PHASE_BUILD] = fmax(limits.seconds[HONE_PHASE_BUILD], BUILD_SECONDS);
+        if (attempt->row.id)
+            limits.seconds[HONE_PHASE_LAUNCH] = fmax(limits.seconds[HONE_PHASE_LAUNCH], usual_launch_seconds(tuning));
+    }
+    return limits;
 }
 
 bool hone_tuning_halted(const struct hone_tuning *tuning)
@@ -84,8 +95,19 @@ static enum hone_status load(struct hone_tuning *tuning, struct hone_error *err)
     return HONE_OK;
 }
 
+/* A GPU's fault comes as a result, from a worker that has then been stopped. */
+static bool took_worker_down(const struct hone_tuning *tuning, const struct hone_call *call)
+{
+    struct hone_outcome outcome;
+    if (!call->result || cJSON_IsArray(call->result) || tuning->job->worker.pid)
+        return call->end == HONE_CALL_FAILED;
+    hone_outcome_from_json(call->result, &outcome);
+    return outcome.status == HONE_TRIAL_CRASH;
+}
+
 /* Takes `request`, whose result is one outcome or a list of `count`. A crash or hang may be the work of a config that
- * corrupted the process earlier, so it counts only when it happens in a worker that has run nothing else. */
+ * corrupted the process earlier, so it counts only when it happens in a worker that has run nothing else. A wrong
+ * result gets no second chance, which would pardon races and reads of uninitialised memory. */
 static enum hone_status run(struct hone_tuning *tuning, cJSON *request, const struct hone_limits *limits,
                             struct hone_outcome *outcomes, size_t count, struct hone_error *err)
 {
@@ -93,7 +115,11 @@ static enum hone_status run(struct hone_tuning *tuning, cJSON *request, const st
     enum hone_status status = HONE_OK;
     for (bool again = true; again && (status = load(tuning, err)) == HONE_OK && !hone_tuning_halted(tuning);) {
         hone_worker_call(&tuning->job->worker, cJSON_Duplicate(request, true), limits, &call);
-        again = call.end == HONE_CALL_FAILED && tuning->job->worker_used;
+        again = tuning->job->worker_used && took_worker_down(tuning, &call);
+        if (again) {
+            cJSON_Delete(call.result);
+            call.result = NULL;
+        }
         tuning->job->worker_used = true;
         note_end(tuning, &call);
     }
@@ -121,19 +147,22 @@ static enum hone_status make_reference(struct hone_tuning *tuning, const struct 
                                        struct hone_outcome *outcome, struct hone_error *err)
 {
     const struct hone_attempt *model = attempt->entrant == 0 ? attempt : NULL;
-    struct hone_limits limits = limits_now(tuning);
     bool is_config = strcmp(tuning->reference, "default") == 0;
     for (size_t i = tuning->attempt_count; i-- > 0;)
         if (tuning->attempts[i].entrant == 0 && tuning->attempts[i].row.status == HONE_TRIAL_OK)
             model = &tuning->attempts[i];
+    struct hone_limits limits = limits_for(tuning, model);
     if (!is_config || model != attempt)
         limits.seconds[HONE_PHASE_LAUNCH] = fmax(limits.seconds[HONE_PHASE_LAUNCH], generous_seconds(tuning));
     cJSON *request = hone_worker_request("reference");
     hone_json_put(request, "config", model ? cJSON_Parse(model->config) : cJSON_Duplicate(tuning->lead_default, true));
     HONE_TRY(run(tuning, request, &limits, outcome, 1, err));
     tuning->has_reference = !hone_tuning_halted(tuning) && outcome->status == HONE_TRIAL_OK;
-    bool in_build = outcome->status == HONE_TRIAL_COMPILE || outcome->build_deadline > 0;
-    if (!tuning->has_reference && !hone_tuning_halted(tuning) && (model != attempt || !(is_config || in_build)))
+    bool died = outcome->status == HONE_TRIAL_CRASH || outcome->status == HONE_TRIAL_TIMEOUT;
+    /* The worker refuses a reference that is itself at fault, and the source that it builds has the config's macros. */
+    bool config_at_fault =
+        is_config || (died ? tuning->job->worker.failed_in == HONE_PHASE_BUILD : outcome->status != HONE_TRIAL_WRONG);
+    if (!tuning->has_reference && !hone_tuning_halted(tuning) && (model != attempt || !config_at_fault))
         snprintf(tuning->obstacle, sizeof tuning->obstacle, "the reference failed: %.900s", outcome->message);
     return HONE_OK;
 }
@@ -141,7 +170,7 @@ static enum hone_status make_reference(struct hone_tuning *tuning, const struct 
 enum hone_status hone_tuning_check(struct hone_tuning *tuning, const struct hone_attempt *attempt,
                                    struct hone_outcome *outcome, struct hone_error *err)
 {
-    struct hone_limits limits = limits_now(tuning);
+    struct hone_limits limits = limits_for(tuning, attempt);
     if (!tuning->has_reference)
         HONE_TRY(make_reference(tuning, attempt, outcome, err));
     return tuning->has_reference
@@ -152,7 +181,7 @@ enum hone_status hone_tuning_check(struct hone_tuning *tuning, const struct hone
 enum hone_status hone_tuning_time(struct hone_tuning *tuning, const struct hone_attempt *const *attempts, size_t count,
                                   struct hone_rounds rounds, struct hone_outcome *outcomes, struct hone_error *err)
 {
-    struct hone_limits limits = limits_now(tuning);
+    struct hone_limits limits = limits_for(tuning, attempts[0]);
     cJSON *request = hone_worker_request("time"), *candidates = cJSON_AddArrayToObject(request, "candidates");
     for (size_t i = 0; i < count; i++)
         describe(hone_json_push_object(candidates), attempts[i]);

@@ -101,6 +101,7 @@ static void fail(struct hone_worker *worker, enum hone_phase phase, double deadl
     static const char *const doing[HONE_PHASE_COUNT] = { "preparing or checking data", "building", "running" };
     struct hone_outcome *failure = &call->failure;
     int status = reap(worker);
+    worker->failed_in = phase;
     if (deadline > 0) {
         hone_outcome_fail(failure, HONE_TRIAL_TIMEOUT, "still %s at the deadline of %g s", doing[phase], deadline);
         *(phase == HONE_PHASE_BUILD ? &failure->build_deadline : &failure->launch_deadline) = deadline;

@@ -12,7 +12,8 @@ struct hone_worker {
     pid_t pid;
     int socket, output;
     struct hone_lines lines;
-    char log[2048]; /* the end of what it printed during the last call */
+    char log[2048];            /* the end of what it printed during the last call */
+    enum hone_phase failed_in; /* what it was doing when a call last failed */
 };
 
 struct hone_limits {
