@@ -13,7 +13,7 @@
 static const struct target {
     const char *device;
     bool builds_opencl;
-} targets[] = { { "opencl:0", true } }, *target;
+} targets[] = { { "opencl:0", true }, { "command:0", false } }, *target;
 
 static struct worker_link worker;
 static int shared_fd;
