@@ -117,6 +117,23 @@ static enum hone_status compute_declared(const struct oracle *oracle, struct hon
     return HONE_OK;
 }
 
+/* An in-place reduction leaves most of its buffer as it was, and those elements say nothing about its rounding. */
+static void survey_output(struct oracle *oracle, size_t position)
+{
+    const struct hone_plan_arg *view = &oracle->plan->args[position];
+    const unsigned char *before = view_of(oracle, position, false), *after = view_of(oracle, position, true);
+    struct hone_output_facts *facts = &oracle->facts[position];
+    uint64_t poison = hone_poison(view->dtype, oracle->filler.set);
+    size_t size = hone_dtypes[view->dtype].size, earlier = facts->survey.finite + facts->survey.infinite;
+    bool updated = is_input(&oracle->plan->op->args[position]) && memcmp(before, after, view->bytes) != 0;
+    for (size_t start = 0, end; start < view->bytes; start = end + size) {
+        for (end = updated ? start : view->bytes; end < view->bytes && memcmp(before + end, after + end, size) != 0;)
+            end += size;
+        hone_survey_add(&facts->survey, view->dtype, after + start, (end - start) / size, poison);
+    }
+    facts->produced = facts->survey.finite + facts->survey.infinite - earlier;
+}
+
 /* Leaves one draw of the filler's set in the dataset, and adds it to the facts. A failed run fails the outcome. */
 static enum hone_status compute(struct oracle *oracle, bool *changed, struct hone_error *err)
 {
@@ -126,22 +143,19 @@ static enum hone_status compute(struct oracle *oracle, bool *changed, struct hon
     if (oracle->instance.program && !compute_on_device(oracle, changed))
         return HONE_OK;
     HONE_TRY(oracle->host ? compute_on_host(oracle, err) : compute_declared(oracle, err));
-    for (size_t i = 0; i < plan->op->arg_count; i++) {
-        const struct hone_plan_arg *view = &plan->args[i];
-        if (hone_arg_is_output(&plan->op->args[i]) && hone_dtypes[view->dtype].epsilon > 0)
-            hone_survey_add(&oracle->facts[i].survey, view->dtype, view_of(oracle, i, true), view->count,
-                            hone_poison(view->dtype, oracle->filler.set));
-    }
+    for (size_t i = 0; i < plan->op->arg_count; i++)
+        if (hone_arg_is_output(&plan->op->args[i]) && hone_dtypes[plan->args[i].dtype].epsilon > 0)
+            survey_output(oracle, i);
     return HONE_OK;
 }
 
 static bool is_few_floats(const struct oracle *oracle, size_t position)
 {
-    const struct hone_plan_arg *view = &oracle->plan->args[position];
-    return !oracle->host && hone_arg_is_output(&oracle->plan->op->args[position]) && view->count < FEW_OUTPUTS &&
-           hone_dtypes[view->dtype].epsilon > 0;
+    size_t produced = oracle->facts[position].produced;
+    return !oracle->host && produced > 0 && produced < FEW_OUTPUTS;
 }
 
+/* The first draw shows how many values there are. */
 static unsigned count_draws(const struct oracle *oracle)
 {
     const struct hone_operation *op = oracle->plan->op;
@@ -178,24 +192,33 @@ static enum hone_status reject_nan(struct oracle *oracle, size_t position, struc
     return HONE_OK;
 }
 
+/* Ends with draw 0, which stays in the dataset. */
+static enum hone_status compute_draws(struct oracle *oracle, unsigned draws, bool *changed, struct hone_error *err)
+{
+    for (size_t i = 0; i < oracle->plan->op->arg_count; i++)
+        oracle->facts[i] = (struct hone_output_facts){ .set = oracle->filler.set };
+    while (draws > 0 && oracle->instance.outcome->status == HONE_TRIAL_OK) {
+        oracle->filler.draw = --draws;
+        HONE_TRY(compute(oracle, changed, err));
+    }
+    return HONE_OK;
+}
+
 /* Sets `usable`. What makes the first set unusable is a fault; the second is merely dropped. */
 static enum hone_status make_set(struct oracle *oracle, enum hone_input_set set, bool *usable, struct hone_error *err)
 {
     const struct hone_operation *op = oracle->plan->op;
     struct hone_outcome *outcome = oracle->instance.outcome;
-    unsigned draws = count_draws(oracle);
     bool required = set == HONE_SET_RANDOM, changed = !oracle->instance.program;
     *usable = false;
     oracle->filler.set = set;
-    for (size_t i = 0; i < op->arg_count; i++)
-        oracle->facts[i] = (struct hone_output_facts){ .set = set };
 
-    for (unsigned draw = draws; draw-- > 0 && outcome->status == HONE_TRIAL_OK;) {
-        oracle->filler.draw = draw;
-        enum hone_status status = compute(oracle, &changed, err);
-        if (status != HONE_OK) /* An expected value may be undefined on whole numbers, as 1 / (x[i] - 1) is. */
-            return required || status != HONE_INVALID ? status : HONE_OK;
-    }
+    enum hone_status status = compute_draws(oracle, 1, &changed, err);
+    unsigned draws = count_draws(oracle);
+    if (status == HONE_OK && draws > 1)
+        status = compute_draws(oracle, draws, &changed, err);
+    if (status != HONE_OK) /* An expected value may be undefined on whole numbers, as 1 / (x[i] - 1) is. */
+        return required || status != HONE_INVALID ? status : HONE_OK;
     if (outcome->status == HONE_TRIAL_OK && required && !changed)
         hone_outcome_fail(outcome, HONE_TRIAL_WRONG,
                           "no output was written, so nothing can be checked; see that the launch sizes, the order of "

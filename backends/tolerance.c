@@ -15,13 +15,13 @@ static double accumulator_epsilon(const struct hone_plan *plan)
     return DBL_EPSILON;
 }
 
-static double guess_reduction(const struct hone_binding *lead, const struct hone_plan *plan, size_t position)
+static double guess_reduction(const struct hone_binding *lead, const struct hone_plan *plan, size_t outputs)
 {
-    double inputs = 0, outputs = fmax(1, (double)plan->args[position].count);
+    double inputs = 0;
     for (size_t i = 0; i < plan->op->arg_count; i++)
         if (hone_arg_is_shared(&plan->op->args[i]) && plan->op->args[i].fill.kind != HONE_CONTENT_NONE)
             inputs += (double)plan->args[i].count;
-    return fmax(hone_binding_flops(lead), inputs) / outputs;
+    return fmax(hone_binding_flops(lead), inputs) / fmax(1, (double)outputs);
 }
 
 /* Large floats have few fractional bits, so a few of them can be whole by accident. Holding other configs to such a
@@ -54,7 +54,8 @@ enum hone_status hone_tolerance_derive(const struct hone_binding *lead, const st
 {
     const struct hone_tolerance *tolerance = &lead->op->tolerance;
     double epsilon = hone_dtypes[plan->args[position].dtype].epsilon;
-    double reduction = facts->reduction > 0 ? facts->reduction : guess_reduction(lead, plan, position);
+    size_t outputs = facts->produced ? facts->produced : plan->args[position].count;
+    double reduction = facts->reduction > 0 ? facts->reduction : guess_reduction(lead, plan, outputs);
     HONE_TRY(declared(lead, tolerance->reduction, &reduction, err));
 
     /* Rounding errors add up like a random walk. */

@@ -8,7 +8,8 @@
 /* What is known of one output on one input set. */
 struct hone_output_facts {
     enum hone_input_set set;
-    struct hone_survey survey; /* of the expected values, over every draw */
+    struct hone_survey survey; /* of the values that the reference produced, over every draw */
+    size_t produced;           /* how many of them in one draw; 0 stands for the whole output */
     double magnitude;          /* the least that counts as typical */
     double reduction;          /* from a host reference, else 0 */
 };
