@@ -62,8 +62,10 @@ static void count_result(struct hone_job *job, const cJSON *result, struct hone_
 {
     job->problems_done++;
     if (!hone_json_get(result, "config")) {
+        const cJSON *shape = hone_json_get(result, "shape");
         if (job->problems_failed++ == 0)
-            hone_error_set(why, HONE_UNSUPPORTED, "%s: %s", hone_json_pairs(hone_json_get(result, "shape")).text,
+            hone_error_set(why, HONE_UNSUPPORTED, "%s: %s",
+                           cJSON_GetArraySize(shape) ? hone_json_pairs(shape).text : hone_json_text(result, "op", ""),
                            hone_json_text(result, "message", "no winner"));
         return;
     }
