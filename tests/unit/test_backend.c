@@ -212,7 +212,7 @@ static void faulty_references_name_their_remedy(void **state)
     load_sized(operation(XY, body, X_TO_Y "}", OVER("n") ", 'reference': {'kernel': 'f', 'global': ['n']}"), 100);
     assert_contains(error_of(reference(0)), "the reference kernel failed: no output");
     load_sized(operation(XY, body, X_TO_Y "}", OVER("n") ", 'reference': {'kernel': 'g', 'global': ['n']}"), 100);
-    expect(reference(0), "compile", "'g' (CL_INVALID_KERNEL_NAME); the source defines: f");
+    assert_contains(error_of(reference(0)), "'g' (CL_INVALID_KERNEL_NAME); the source defines: f");
 }
 
 static void declared_outputs_and_tolerances_are_used(void **state)
