@@ -154,9 +154,11 @@ static enum hone_status parse_buffer(struct registry *registry, const cJSON *jso
     HONE_TRY_IN(hone_operation_expr(op, hone_json_get(json, "size"), &arg->size, err), err, "size");
     const char *name = hone_json_text(json, "access", NULL);
     int access = name ? hone_name_index(name, accesses, HONE_COUNT(accesses)) : -1;
+    if (!name)
+        return hone_fail(err, HONE_INVALID, "'access' is missing; give read, write, read_write, workspace or local");
     if (access < 0)
-        return hone_fail(err, HONE_INVALID, "%s access '%s'; %s", name ? "unknown" : "missing", name ? name : "",
-                         hone_suggest(name ? name : "", accesses, HONE_COUNT(accesses)).text);
+        return hone_fail(err, HONE_INVALID, "unknown access '%s'; %s", name,
+                         hone_suggest(name, accesses, HONE_COUNT(accesses)).text);
     if (access == HONE_ACCESS_COUNT) {
         arg->arg_class = HONE_ARG_LOCAL;
         return hone_json_get(json, "fill") || hone_json_get(json, "storage") || hone_json_get(json, "offset")

@@ -1,5 +1,6 @@
 #include "core/binding.h"
 
+#include <math.h>
 #include <string.h>
 
 const char *const hone_device_names[] = { "device_type",    "compute_units", "max_work_group_size",
@@ -102,5 +103,5 @@ double hone_binding_flops(const struct hone_binding *binding)
     struct hone_error err;
     double flops;
     bool known = binding->op->flops && hone_expr_real(binding->op->flops, binding->slots, &flops, &err) == HONE_OK;
-    return known && flops > 0 ? flops : 0;
+    return known && flops > 0 && isfinite(flops) ? flops : 0;
 }

@@ -43,6 +43,15 @@ union single {
     uint32_t bits;
 };
 
+/* Rounds to odd, so that rounding again to fewer bits gives what rounding once would have. */
+static union single narrow(double value)
+{
+    union single near = { .value = (float)value };
+    if (near.value != value && isfinite(near.value) && !(near.bits & 1))
+        near.bits = fabsf(near.value) < fabs(value) ? near.bits + 1 : near.bits - 1;
+    return near;
+}
+
 static double from_fp16(uint16_t bits)
 {
     union single shifted = { .bits = (uint32_t)(bits & 0x7fff) << 13 };
@@ -58,7 +67,7 @@ static uint32_t round_off(uint32_t bits, unsigned dropped)
 
 static uint16_t to_fp16(double value)
 {
-    union single magnitude = { .value = (float)fabs(value) };
+    union single magnitude = narrow(fabs(value));
     uint32_t bits = isnan(value)                 ? 0x7e00
                     : magnitude.value >= 65520   ? 0x7c00
                     : magnitude.value < 0x1p-14F ? (uint32_t)lrintf(magnitude.value * 0x1p24F)
@@ -73,7 +82,7 @@ static double from_bf16(uint16_t bits)
 
 static uint16_t to_bf16(double value)
 {
-    return isnan(value) ? 0x7fc0 : (uint16_t)round_off((union single){ .value = (float)value }.bits, 16);
+    return isnan(value) ? 0x7fc0 : (uint16_t)round_off(narrow(value).bits, 16);
 }
 
 static double to_whole(double value, const struct hone_dtype_info *info)

@@ -30,8 +30,10 @@ static bool on_integers(struct evaluation *run, enum node_kind kind, int64_t a, 
         return !__builtin_mul_overflow(a, b, result) || fault(run, overflow);
     case NODE_FLOOR_DIVIDE:
     case NODE_MODULO: {
-        if (b == 0 || (a == INT64_MIN && b == -1))
-            return fault(run, b == 0 ? by_zero : overflow);
+        if (b == 0)
+            return fault(run, by_zero);
+        if (b == -1) /* INT64_MIN % -1 traps */
+            return on_integers(run, NODE_MULTIPLY, a, kind == NODE_MODULO ? 0 : -1, result);
         bool rounded_up = a % b != 0 && (a < 0) != (b < 0);
         *result = kind == NODE_MODULO ? a % b + (rounded_up ? b : 0) : a / b - rounded_up;
         return true;
@@ -42,8 +44,8 @@ static bool on_integers(struct evaluation *run, enum node_kind kind, int64_t a, 
     case NODE_SHIFT_RIGHT:
         if (b < 0)
             return fault(run, "negative shift");
-        if (kind == NODE_SHIFT_LEFT)
-            return (b < 63 && !__builtin_mul_overflow(a, INT64_C(1) << b, result)) || fault(run, overflow);
+        if (kind == NODE_SHIFT_LEFT && a != 0)
+            return (b < 64 && !__builtin_mul_overflow(a, UINT64_C(1) << b, result)) || fault(run, overflow);
         *result = a >> (b < 63 ? b : 63);
         return true;
     default:
@@ -121,9 +123,9 @@ static bool order(struct evaluation *run, enum node_kind kind, struct hone_value
     if (hone_value_is_whole(a) && hone_value_is_whole(b))
         sign = (a.integer > b.integer) - (a.integer < b.integer);
     else if (hone_value_is_number(a) && hone_value_is_number(b))
-        sign = hone_value_real(a) - hone_value_real(b);
+        sign = hone_value_equal(a, b) ? 0 : hone_value_real(a) - hone_value_real(b); /* Infinities are equal. */
     else if (a.type == HONE_STRING && b.type == HONE_STRING)
-        sign = strcmp(a.text, b.text);
+        sign = (strcmp(a.text, b.text) > 0) - (strcmp(a.text, b.text) < 0);
     else
         return fault(run, wrong_types);
     *result = hone_bool(kind == NODE_LESS         ? sign < 0

@@ -3,6 +3,7 @@
 
 #include <ctype.h>
 #include <errno.h>
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
@@ -133,6 +134,8 @@ static struct hone_expr *parse_number(struct parser *p)
         return refuse(p, "malformed number");
     if (integer_end == real_end && errno == ERANGE)
         return refuse(p, "the number does not fit in 64 bits");
+    if (!isfinite(real))
+        return refuse(p, "the number is too large");
     p->at = real_end;
     return constant(p, integer_end == real_end ? hone_int(integer) : hone_float(real));
 }
@@ -312,6 +315,8 @@ static struct hone_expr *parse_operand(struct parser *p, enum level level)
         return pair(p, NODE_SUBTRACT, constant(p, hone_int(0)), parse(p, SIGN));
     if (take(p, "+"))
         return pair(p, NODE_ADD, constant(p, hone_int(0)), parse(p, SIGN));
+    if (take(p, "~"))
+        return pair(p, NODE_BIT_XOR, constant(p, hone_int(-1)), parse(p, SIGN));
     struct hone_expr *atom = parse_atom(p);
     while (atom && take(p, "[")) {
         atom = pair(p, NODE_INDEX, atom, parse(p, CHOICE));

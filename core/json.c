@@ -141,10 +141,14 @@ struct hone_pairs hone_json_pairs(const cJSON *object)
 {
     struct hone_pairs pairs = { "" };
     const cJSON *item;
+    if (!cJSON_IsObject(object))
+        return pairs;
     cJSON_ArrayForEach (item, object) {
         char *printed = cJSON_IsString(item) ? NULL : cJSON_PrintUnformatted(item);
         hone_append(pairs.text, sizeof pairs.text, "%s%s=%s", pairs.text[0] ? " " : "", item->string,
-                    printed ? printed : item->valuestring);
+                    printed                ? printed
+                    : cJSON_IsString(item) ? item->valuestring
+                                           : "");
         free(printed);
     }
     return pairs;

@@ -44,6 +44,9 @@ static enum hone_status declare_tensor(struct hone_operation *op, const cJSON *l
         return hone_fail(err, HONE_INVALID, "there are more tensors than the limit of %d", HONE_MAX_TENSORS);
     if (!cJSON_IsArray(list) || !list->child)
         return hone_fail(err, HONE_INVALID, "must be a list such as [\"fp32:row\"]");
+    if (!hone_is_identifier(list->string) || hone_name_index(list->string, op->shape, op->shape_count) >= 0)
+        return hone_fail(err, HONE_INVALID,
+                         "a tensor needs a name of letters, digits and underscores that no size has");
     unsigned slot = HONE_SLOT_TENSORS + 2 * (unsigned)op->tensor_count;
     struct hone_tensor_choices *tensor = &op->tensors[op->tensor_count++];
     tensor->name = list->string;

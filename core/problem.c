@@ -99,11 +99,13 @@ static enum hone_status check_name(const struct hone_operation *const *signature
 enum hone_status hone_problem_check_names(const struct hone_operation *const *signatures, size_t count,
                                           const cJSON *json, struct hone_error *err)
 {
-    static const char *const sections[] = { "shape", "tensors", "attributes" };
+    static const char *const sections[] = { "shape", "tensors" };
     const cJSON *member;
     for (size_t i = 0; i < HONE_COUNT(sections); i++)
         cJSON_ArrayForEach (member, hone_json_get(json, sections[i]))
             HONE_TRY(check_name(signatures, count, member->string, err));
+    cJSON_ArrayForEach (member, hone_json_get(json, "attributes"))
+        return hone_fail(err, HONE_INVALID, "%s has no attribute '%s'", signatures[0]->op, member->string);
     return HONE_OK;
 }
 

@@ -1,5 +1,7 @@
 #include "core/selection.h"
 
+#define MAX_PAIRS (1 << 27)
+
 static const char *const kernel_type_names[HONE_MAX_KERNEL_TYPE + 1] = {
     [0] = "aiv_only",    [1] = "aic_only", [4] = "mix_aiv_1_0", [5] = "mix_aic_1_0", [6] = "mix_aic_1_1",
     [7] = "mix_aic_1_2", [8] = "aicore",   [9] = "vectorcore",  [10] = "mix_aicore", [11] = "mix_vector_core",
@@ -29,14 +31,18 @@ enum hone_status hone_traits_parse(const cJSON *json, struct hone_traits *traits
     return HONE_OK;
 }
 
+/* `pairs` counts down the comparisons that all selections may take, which bounds their time and memory. */
 static enum hone_status parse_subset(struct hone_operation *op, const cJSON *json, struct hone_selection *selection,
-                                     struct hone_error *err)
+                                     int64_t *pairs, struct hone_error *err)
 {
     size_t p;
     struct hone_label room;
     HONE_TRY(hone_operation_param(op, json->string, &p, err));
     struct hone_values *values = &selection->values[p];
     HONE_TRY_IN(hone_param_values(&op->region, &op->params[p], json, values, err), err, "%s", json->string);
+    if ((*pairs -= (int64_t)values->count * op->params[p].values.count) < 0)
+        return hone_fail(err, HONE_INVALID,
+                         "%s: the selections list too many values; bound long ranges with constraints", json->string);
     for (uint32_t i = 0; i < values->count; i++)
         if (hone_values_find(op->params[p].values, values->items[i]) < 0)
             return hone_fail(err, HONE_INVALID, "%s: %s is not among its declared values", json->string,
@@ -46,7 +52,7 @@ static enum hone_status parse_subset(struct hone_operation *op, const cJSON *jso
 }
 
 static enum hone_status parse_selection(struct hone_operation *op, const cJSON *json, struct hone_selection *selection,
-                                        struct hone_error *err)
+                                        int64_t *pairs, struct hone_error *err)
 {
     const cJSON *subset;
     HONE_TRY(hone_json_check(json, fields, HONE_COUNT(fields), err));
@@ -54,13 +60,14 @@ static enum hone_status parse_selection(struct hone_operation *op, const cJSON *
     if (!selection->values)
         return hone_no_memory(err);
     cJSON_ArrayForEach (subset, hone_json_get(json, "params"))
-        HONE_TRY(parse_subset(op, subset, selection, err));
+        HONE_TRY(parse_subset(op, subset, selection, pairs, err));
     return hone_traits_parse(json, &selection->traits, err);
 }
 
 enum hone_status hone_selections_parse(struct hone_operation *op, const cJSON *list, struct hone_error *err)
 {
     const cJSON *json;
+    int64_t pairs = MAX_PAIRS;
     if (cJSON_GetArraySize(list) > HONE_MAX_SELECTIONS)
         return hone_fail(err, HONE_INVALID, "selections: there are more than the limit of %d", HONE_MAX_SELECTIONS);
     op->selections = hone_region_alloc(&op->region, (size_t)cJSON_GetArraySize(list), sizeof *op->selections);
@@ -68,7 +75,7 @@ enum hone_status hone_selections_parse(struct hone_operation *op, const cJSON *l
         return hone_no_memory(err);
     cJSON_ArrayForEach (json, list) {
         size_t at = op->selection_count++;
-        HONE_TRY_IN(parse_selection(op, json, &op->selections[at], err), err, "selections[%zu]", at);
+        HONE_TRY_IN(parse_selection(op, json, &op->selections[at], &pairs, err), err, "selections[%zu]", at);
     }
     return HONE_OK;
 }

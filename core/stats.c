@@ -5,6 +5,7 @@
 #include <sys/param.h>
 
 #define WORTHWHILE_GAIN 1.02
+#define LEAST_EVIDENCE 3 /* rounds */
 
 static int ascending(const void *a, const void *b)
 {
@@ -53,5 +54,5 @@ struct hone_interval hone_ratio_interval(const struct hone_samples *a, const str
 bool hone_clearly_faster(const struct hone_samples *challenger, const struct hone_samples *holder)
 {
     struct hone_interval gain = hone_ratio_interval(holder, challenger);
-    return gain.low > 1 && gain.median >= WORTHWHILE_GAIN;
+    return MIN(challenger->count, holder->count) >= LEAST_EVIDENCE && gain.low > 1 && gain.median >= WORTHWHILE_GAIN;
 }
