@@ -57,6 +57,33 @@ bool hone_mentions(const char *text, const char *word)
     return false;
 }
 
+/* 0 unless a valid character starts at `at`. */
+static size_t utf8_length(const unsigned char *at)
+{
+    static const uint32_t least[] = { [2] = 0x80, [3] = 0x800, [4] = 0x10000 };
+    if (*at < 0xc0 || *at >= 0xf8)
+        return *at < 0x80;
+    size_t length = *at < 0xe0 ? 2 : *at < 0xf0 ? 3 : 4;
+    uint32_t code = *at & (0x7fU >> length);
+    for (size_t i = 1; i < length; i++) {
+        if ((at[i] & 0xc0) != 0x80)
+            return 0;
+        code = code << 6 | (at[i] & 0x3fU);
+    }
+    bool surrogate = code >= 0xd800 && code <= 0xdfff;
+    return code >= least[length] && code <= 0x10ffff && !surrogate ? length : 0;
+}
+
+void hone_mend_utf8(char *text)
+{
+    while (*text) {
+        size_t length = utf8_length((const unsigned char *)text);
+        if (length == 0)
+            *text = '?';
+        text += MAX(length, 1);
+    }
+}
+
 /* Levenshtein distance over the first characters, ignoring letter case. */
 static size_t edit_distance(const char *a, const char *b)
 {

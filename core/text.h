@@ -25,6 +25,10 @@ bool hone_is_identifier(const char *name);
 /* Whether `word` occurs in `text` other than as part of a longer identifier. */
 bool hone_mentions(const char *text, const char *word);
 
+/* Replaces each byte that is not part of a valid UTF-8 character with '?'. Text that was cut short or came from a
+ * compiler may hold such bytes, and strict JSON parsers refuse them. */
+void hone_mend_utf8(char *text);
+
 /* The end of a message about an unknown name: "did you mean 'x'?" if one is close, else the known names. */
 struct hone_hint {
     char text[400];

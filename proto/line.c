@@ -61,6 +61,7 @@ char *hone_line_format(const cJSON *message, size_t *length)
 {
     char *text = cJSON_PrintUnformatted(message);
     if (text) {
+        hone_mend_utf8(text);
         *length = strlen(text) + 1;
         text[*length - 1] = '\n';
     }

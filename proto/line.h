@@ -22,7 +22,7 @@ const char *hone_lines_next(struct hone_lines *lines, size_t *length);
 ssize_t hone_lines_read(struct hone_lines *lines, int fd);
 void hone_lines_clear(struct hone_lines *lines);
 
-/* `message` with a newline, for the caller to free; or NULL. */
+/* `message` as valid UTF-8 that ends in a newline, not a NUL, for the caller to free; or NULL. */
 char *hone_line_format(const cJSON *message, size_t *length);
 
 /* These block. Sending never raises SIGPIPE. Receiving returns NULL when the peer has gone or sent no JSON. */

@@ -29,7 +29,8 @@ enum hone_status hone_make_directory(const char *path, struct hone_error *err)
             continue;
         snprintf(partial, sizeof partial, "%.*s", (int)end, path);
         if (mkdir(partial, 0700) != 0 && errno != EEXIST)
-            return hone_fail(err, HONE_IO, "cannot create the directory %s: %m", partial);
+            return hone_fail(err, HONE_IO,
+                             "cannot create the directory %s: %m; set HONE_HOME to one that you can write to", partial);
     }
     return HONE_OK;
 }
