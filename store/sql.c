@@ -9,12 +9,30 @@
 
 #define BUSY_MILLISECONDS 5000
 
+static const char *remedy(int code)
+{
+    switch (code) {
+    case SQLITE_NOTADB:
+    case SQLITE_CORRUPT:
+        return "; move it away to start afresh";
+    case SQLITE_FULL:
+        return "; free some space";
+    case SQLITE_BUSY:
+        return "; another program holds a transaction open on it";
+    case SQLITE_READONLY:
+    case SQLITE_CANTOPEN:
+        return "; check its permissions, or set HONE_HOME elsewhere";
+    default:
+        return "";
+    }
+}
+
 enum hone_status hone_sql_failure(sqlite3 *db, struct hone_error *err)
 {
     int code = sqlite3_errcode(db), system = sqlite3_system_errno(db);
     bool from_system = system && (code == SQLITE_IOERR || code == SQLITE_CANTOPEN);
-    return hone_fail(err, HONE_IO, "the store: %s%s%s", sqlite3_errmsg(db), from_system ? ": " : "",
-                     from_system ? strerror(system) : "");
+    return hone_fail(err, HONE_IO, "the store: %s%s%s%s", sqlite3_errmsg(db), from_system ? ": " : "",
+                     from_system ? strerror(system) : "", remedy(code));
 }
 
 enum hone_status hone_sql_open(struct connection *connection, const char *path, int flags, struct hone_error *err)
@@ -85,7 +103,7 @@ static cJSON *read_column(sqlite3_stmt *statement, int column, const char *suffi
     return strcmp(suffix, ":json") == 0 ? cJSON_Parse(text) : cJSON_CreateString(text);
 }
 
-static bool read_row(sqlite3_stmt *statement, cJSON *row)
+static enum hone_status read_row(sqlite3_stmt *statement, cJSON *row, struct hone_error *err)
 {
     for (int column = 0; column < sqlite3_column_count(statement); column++) {
         char key[64];
@@ -93,18 +111,21 @@ static bool read_row(sqlite3_stmt *statement, cJSON *row)
         size_t length = name ? strcspn(name, ":") : 0;
         cJSON *value = name ? read_column(statement, column, name + length) : NULL;
         snprintf(key, sizeof key, "%.*s", (int)length, name ? name : "");
+        if (!value && name && strcmp(name + length, ":json") == 0)
+            return hone_fail(err, HONE_IO, "the store: a row's '%s' is not valid JSON; was it edited?", key);
         if (!cJSON_AddItemToObject(row, key, value)) {
             cJSON_Delete(value);
-            return false;
+            return hone_no_memory(err);
         }
     }
-    return true;
+    return HONE_OK;
 }
 
 /* Runs a statement to its end. Rows go to `rows` and the first value to `first`, where those are not NULL. */
 static enum hone_status execute(struct connection *connection, const char *sql, const char *types, va_list *args,
                                 cJSON *rows, int64_t *first, struct hone_error *err)
 {
+    enum hone_status status = HONE_OK;
     pthread_mutex_lock(&connection->lock);
     sqlite3_stmt *statement = prepare(connection, sql);
     int code = statement ? SQLITE_OK : SQLITE_ERROR;
@@ -114,12 +135,11 @@ static enum hone_status execute(struct connection *connection, const char *sql, 
         if (first)
             *first = sqlite3_column_int64(statement, 0);
         first = NULL;
-        if (rows && !read_row(statement, hone_json_push_object(rows)))
-            code = SQLITE_NOMEM;
+        if (rows && (status = read_row(statement, hone_json_push_object(rows), err)) != HONE_OK)
+            break;
     }
-    enum hone_status status = code == SQLITE_DONE    ? HONE_OK
-                              : code == SQLITE_NOMEM ? hone_no_memory(err)
-                                                     : hone_sql_failure(connection->db, err);
+    if (status == HONE_OK && code != SQLITE_DONE)
+        status = code == SQLITE_NOMEM ? hone_no_memory(err) : hone_sql_failure(connection->db, err);
     if (statement) {
         sqlite3_reset(statement);
         sqlite3_clear_bindings(statement);

@@ -21,11 +21,11 @@ static enum hone_status read_version(struct connection *writer, int64_t *version
     HONE_TRY(hone_sql_integer(version, writer, err, "PRAGMA user_version", ""));
     HONE_TRY(hone_sql_integer(&application, writer, err, "PRAGMA application_id", ""));
     HONE_TRY(hone_sql_integer(&objects, writer, err, "SELECT count(*) FROM sqlite_schema", ""));
+    if (*version < 0 || (application != APPLICATION_ID && (objects || *version)))
+        return hone_fail(err, HONE_IO, "it is another program's database; move it, or set HONE_HOME elsewhere");
     if (*version > (int64_t)hone_schema_version)
         return hone_fail(err, HONE_IO, "the store has version %" PRId64 ", but this hone knows up to %zu; upgrade hone",
                          *version, hone_schema_version);
-    if (*version < 0 || (application != APPLICATION_ID && (objects || *version)))
-        return hone_fail(err, HONE_IO, "it is another program's database; move it, or set HONE_HOME elsewhere");
     return HONE_OK;
 }
 
