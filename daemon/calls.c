@@ -3,8 +3,11 @@
 #include "daemon/scheduler.h"
 #include "daemon/server.h"
 
+#include <malloc.h>
 #include <stdlib.h>
-#include <string.h>
+
+/* After a message this long, the memory that it took is handed back to the system. */
+#define LARGE_MESSAGE (256 << 10)
 
 struct hone_pending {
     uv_work_t work;
@@ -13,7 +16,9 @@ struct hone_pending {
     const char *line;
     size_t length;
     struct hone_exchange exchange;
-    bool holding; /* its connection */
+    bool holding;     /* its connection */
+    bool told_queued; /* the client's latest news is that the job is queued */
+    uint64_t endings; /* the scheduler's count just before the last look at the job */
     uint64_t progress_version;
 };
 
@@ -36,10 +41,13 @@ static void work(uv_work_t *request)
 {
     struct hone_pending *pending = (struct hone_pending *)request;
     const struct hone_daemon *daemon = pending->connection->server->daemon;
+    pending->endings = hone_scheduler_endings(daemon->scheduler);
     if (pending->exchange.method)
-        hone_exchange_finish(&pending->exchange, daemon);
+        hone_exchange_resume(&pending->exchange, daemon);
     else
         hone_exchange_begin(&pending->exchange, daemon, pending->line, pending->length);
+    if (pending->exchange.answered && pending->length + pending->exchange.reply_length > LARGE_MESSAGE)
+        malloc_trim(0);
 }
 
 static void after_work(uv_work_t *request, int status);
@@ -51,28 +59,13 @@ static void send_progress(struct hone_pending *pending, cJSON *progress)
     hone_connection_send(pending->connection, line, length);
 }
 
-/* The job's state is one row by its key, which is cheap enough for the loop. Returns whether the request has left the
- * waiting list. */
-static bool check_job(struct hone_pending *pending, bool first)
+static void announce_queued(struct hone_pending *pending)
 {
-    struct hone_server *server = pending->connection->server;
-    struct hone_error err;
-    int64_t job = hone_method_job(pending->exchange.params);
-    cJSON *summary = hone_store_job(server->daemon->store, job, &err);
-    int state = hone_name_index(hone_json_text(summary, "state", ""), hone_job_state_names, HONE_JOB_STATE_COUNT);
-    cJSON_Delete(summary);
-    if (state != HONE_QUEUED && state != HONE_RUNNING) {
-        LIST_REMOVE(pending, link);
-        uv_queue_work(&server->loop, &pending->work, work, after_work);
-        return true;
-    }
-    if (first && state == HONE_QUEUED && (pending->exchange.method->flags & HONE_SENDS_PROGRESS)) {
-        cJSON *progress = cJSON_CreateObject();
-        cJSON_AddNumberToObject(progress, "job", (double)job);
-        cJSON_AddStringToObject(progress, "state", hone_job_state_names[state]);
-        send_progress(pending, progress);
-    }
-    return false;
+    cJSON *progress = cJSON_CreateObject();
+    cJSON_AddNumberToObject(progress, "job", (double)hone_method_job(pending->exchange.params));
+    cJSON_AddStringToObject(progress, "state", hone_job_state_names[HONE_QUEUED]);
+    send_progress(pending, progress);
+    pending->told_queued = true;
 }
 
 static void push_progress(struct hone_pending *pending)
@@ -83,8 +76,21 @@ static void push_progress(struct hone_pending *pending)
         return;
     cJSON *progress = hone_scheduler_progress(connection->server->daemon->scheduler,
                                               hone_method_job(pending->exchange.params), &pending->progress_version);
-    if (progress)
+    if (progress) {
         send_progress(pending, progress);
+        pending->told_queued = false;
+    }
+}
+
+/* Sends progress, and has a waiting request look at its job again if any has ended since it last did. */
+static void review(struct hone_pending *pending)
+{
+    struct hone_server *server = pending->connection->server;
+    push_progress(pending);
+    if (pending->endings != hone_scheduler_endings(server->daemon->scheduler)) {
+        LIST_REMOVE(pending, link);
+        uv_queue_work(&server->loop, &pending->work, work, after_work);
+    }
 }
 
 static void after_work(uv_work_t *request, int status)
@@ -100,11 +106,13 @@ static void after_work(uv_work_t *request, int status)
         if (stops)
             hone_server_stop(connection->server);
     } else {
-        LIST_INSERT_HEAD(&connection->server->waiting, pending, link);
-        if (!check_job(pending, true) && (exchange->method->flags & HONE_SENDS_PROGRESS)) {
+        if (exchange->method->flags & HONE_SENDS_PROGRESS) {
             release(pending);
-            push_progress(pending);
+            if (exchange->queued && !pending->told_queued)
+                announce_queued(pending);
         }
+        LIST_INSERT_HEAD(&connection->server->waiting, pending, link);
+        review(pending);
     }
     hone_connection_advance(connection);
 }
@@ -124,13 +132,10 @@ void hone_calls_start(struct hone_connection *connection, const char *line, size
 
 void hone_calls_review(struct hone_server *server)
 {
-    uint64_t endings = hone_scheduler_endings(server->daemon->scheduler);
     for (struct hone_pending *pending = LIST_FIRST(&server->waiting), *next; pending; pending = next) {
         next = LIST_NEXT(pending, link);
-        if (endings == server->endings || !check_job(pending, false))
-            push_progress(pending);
+        review(pending);
     }
-    server->endings = endings;
 }
 
 void hone_calls_drop(struct hone_connection *connection)

@@ -3,6 +3,7 @@
 #include "daemon/server.h"
 #include "proto/rpc.h"
 
+#include <poll.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -109,6 +110,13 @@ static bool start_next_request(struct hone_connection *connection)
     return true;
 }
 
+/* Whether the client has closed its socket, not just its sending side, so that nobody would read a reply. */
+static bool has_hung_up(const struct hone_connection *connection)
+{
+    struct pollfd peer = { 0 };
+    return uv_fileno((const uv_handle_t *)&connection->pipe, &peer.fd) == 0 && poll(&peer, 1, 0) > 0;
+}
+
 void hone_connection_advance(struct hone_connection *connection)
 {
     uv_stream_t *stream = (uv_stream_t *)&connection->pipe;
@@ -125,7 +133,8 @@ void hone_connection_advance(struct hone_connection *connection)
         return;
     bool ready = !connection->held && uv_stream_get_write_queue_size(stream) == 0 && connection->calls < MAX_WATCHES;
     bool hungry = ready && start_next_request(connection);
-    if (hungry && connection->ended && connection->calls == 0 && connection->writes == 0) {
+    bool idle = connection->calls == 0 && connection->writes == 0;
+    if (hungry && connection->ended && (idle || has_hung_up(connection))) {
         hone_connection_close(connection);
         return;
     }

@@ -18,6 +18,15 @@ static void answer(struct hone_exchange *exchange, const char *member, cJSON *va
     if (wanted || cJSON_GetObjectItemCaseSensitive(exchange->request, "id"))
         exchange->reply = hone_line_format(reply, &exchange->reply_length);
     cJSON_Delete(reply);
+    cJSON_Delete(exchange->request); /* Here, because a large one would hold the loop up. */
+    exchange->request = exchange->params = NULL;
+}
+
+static void carry_out(struct hone_exchange *exchange, const struct hone_daemon *daemon)
+{
+    struct hone_error err = { HONE_NOMEM, "out of memory" };
+    cJSON *result = exchange->method->run(daemon, exchange->params, &err);
+    answer(exchange, result ? "result" : "error", result ? result : hone_error_to_json(&err), false);
 }
 
 void hone_exchange_refuse(struct hone_exchange *exchange, int code, const char *message)
@@ -56,6 +65,8 @@ static enum hone_status read_params(struct hone_exchange *exchange, struct hone_
     if (cJSON_IsObject(params))
         cJSON_DeleteItemFromObjectCaseSensitive(params, "protocol");
     HONE_TRY_IN(hone_json_check(params, exchange->method->fields, exchange->method->field_count, err), err, "params");
+    if ((exchange->method->flags & HONE_AWAITS_JOB) && !hone_json_is_integer(hone_json_get(params, "job")))
+        return hone_fail(err, HONE_INVALID, "params: 'job' must be a whole number");
     return HONE_OK;
 }
 
@@ -72,16 +83,24 @@ void hone_exchange_begin(struct hone_exchange *exchange, const struct hone_daemo
     else if (read_params(exchange, &err) != HONE_OK)
         hone_exchange_refuse(exchange, HONE_RPC_INVALID_PARAMS, err.message);
     else if (!(exchange->method->flags & HONE_AWAITS_JOB))
-        hone_exchange_finish(exchange, daemon);
+        carry_out(exchange, daemon);
     else if (exchange->method->begin(daemon, hone_method_job(exchange->params), &err) != HONE_OK)
         answer(exchange, "error", hone_error_to_json(&err), false);
+    else
+        hone_exchange_resume(exchange, daemon);
 }
 
-void hone_exchange_finish(struct hone_exchange *exchange, const struct hone_daemon *daemon)
+void hone_exchange_resume(struct hone_exchange *exchange, const struct hone_daemon *daemon)
 {
     struct hone_error err = { HONE_NOMEM, "out of memory" };
-    cJSON *result = exchange->method->run(daemon, exchange->params, &err);
-    answer(exchange, result ? "result" : "error", result ? result : hone_error_to_json(&err), false);
+    cJSON *summary = hone_store_job(daemon->store, hone_method_job(exchange->params), &err);
+    int state = hone_name_index(hone_json_text(summary, "state", ""), hone_job_state_names, HONE_JOB_STATE_COUNT);
+    cJSON_Delete(summary);
+    exchange->queued = state == HONE_QUEUED;
+    if (state < 0)
+        answer(exchange, "error", hone_error_to_json(&err), false);
+    else if (state >= HONE_DONE)
+        carry_out(exchange, daemon);
 }
 
 void hone_exchange_clear(struct hone_exchange *exchange)

@@ -8,17 +8,18 @@
 struct hone_exchange {
     cJSON *request, *params;
     const struct hone_method *method; /* NULL if the request was refused */
-    bool answered;
-    char *reply; /* a line; NULL if the request asked for none */
+    bool answered;                    /* after which only the method and the reply remain */
+    bool queued;                      /* the job that it waits for was queued at the last look */
+    char *reply;                      /* a line; NULL if the request asked for none */
     size_t reply_length;
 };
 
-/* Reads a line and carries the request out, unless it must first wait for its job. Blocks. */
+/* Reads a line and carries the request out, unless it must wait for a job that has not ended. Blocks. */
 void hone_exchange_begin(struct hone_exchange *exchange, const struct hone_daemon *daemon, const char *line,
                          size_t length);
 
-/* Answers a request whose job has ended. Blocks. */
-void hone_exchange_finish(struct hone_exchange *exchange, const struct hone_daemon *daemon);
+/* Answers a waiting request if its job has ended by now. Blocks. */
+void hone_exchange_resume(struct hone_exchange *exchange, const struct hone_daemon *daemon);
 
 /* Answers with one of JSON-RPC's own errors. */
 void hone_exchange_refuse(struct hone_exchange *exchange, int code, const char *message);

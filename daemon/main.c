@@ -4,12 +4,15 @@
 #include "daemon/server.h"
 #include "proto/rpc.h"
 
+#include <errno.h>
 #include <fcntl.h>
+#include <malloc.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/file.h>
+#include <unistd.h>
 
 enum { EXIT_USAGE = 2, EXIT_TROUBLE = 3 };
 
@@ -35,10 +38,25 @@ static enum hone_status serve(struct hone_daemon *daemon, struct hone_error *err
     return status;
 }
 
+static void prepare_process(void)
+{
+    /* A standard stream that was closed would lend its number to the lock or a socket. */
+    for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
+        if (fcntl(fd, F_GETFD) < 0)
+            open("/dev/null", O_RDWR);
+    signal(SIGPIPE, SIG_IGN);
+    signal(SIGCHLD, SIG_DFL); /* If our parent ignored it, workers would leave no exit status. */
+    /* With libuv's four threads, four slow requests would hold up every other, `stop` included. */
+    setenv("UV_THREADPOOL_SIZE", "16", false);
+    /* Left to adapt, glibc's thresholds grow with the largest message, and an idle daemon keeps tens of megabytes. */
+    mallopt(M_MMAP_THRESHOLD, 256 << 10);
+}
+
 static int run(void)
 {
     static struct hone_daemon daemon;
     struct hone_error err;
+    prepare_process();
     if (hone_paths_prepare(&daemon.paths, &err) != HONE_OK) {
         hone_log("%s", err.message);
         return EXIT_TROUBLE;
@@ -51,8 +69,6 @@ static int run(void)
                  taken ? "another daemon is already running on this store" : strerror(errno));
         return taken ? HONE_EXIT_ALREADY_RUNNING : EXIT_TROUBLE;
     }
-    signal(SIGPIPE, SIG_IGN);
-    signal(SIGCHLD, SIG_DFL); /* If our parent ignored it, workers would leave no exit status. */
     bool served = serve(&daemon, &err) == HONE_OK;
     hone_log("%s", served ? "stopped" : err.message);
     return served ? EXIT_SUCCESS : EXIT_TROUBLE;

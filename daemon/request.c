@@ -107,8 +107,9 @@ static enum hone_status check_some_config(const struct hone_request *request, co
         if (!space)
             return hone_failure(err);
         bool found = hone_space_default(space, &config);
-        hone_error_set(err, HONE_INVALID, "a tied parameter lacks its tensor's value");
-        hone_config_check(hone_space_bind(space, &(struct hone_config){ 0 }), request->space.traits, err);
+        if (!found && hone_config_check(hone_space_bind(space, &(struct hone_config){ 0 }), request->space.traits,
+                                        err) == HONE_OK)
+            hone_error_set(err, HONE_INVALID, "a tied parameter lacks its tensor's value");
         hone_space_free(space);
         if (found)
             return HONE_OK;
@@ -123,7 +124,7 @@ static enum hone_status check_problem(const struct hone_request *request, const 
     double weight = hone_json_number(json, "weight", 1);
     HONE_TRY(hone_json_check(json, problem_fields, HONE_COUNT(problem_fields), err));
     if (!(weight >= 0 && isfinite(weight)))
-        return hone_fail(err, HONE_INVALID, "'weight' cannot be negative");
+        return hone_fail(err, HONE_INVALID, "'weight' cannot be negative or infinite");
     HONE_TRY(hone_pool_check_names(pool, json, err));
     for (const struct hone_op_config *entry = pool->entries; entry < pool->entries + pool->count; entry++) {
         struct hone_problem problem;

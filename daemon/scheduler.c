@@ -3,6 +3,7 @@
 #include "core/clock.h"
 #include "daemon/job.h"
 
+#include <errno.h>
 #include <inttypes.h>
 #include <malloc.h>
 #include <pthread.h>
@@ -59,7 +60,7 @@ static void post(struct runner *runner, int64_t job, cJSON *progress)
     cJSON_Delete(runner->progress);
     runner->progress = progress;
     runner->version = ++scheduler->version;
-    if (runner->job != job)
+    if (runner->job != job) /* Publishing lacks `queue`, under which others read this. */
         runner->job = job;
     pthread_mutex_unlock(&scheduler->board);
     scheduler->changed(scheduler->context);
@@ -119,12 +120,14 @@ static void run_job(struct runner *runner)
     enum hone_job_state state = hone_job_run(scheduler->daemon, runner->job, &runner->control, &why);
     malloc_trim(0);
     pthread_mutex_lock(&scheduler->queue);
-    if (state == HONE_QUEUED && runner->control.order == HONE_CANCEL)
-        state = HONE_CANCELLED;
     const char *message = state == HONE_FAILED ? why.message : NULL;
-    while (hone_store_set_state(scheduler->daemon->store, runner->job, state, message, &err) != HONE_OK &&
-           !scheduler->stopping)
-        back_off(scheduler, &err, &logged);
+    for (;; back_off(scheduler, &err, &logged)) {
+        if (state == HONE_QUEUED && runner->control.order == HONE_CANCEL)
+            state = HONE_CANCELLED;
+        if (hone_store_set_state(scheduler->daemon->store, runner->job, state, message, &err) == HONE_OK ||
+            scheduler->stopping)
+            break;
+    }
     hone_log("job %" PRId64 " is %s%s%s", runner->job, hone_job_state_names[state], message ? ": " : "",
              message ? message : "");
     scheduler->endings++;
@@ -163,8 +166,9 @@ static enum hone_status add_runner(struct hone_scheduler *scheduler, const char 
     runner->control.publish = publish;
     runner->control.interrupt = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
     snprintf(runner->device, sizeof runner->device, "%s", device);
-    if (runner->control.interrupt < 0 || pthread_create(&runner->thread, NULL, serve_device, runner) != 0) {
-        hone_error_set(err, HONE_IO, "cannot start a thread for %s: %m", device);
+    int error = runner->control.interrupt < 0 ? errno : pthread_create(&runner->thread, NULL, serve_device, runner);
+    if (error) {
+        hone_error_set(err, HONE_IO, "cannot start a thread for %s: %s", device, strerror(error));
         close(runner->control.interrupt);
         free(runner);
         return HONE_IO;

@@ -24,7 +24,7 @@ enum hone_status hone_scheduler_cancel(struct hone_scheduler *scheduler, int64_t
 /* These two never block for long. A copy of the running job's progress if it is newer than `*version`, else NULL. */
 cJSON *hone_scheduler_progress(struct hone_scheduler *scheduler, int64_t job, uint64_t *version);
 
-/* Grows whenever a job ends. */
+/* Grows whenever a job ends or goes back to the queue, after the store has its new state. */
 uint64_t hone_scheduler_endings(struct hone_scheduler *scheduler);
 
 #endif

@@ -3,6 +3,7 @@
 
 #include "daemon/scheduler.h"
 
+#include <errno.h>
 #include <signal.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -43,6 +44,12 @@ static void on_signal(uv_signal_t *handle, int number)
     hone_server_stop(handle->loop->data);
 }
 
+static bool is_ignored(int number)
+{
+    struct sigaction action;
+    return sigaction(number, NULL, &action) == 0 && action.sa_handler == SIG_IGN;
+}
+
 enum hone_status hone_server_init(struct hone_server *server, const struct hone_daemon *daemon, struct hone_error *err)
 {
     static const int stopping_signals[HONE_COUNT(server->signals)] = { SIGTERM, SIGINT, SIGHUP };
@@ -53,6 +60,8 @@ enum hone_status hone_server_init(struct hone_server *server, const struct hone_
     error = error ? error : uv_timer_init(&server->loop, &server->pace);
     error = error ? error : uv_pipe_init(&server->loop, &server->listener, 0);
     for (size_t i = 0; i < HONE_COUNT(server->signals) && !error; i++) {
+        if (stopping_signals[i] == SIGHUP && is_ignored(SIGHUP))
+            continue; /* as under nohup */
         error = uv_signal_init(&server->loop, &server->signals[i]);
         error = error ? error : uv_signal_start(&server->signals[i], on_signal, stopping_signals[i]);
         uv_unref((uv_handle_t *)&server->signals[i]);

@@ -28,7 +28,6 @@ struct hone_server {
     uv_timer_t pace;
     LIST_HEAD(, hone_connection) connections;
     LIST_HEAD(, hone_pending) waiting; /* requests whose job has not ended */
-    uint64_t endings;
     bool stopping;
 };
 
