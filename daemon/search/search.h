@@ -26,7 +26,7 @@ struct hone_search;
 
 const struct hone_strategy *hone_strategy_find(const char *name, struct hone_error *err);
 
-/* Borrows the arms, which are in order of preference. NULL when memory runs out. */
+/* Borrows the arms' spaces. Arms are in order of preference. NULL when memory runs out. */
 struct hone_search *hone_search_new(const struct hone_arm *arms, size_t count, struct hone_search_options options);
 void hone_search_free(struct hone_search *search); /* Accepts NULL. */
 
