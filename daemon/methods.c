@@ -1,6 +1,7 @@
 #include "daemon/methods.h"
 
 #include "daemon/answer.h"
+#include "daemon/blobs.h"
 #include "daemon/devices.h"
 #include "daemon/job.h"
 #include "daemon/scheduler.h"
@@ -32,6 +33,8 @@ static enum hone_status enqueue(const struct hone_daemon *daemon, const struct h
     const struct hone_pool *pool = &request->pool;
     char names[512] = "";
     HONE_TRY(hone_request_check(request, err));
+    for (size_t i = 0; i < pool->owned_count; i++)
+        HONE_TRY(hone_blobs_require(daemon, pool->owned[i], err));
     for (size_t i = 0; i < pool->count; i++)
         hone_append(names, sizeof names, "%s%s", i ? "," : "", pool->entries[i].signature->op);
     hone_json_put(params, "device", cJSON_CreateString(pool->device.id));
@@ -123,6 +126,8 @@ static void describe_operation(cJSON *list, const struct hone_operation *op, boo
     hone_json_put(json, "shape", cJSON_CreateStringArray(op->shape, (int)op->shape_count));
     const cJSON *tensors = hone_json_get(op->document, "tensors"), *params = hone_json_get(op->document, "params");
     hone_json_put(json, "tensors", tensors ? cJSON_Duplicate(tensors, true) : cJSON_CreateObject());
+    const cJSON *attributes = hone_json_get(op->document, "attributes");
+    hone_json_put(json, "attributes", attributes ? cJSON_Duplicate(attributes, true) : cJSON_CreateObject());
     if (with_document)
         hone_json_put_copy(json, "document", op->document);
     hone_json_put(json, "params", params ? cJSON_Duplicate(params, true) : cJSON_CreateObject());
@@ -177,6 +182,8 @@ static const struct hone_field submit_fields[] = {
     { "seed", cJSON_Number, false },
     { "params", cJSON_Object, false },
     { "kernels", cJSON_String, false },
+    { "space", cJSON_String, false },
+    { "verify", cJSON_String, false },
     { "kernel_type", cJSON_String | cJSON_Number, false },
     { "deterministic", HONE_JSON_BOOL, false },
     { "timeout", DURATION, false },
@@ -190,6 +197,13 @@ static const struct hone_field best_fields[] = {
     { "tensors", cJSON_Object, false }, { "attributes", cJSON_Object, false }, { "device", cJSON_String, false },
 };
 
+static const struct hone_field blob_fields[] = {
+    { "hash", cJSON_String, true },
+    { "size", cJSON_Number, true },
+    { "offset", cJSON_Number, false },
+    { "data", cJSON_String, false },
+};
+
 static const struct hone_field ops_fields[] = { { "documents", HONE_JSON_BOOL, false } };
 
 static const struct hone_field job_fields[] = { { "job", cJSON_Number, true } };
@@ -198,6 +212,7 @@ static const struct hone_field job_fields[] = { { "job", cJSON_Number, true } };
 
 static const struct hone_method methods[] = {
     { "submit", FIELDS(submit_fields), .run = submit },
+    { "blob", FIELDS(blob_fields), .run = hone_blobs_receive },
     { "jobs", .run = jobs },
     { "watch", FIELDS(job_fields), .run = watch, .begin = find_job, .flags = HONE_AWAITS_JOB | HONE_SENDS_PROGRESS },
     { "cancel", FIELDS(job_fields), .run = cancel, .begin = begin_cancel, .flags = HONE_AWAITS_JOB },

@@ -1,5 +1,7 @@
 #include "tools/request.h"
 
+#include "client/blobs.h"
+#include "client/launch.h"
 #include "proto/formats/operation_file.h"
 #include "proto/formats/shapes.h"
 #include "tools/options.h"
@@ -11,6 +13,7 @@
 
 struct request {
     struct cli *cli;
+    bool is_job;
     cJSON *params;
     cJSON *problem; /* what the NAME=VALUE arguments say */
     cJSON *catalog; /* the result of `ops`, once it is needed */
@@ -41,18 +44,35 @@ bool cli_is_operation_file(const char *part)
     return (dot && strcasecmp(dot, ".json") == 0) || is_regular_file(part);
 }
 
-static enum hone_status add_file(struct request *request, const char *path, struct hone_error *err)
+static enum hone_status add_document(struct request *request, const struct hone_operation *op, struct hone_error *err)
 {
-    struct hone_operation *op = hone_operation_file_read(path, err);
-    if (!op)
-        return hone_failure(err);
     hone_variables_add_operation(&request->variables, op);
     cJSON *list = hone_json_get(request->params, "operations");
     if (!list)
         list = cJSON_AddArrayToObject(request->params, "operations");
-    bool added = list && cJSON_AddItemToArray(list, cJSON_Duplicate(op->document, true));
+    return list && cJSON_AddItemToArray(list, cJSON_Duplicate(op->document, true)) ? HONE_OK : hone_no_memory(err);
+}
+
+static enum hone_status add_extras(struct request *request, const struct hone_operation *op,
+                                   const struct hone_operation_extras *extras, struct hone_error *err)
+{
+    struct hone_remote *remote = &request->cli->remote;
+    HONE_TRY(hone_t1_job_apply(&extras->job, op, request->params, err));
+    if (extras->data.count > 0 && !remote->open)
+        HONE_TRY(hone_remote_open_or_launch(remote, err));
+    return hone_blobs_send(remote, &extras->data, err);
+}
+
+static enum hone_status add_file(struct request *request, const char *path, struct hone_error *err)
+{
+    struct hone_operation_extras extras = { 0 };
+    struct hone_operation *op = hone_operation_file_read_all(path, &extras, err);
+    enum hone_status status = op ? add_document(request, op, err) : hone_failure(err);
+    if (status == HONE_OK && request->is_job)
+        status = add_extras(request, op, &extras, err);
     hone_operation_free(op);
-    return added ? HONE_OK : hone_no_memory(err);
+    hone_data_files_clear(&extras.data);
+    return status;
 }
 
 /* `names` is a list of them, or an object that has them as its keys. */
@@ -110,10 +130,10 @@ static enum hone_status read_arguments(struct request *request, struct hone_erro
     request->problem = cJSON_CreateObject();
     if (!request->params || !cJSON_AddObjectToObject(request->problem, "shape"))
         return hone_no_memory(err);
+    cli_forward_options(cli, request->params); /* First, since they override what a file asks for. */
     HONE_TRY(add_operations(request, cli->args[0], err));
     for (int i = 1; i < cli->arg_count; i++)
         HONE_TRY(hone_variable_assign(request->problem, &request->variables, cli->args[i], err));
-    cli_forward_options(cli, request->params);
     return HONE_OK;
 }
 
@@ -141,11 +161,11 @@ static enum hone_status add_problem_members(struct request *request, struct hone
     return HONE_OK;
 }
 
-static cJSON *build(struct cli *cli, enum hone_status (*add_problems)(struct request *, struct hone_error *),
-                    struct hone_error *err)
+static cJSON *build(struct cli *cli, bool is_job, struct hone_error *err)
 {
-    struct request request = { .cli = cli };
-    if (read_arguments(&request, err) != HONE_OK || add_problems(&request, err) != HONE_OK) {
+    struct request request = { .cli = cli, .is_job = is_job };
+    if (read_arguments(&request, err) != HONE_OK ||
+        (is_job ? add_problem_list : add_problem_members)(&request, err) != HONE_OK) {
         cJSON_Delete(request.params);
         request.params = NULL;
     }
@@ -156,10 +176,10 @@ static cJSON *build(struct cli *cli, enum hone_status (*add_problems)(struct req
 
 cJSON *cli_job_request(struct cli *cli, struct hone_error *err)
 {
-    return build(cli, add_problem_list, err);
+    return build(cli, true, err);
 }
 
 cJSON *cli_problem_request(struct cli *cli, struct hone_error *err)
 {
-    return build(cli, add_problem_members, err);
+    return build(cli, false, err);
 }

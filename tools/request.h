@@ -5,7 +5,7 @@
 #include "tools/cli.h"
 
 /* The params of `submit`, and those of a method about one problem, such as `best`. The caller deletes them. Both may
- * ask the daemon for an operation's names. On failure, they return NULL. */
+ * ask the daemon for an operation's names, and the first sends it any data files. On failure, they return NULL. */
 cJSON *cli_job_request(struct cli *cli, struct hone_error *err);
 cJSON *cli_problem_request(struct cli *cli, struct hone_error *err);
 

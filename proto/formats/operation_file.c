@@ -1,6 +1,5 @@
 #include "proto/formats/operation_file.h"
 
-#include "core/source.h"
 #include "proto/formats/text_file.h"
 
 #include <libgen.h>
@@ -25,36 +24,87 @@ static void name_after_file(cJSON *document, const char *path)
     hone_json_put(document, "name", cJSON_CreateString(stem));
 }
 
-static struct hone_operation *resolve(cJSON *document, const char *path, struct hone_error *err)
+/* An operation that states its language is parsed as a space alone. */
+static void leave_kernel_out(cJSON *document)
 {
-    char copy[PATH_MAX];
-    if (!cJSON_IsObject(document)) {
-        hone_error_set(err, HONE_INVALID, "an operation file must hold a JSON object");
-        return NULL;
-    }
+    cJSON_DeleteItemFromObjectCaseSensitive(document, "files");
+    if (!hone_json_get(document, "command") && !hone_json_get(document, "language"))
+        hone_json_put(document, "language", cJSON_CreateString("OpenCL"));
+}
+
+static enum hone_status resolve(cJSON *document, const char *path, struct hone_t1_context context,
+                                struct hone_error *err)
+{
+    if (!cJSON_IsObject(document))
+        return hone_fail(err, HONE_INVALID, "an operation file must hold a JSON object");
     if (!hone_json_get(document, "name"))
         name_after_file(document, path);
-    snprintf(copy, sizeof copy, "%s", path);
-    if (hone_source_inline(document, dirname(copy), (struct hone_files){ .read = read_source }, err) != HONE_OK)
+    if (context.space_only) {
+        leave_kernel_out(document);
+        return HONE_OK;
+    }
+    HONE_TRY(hone_source_inline(document, context.directory, context.sources, err));
+    return hone_data_files_gather(context.data, document, context.directory, err);
+}
+
+static struct hone_operation *parse_own(cJSON *document, const char *path, struct hone_t1_context context,
+                                        struct hone_error *err)
+{
+    struct hone_operation *op =
+        resolve(document, path, context, err) == HONE_OK ? hone_operation_parse(document, err) : NULL;
+    if (!op || hone_data_files_check(context.data, op, err) == HONE_OK)
+        return op;
+    hone_operation_free(op);
+    return NULL;
+}
+
+static struct hone_operation *parse_t1(cJSON *json, struct hone_t1_context context, struct hone_error *err)
+{
+    cJSON *document = hone_t1_convert(json, context, err);
+    struct hone_operation *op = document ? hone_operation_parse(document, err) : NULL;
+    if (document && !op)
+        hone_error_prefix(err, "once converted from T1");
+    cJSON_Delete(document);
+    return op;
+}
+
+static struct hone_operation *read_file(const char *path, bool space_only, struct hone_operation_extras *extras,
+                                        struct hone_error *err)
+{
+    char copy[PATH_MAX];
+    char *text = hone_text_file_read(path, HONE_MAX_SOURCE_BYTES, err);
+    if (!text)
         return NULL;
-    return hone_operation_parse(document, err);
+    snprintf(copy, sizeof copy, "%s", path);
+    struct hone_t1_context context = {
+        dirname(copy), { .read = read_source }, space_only, &extras->data, &extras->job
+    };
+    struct hone_operation *op = NULL;
+    cJSON *json = hone_json_parse(text, strlen(text), err);
+    if (json)
+        op = hone_is_t1(json) ? parse_t1(json, context, err) : parse_own(json, path, context, err);
+    if (!op)
+        hone_error_prefix(err, "%s", path);
+    cJSON_Delete(json);
+    free(text);
+    return op;
+}
+
+struct hone_operation *hone_operation_file_read_all(const char *path, struct hone_operation_extras *extras,
+                                                    struct hone_error *err)
+{
+    return read_file(path, false, extras, err);
 }
 
 struct hone_operation *hone_operation_file_read(const char *path, struct hone_error *err)
 {
-    char *text = hone_text_file_read(path, HONE_MAX_SOURCE_BYTES, err);
-    if (!text)
-        return NULL;
-    cJSON *document = hone_json_parse(text, strlen(text), err);
-    struct hone_operation *op = document ? resolve(document, path, err) : NULL;
-    if (!op)
-        hone_error_prefix(err, "%s", path);
-    cJSON_Delete(document);
-    free(text);
+    struct hone_operation_extras extras = { 0 };
+    struct hone_operation *op = read_file(path, false, &extras, err);
+    hone_data_files_clear(&extras.data);
     return op;
 }
 
 struct hone_operation *hone_operation_file_read_space(const char *path, struct hone_error *err)
 {
-    return hone_operation_file_read(path, err);
+    return read_file(path, true, &(struct hone_operation_extras){ 0 }, err);
 }
