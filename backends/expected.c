@@ -126,10 +126,11 @@ static void survey_output(struct oracle *oracle, size_t position)
     uint64_t poison = hone_poison(view->dtype, oracle->filler.set);
     size_t size = hone_dtypes[view->dtype].size, earlier = facts->survey.finite + facts->survey.infinite;
     bool updated = is_input(&oracle->plan->op->args[position]) && memcmp(before, after, view->bytes) != 0;
-    for (size_t start = 0, end; start < view->bytes; start = end + size) {
-        for (end = updated ? start : view->bytes; end < view->bytes && memcmp(before + end, after + end, size) != 0;)
-            end += size;
-        hone_survey_add(&facts->survey, view->dtype, after + start, (end - start) / size, poison);
+    for (size_t start = 0, end; start < view->count; start = end + 1) {
+        end = updated ? start : view->count;
+        while (end < view->count && memcmp(before + end * size, after + end * size, size) != 0)
+            end++;
+        hone_survey_add(&facts->survey, view->dtype, after + start * size, end - start, poison);
     }
     facts->produced = facts->survey.finite + facts->survey.infinite - earlier;
 }

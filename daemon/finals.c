@@ -114,7 +114,7 @@ static enum hone_status time_together(struct hone_tuning *tuning, struct finals 
 /* `clean` is false if a finalist failed, in which case others deserve its place. */
 static enum hone_status hold(struct hone_tuning *tuning, struct finals *finals, bool *clean, struct hone_error *err)
 {
-    enum hone_verified verified[FINALISTS];
+    enum hone_verified verified[FINALISTS] = { HONE_VERIFIED_NONE };
     *clean = true;
     for (size_t i = 0; i < finals->count; i++) {
         hone_tuning_publish(tuning, "finals", &tuning->attempts[finals->attempts[i]]);

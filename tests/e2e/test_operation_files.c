@@ -136,6 +136,28 @@ static void a_tensor_chooses_the_dtype_of_its_argument(void **state)
     assert_string_equal(text_at(hone_json("best mine n=64"), "config.T"), "fp32");
 }
 
+static void two_files_compete_against_the_first_ones_reference(void **state)
+{
+    write_operation("kernel void run(global float *out, global float *src, int mode)\n"
+                    "{\n"
+                    "    out[get_global_id(0)] = mode * src[get_global_id(0)];\n"
+                    "}\n",
+                    "'params': {'MODE': [2]}," DOUBLING ITEM_PER_ELEMENT);
+    write_file("rival.json",
+               quoted("{'kind': 'mine', 'source': 'mine.cl', 'shape': ['n'], 'params': {'BY': [3, 2]},"
+                      " 'args': [{'name': 'x', 'dtype': 'fp32', 'size': 'n', 'access': 'read'},"
+                      "          {'name': 'y', 'dtype': 'fp32', 'size': 'n', 'access': 'write'},"
+                      "          {'name': 'by', 'dtype': 'int32', 'value': 'BY'}],"
+                      " 'launches': [{'kernel': 'run', 'global': 'n', 'local': 1, 'args': ['y', 'x', 'by']}]}"));
+    const char *const spellings[] = { "mine.json,rival.json", "mine" };
+    for (size_t i = 0; i < HONE_COUNT(spellings); i++) {
+        const cJSON *trials = trials_of(hone_json("tune %s n=64 --strategy exhaustive", spellings[i]));
+        expect_trial(trials, "MODE=2", "ok", "");
+        expect_trial(trials, "BY=2", "ok", "");
+        expect_trial(trials, "BY=3", "wrong", "");
+    }
+}
+
 static void a_users_gemm_competes_with_the_built_in_ones(void **state)
 {
     write_file("my_gemm.cl",
@@ -177,6 +199,7 @@ int main(void)
         home_test(scalars_vectors_and_local_memory_arrive),
         home_test(parameters_of_every_type_become_macros),
         home_test(a_tensor_chooses_the_dtype_of_its_argument),
+        home_test(two_files_compete_against_the_first_ones_reference),
         home_test(a_users_gemm_competes_with_the_built_in_ones),
     };
     return cmocka_run_group_tests_name("operation files", tests, NULL, NULL);
