@@ -3,9 +3,29 @@
 #include <math.h>
 #include <string.h>
 
+#define FEW_CHOICES 6
+
 const char *const hone_device_names[] = { "device_type",    "compute_units", "max_work_group_size",
-                                          "local_mem_size", "vector_width",  "memory_size" };
+                                          "local_mem_size", "vector_width",  "memory_size",
+                                          "L1_size",        "L0A_size",      "L0B_size",
+                                          "L0C_size",       "UB_size" };
 const size_t hone_device_name_count = HONE_COUNT(hone_device_names);
+
+/* A long list is told by its dtypes and layouts. */
+static void list_accepted(const struct hone_tensor *accepted, size_t count, char *list, size_t size)
+{
+    char layouts[200] = "";
+    for (size_t i = 0; i < count; i++) {
+        if (count <= FEW_CHOICES)
+            hone_append_item(list, size, hone_tensor_format(accepted[i]).text);
+        else if (!hone_mentions(list, hone_dtypes[accepted[i].dtype].name))
+            hone_append_item(list, size, hone_dtypes[accepted[i].dtype].name);
+        if (count > FEW_CHOICES && !hone_mentions(layouts, hone_layout_names[accepted[i].layout]))
+            hone_append_item(layouts, sizeof layouts, hone_layout_names[accepted[i].layout]);
+    }
+    if (layouts[0])
+        hone_append(list, size, " with one of the layouts %s", layouts);
+}
 
 /* An operation that does not declare one of its subkind's tensors takes it only in the default configuration. */
 static enum hone_status check_tensor(const struct hone_operation *op, const struct hone_tensor_choices *signature,
@@ -14,11 +34,11 @@ static enum hone_status check_tensor(const struct hone_operation *op, const stru
     char list[400] = "";
     const struct hone_tensor_choices *own = hone_operation_tensor(op, signature->name);
     const struct hone_tensor *accepted = own ? own->accepted : signature->accepted;
-    for (size_t i = 0; i < (own ? own->count : 1); i++) {
+    size_t count = own ? own->count : 1;
+    for (size_t i = 0; i < count; i++)
         if (accepted[i].dtype == given.dtype && accepted[i].layout == given.layout)
             return HONE_OK;
-        hone_append_item(list, sizeof list, hone_tensor_format(accepted[i]).text);
-    }
+    list_accepted(accepted, count, list, sizeof list);
     return hone_fail(err, HONE_UNSUPPORTED, "%s=%s is not supported; use one of %s", signature->name,
                      hone_tensor_format(given).text, list);
 }
@@ -26,6 +46,10 @@ static enum hone_status check_tensor(const struct hone_operation *op, const stru
 static enum hone_status bind_shape_and_tensors(struct hone_binding *binding, struct hone_error *err)
 {
     const struct hone_operation *op = binding->op, *signature = binding->problem->signature;
+    for (size_t i = 0; i < signature->attribute_count; i++)
+        if (binding->problem->attributes[i] &&
+            !hone_json_get(hone_json_get(op->document, "attributes"), signature->attributes[i]->string))
+            return hone_fail(err, HONE_UNSUPPORTED, "it takes only the default %s", signature->attributes[i]->string);
     for (size_t i = 0; i < signature->tensor_count; i++)
         HONE_TRY(check_tensor(op, &signature->tensors[i], binding->problem->tensors[i], err));
     for (size_t i = 0; i < op->shape_count; i++)
@@ -38,6 +62,12 @@ static enum hone_status bind_shape_and_tensors(struct hone_binding *binding, str
         binding->slots[HONE_SLOT_TENSORS + 2 * i] = hone_string(hone_dtypes[tensor.dtype].name);
         binding->slots[HONE_SLOT_TENSORS + 2 * i + 1] = hone_string(hone_layout_names[tensor.layout]);
     }
+    for (size_t i = 0; i < op->attribute_count; i++) {
+        const cJSON *given = hone_problem_attribute(binding->problem, op->attributes[i]->string);
+        struct hone_value *slot = &binding->slots[HONE_SLOT_ATTRIBUTES + i];
+        if (!hone_value_from_json(given ? given : op->attributes[i], slot))
+            *slot = hone_int(cJSON_GetArraySize(given ? given : op->attributes[i]));
+    }
     return HONE_OK;
 }
 
@@ -48,6 +78,8 @@ enum hone_status hone_bind_problem(struct hone_binding *binding, const struct ho
     const struct hone_value facts[HONE_COUNT(hone_device_names)] = {
         hone_string(device->type),        hone_int(device->compute_units), hone_int(device->max_work_group_size),
         hone_int(device->local_mem_size), hone_int(device->vector_width),  hone_int(device->memory_size),
+        hone_int(device->l1_size),        hone_int(device->l0a_size),      hone_int(device->l0b_size),
+        hone_int(device->l0c_size),       hone_int(device->ub_size),
     };
     *binding = (struct hone_binding){ .op = op, .problem = problem };
     memcpy(&binding->slots[HONE_SLOT_DEVICE], facts, sizeof facts);
@@ -62,8 +94,13 @@ enum hone_status hone_bind(struct hone_binding *binding, const struct hone_opera
                            struct hone_error *err)
 {
     HONE_TRY(hone_bind_problem(binding, op, problem, device, err));
-    const struct hone_expr *unmet = hone_binding_violation(binding, op->requirements);
-    return unmet ? hone_fail(err, HONE_UNSUPPORTED, "it requires %s", hone_expr_text(unmet)) : HONE_OK;
+    for (size_t i = 0; i < op->requirements.count; i++) {
+        const char *message = op->requirements.messages[i];
+        if (!hone_expr_holds(op->requirements.items[i], binding->slots))
+            return hone_fail(err, HONE_UNSUPPORTED, "%s%s", message ? "" : "it requires ",
+                             message ? message : hone_expr_text(op->requirements.items[i]));
+    }
+    return HONE_OK;
 }
 
 enum hone_status hone_bind_config(struct hone_binding *binding, const cJSON *config, struct hone_error *err)

@@ -13,8 +13,12 @@ static const struct member {
     size_t offset, size;
 } texts[] = { { MEMBER(id) },   { MEMBER(backend) }, { MEMBER(vendor) },
               { MEMBER(name) }, { MEMBER(type) },    { MEMBER(fingerprint) } },
-  numbers[] = { { MEMBER(compute_units) }, { MEMBER(max_work_group_size) }, { MEMBER(local_mem_size) },
-                { MEMBER(vector_width) },  { MEMBER(memory_size) },         { MEMBER(max_buffer_size) } };
+  numbers[] = { { MEMBER(compute_units) },  { MEMBER(max_work_group_size) },
+                { MEMBER(local_mem_size) }, { MEMBER(vector_width) },
+                { MEMBER(memory_size) },    { MEMBER(max_buffer_size) },
+                { MEMBER(l1_size) },        { MEMBER(l0a_size) },
+                { MEMBER(l0b_size) },       { MEMBER(l0c_size) },
+                { MEMBER(ub_size) } };
 
 cJSON *hone_device_to_json(const struct hone_device_info *device)
 {

@@ -41,9 +41,6 @@ const char *hone_expr_text(const struct hone_expr *expr);
 /* The parameters that the result depends on, a bit each. */
 uint64_t hone_expr_params(const struct hone_expr *expr);
 
-/* The number of terms: a measure of what one evaluation costs. */
-unsigned hone_expr_weight(const struct hone_expr *expr);
-
 /* If `expr` is `a and b`, gives the two sides. */
 bool hone_expr_split_and(const struct hone_expr *expr, const struct hone_expr **a, const struct hone_expr **b);
 
@@ -63,5 +60,8 @@ enum hone_status hone_expr_real(const struct hone_expr *expr, const struct hone_
 
 /* Whether a condition is true. One that cannot be evaluated, such as `n % 0 == 0`, is not. */
 bool hone_expr_holds(const struct hone_expr *expr, const struct hone_value *slots);
+
+/* The same, taking what it cost from `*work`: a unit for each term, and for each list item made or visited. */
+bool hone_expr_test(const struct hone_expr *expr, const struct hone_value *slots, int64_t *work);
 
 #endif

@@ -119,7 +119,7 @@ static bool evaluate_node(struct evaluation *run, const struct hone_expr *expr, 
 
 /* Returns the fault, or NULL. */
 static const char *run_whole(const struct hone_expr *expr, const struct hone_value *slots, struct hone_region *lists,
-                             struct hone_value *result)
+                             struct hone_value *result, int64_t *work)
 {
     struct hone_region scratch = { 0 };
     struct evaluation run = { .slots = slots, .lists = lists ? lists : &scratch };
@@ -127,6 +127,8 @@ static const char *run_whole(const struct hone_expr *expr, const struct hone_val
         run.fault = "it gives a list where one value is needed";
     if (scratch.blocks)
         hone_region_clear(&scratch);
+    if (work)
+        *work -= (int64_t)run.work;
     return run.fault;
 }
 
@@ -134,7 +136,7 @@ enum hone_status hone_expr_eval(const struct hone_expr *expr, const struct hone_
                                 struct hone_value *result, struct hone_error *err)
 {
     *result = hone_int(0);
-    const char *reason = run_whole(expr, slots, lists, result);
+    const char *reason = run_whole(expr, slots, lists, result, NULL);
     return reason ? hone_fail(err, HONE_INVALID, "\"%.200s\": %s", expr->text, reason) : HONE_OK;
 }
 
@@ -202,14 +204,20 @@ static int64_t plain_node(const struct hone_expr *expr, const struct hone_value 
     }
 }
 
-bool hone_expr_holds(const struct hone_expr *expr, const struct hone_value *slots)
+bool hone_expr_test(const struct hone_expr *expr, const struct hone_value *slots, int64_t *work)
 {
+    *work -= expr->weight;
     bool unusual = false;
     int64_t truth = plain(expr, slots, &unusual);
     if (!unusual)
         return truth != 0;
     struct hone_value value = hone_int(0);
-    return !run_whole(expr, slots, NULL, &value) && hone_value_truth(value);
+    return !run_whole(expr, slots, NULL, &value, work) && hone_value_truth(value);
+}
+
+bool hone_expr_holds(const struct hone_expr *expr, const struct hone_value *slots)
+{
+    return hone_expr_test(expr, slots, &(int64_t){ 0 });
 }
 
 const char *hone_expr_text(const struct hone_expr *expr)
@@ -220,11 +228,6 @@ const char *hone_expr_text(const struct hone_expr *expr)
 uint64_t hone_expr_params(const struct hone_expr *expr)
 {
     return expr ? expr->params : 0;
-}
-
-unsigned hone_expr_weight(const struct hone_expr *expr)
-{
-    return expr->weight;
 }
 
 bool hone_expr_split_and(const struct hone_expr *expr, const struct hone_expr **a, const struct hone_expr **b)
@@ -242,17 +245,17 @@ const struct hone_expr *hone_expr_fold(struct hone_region *region, const struct 
     struct hone_value value = hone_int(0);
     if (expr->kind == NODE_CONSTANT || (expr->params && (expr->count == 0 || expr->kind == NODE_COMPREHENSION)))
         return expr;
-    if (!expr->params && run_whole(expr, slots, region, &value))
+    if (!expr->params && run_whole(expr, slots, region, &value, NULL))
         return expr;
     uint32_t count = expr->params ? expr->count : 0;
     struct hone_expr *folded = hone_region_alloc(region, 1, sizeof *folded + count * sizeof(struct hone_expr *));
     if (!folded)
         return expr;
     *folded = expr->params ? *expr : (struct hone_expr){ .kind = NODE_CONSTANT, .constant = value, .text = expr->text };
-    folded->weight = 1 + (value.type == HONE_LIST ? value.count : 0); /* `in` goes through a list. */
+    folded->weight = 1;
     for (uint32_t i = 0; i < count; i++) {
         folded->operands[i] = hone_expr_fold(region, expr->operands[i], slots);
-        folded->weight = (unsigned)MIN(folded->weight + folded->operands[i]->weight, MAX_WORK);
+        folded->weight += folded->operands[i]->weight;
     }
     return folded;
 }

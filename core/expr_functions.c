@@ -1,5 +1,6 @@
 /* The functions that expressions may call. */
 #include "core/expr_node.h"
+#include "core/matrix.h"
 
 #include <math.h>
 
@@ -136,10 +137,39 @@ static bool call_rounding(struct evaluation *run, const struct function *self, c
     return true;
 }
 
+static bool call_sizeof(struct evaluation *run, const struct function *self, const struct hone_value *args,
+                        uint32_t count, struct hone_value *result)
+{
+    struct hone_error ignored;
+    enum hone_dtype dtype;
+    if (args[0].type != HONE_STRING || hone_dtype_parse(args[0].text, &dtype, &ignored) != HONE_OK)
+        return fault(run, "sizeof() needs a dtype");
+    *result = hone_int((int64_t)hone_dtypes[dtype].size);
+    return true;
+}
+
+static bool call_capacity(struct evaluation *run, const struct function *self, const struct hone_value *args,
+                          uint32_t count, struct hone_value *result)
+{
+    struct hone_error ignored;
+    struct hone_tensor tensor;
+    int64_t rows, cols;
+    size_t capacity;
+    if (args[0].type != HONE_STRING || hone_dtype_parse(args[0].text, &tensor.dtype, &ignored) != HONE_OK ||
+        args[1].type != HONE_STRING || hone_layout_parse(args[1].text, &tensor.layout, &ignored) != HONE_OK ||
+        !hone_value_to_integer(args[2], &rows) || !hone_value_to_integer(args[3], &cols) || rows < 0 || cols < 0)
+        return fault(run, "capacity() needs a dtype, a layout, rows and columns");
+    if (!hone_matrix_capacity((struct hone_matrix){ tensor, (size_t)rows, (size_t)cols }, &capacity))
+        return fault(run, "the result does not fit in 64 bits");
+    *result = hone_int((int64_t)capacity);
+    return true;
+}
+
 const struct function hone_expr_functions[] = {
     { "min", 1, UINT32_MAX, call_min, NULL },  { "max", 1, UINT32_MAX, call_max, NULL },
     { "abs", 1, 1, call_abs, NULL },           { "ceil_div", 2, 2, call_ceil_div, NULL },
-    { "round_up", 2, 2, call_round_up, NULL }, { "range", 1, 3, call_range, NULL },
+    { "round_up", 2, 2, call_round_up, NULL }, { "sizeof", 1, 1, call_sizeof, NULL },
+    { "capacity", 4, 4, call_capacity, NULL }, { "range", 1, 3, call_range, NULL },
     { "list", 1, 1, call_list, NULL },         { "len", 1, 1, call_len, NULL },
     { "sum", 1, 1, call_sum, NULL },           { "int", 1, 1, call_rounding, trunc },
     { "round", 1, 1, call_rounding, rint },    { "floor", 1, 1, call_rounding, floor },

@@ -14,9 +14,11 @@ static const struct hone_field fields[] = {
     { "source", cJSON_String, false },
     { "source_text", cJSON_String, false },
     { "language", cJSON_String, false },
+    { "native", cJSON_String, false },
     { "options", cJSON_Array, false },
     { "shape", cJSON_Array, false },
     { "tensors", cJSON_Object, false },
+    { "attributes", cJSON_Object, false },
     { "let", cJSON_Object, false },
     { "defines", cJSON_Object, false },
     { "args", cJSON_Array, false },
@@ -28,12 +30,23 @@ static const struct hone_field fields[] = {
     { "flops", HONE_JSON_EXPR, false },
     /* The rest only say which configs are tried, and are no part of the operation's identity. */
     { "params", cJSON_Object, false },
+    { "spaces", cJSON_Object, false },
     { "constraints", cJSON_Array, false },
     { "selections", cJSON_Array, false },
     { "default", cJSON_Object, false },
     { "requires", cJSON_Array, false },
     { "suits", cJSON_Array, false },
     { "summary", cJSON_String, false },
+};
+
+static const struct hone_field condition_fields[] = {
+    { "that", HONE_JSON_EXPR, true },
+    { "message", cJSON_String, false },
+};
+
+static const struct hone_field reference_fields[] = {
+    { "launches", cJSON_Array, true },
+    { "source_text", cJSON_String, false },
 };
 
 static const struct hone_field tolerance_fields[] = {
@@ -80,12 +93,18 @@ static enum hone_status parse_conditions(struct hone_operation *op, const char *
 {
     const cJSON *list = hone_json_get(op->document, field), *item;
     conditions->items = hone_region_alloc(&op->region, (size_t)cJSON_GetArraySize(list), sizeof(struct hone_expr *));
-    if (!conditions->items)
+    conditions->messages = hone_region_alloc(&op->region, (size_t)cJSON_GetArraySize(list), sizeof(char *));
+    if (!conditions->items || !conditions->messages)
         return hone_no_memory(err);
     cJSON_ArrayForEach (item, list) {
         size_t at = conditions->count++;
-        HONE_TRY_IN((fixed ? parse_fixed : hone_operation_expr)(op, item, &conditions->items[at], err), err, "%s[%zu]",
-                    field, at);
+        const cJSON *condition = fixed && cJSON_IsObject(item) ? hone_json_get(item, "that") : item;
+        if (condition != item)
+            HONE_TRY_IN(hone_json_check(item, condition_fields, HONE_COUNT(condition_fields), err), err, "%s[%zu]",
+                        field, at);
+        conditions->messages[at] = hone_json_text(item, "message", NULL);
+        HONE_TRY_IN((fixed ? parse_fixed : hone_operation_expr)(op, condition, &conditions->items[at], err), err,
+                    "%s[%zu]", field, at);
     }
     return HONE_OK;
 }
@@ -125,8 +144,10 @@ static enum hone_status parse_reference(struct hone_operation *op, cJSON *json, 
     op->reference_source = hone_json_text(json, "source_text", op->source);
     if (!json)
         return HONE_OK;
-    if (hone_json_get(json, "launches"))
+    if (hone_json_get(json, "launches")) {
+        HONE_TRY(hone_json_check(json, reference_fields, HONE_COUNT(reference_fields), err));
         return hone_launches_parse(op, hone_json_get(json, "launches"), &op->reference, err);
+    }
     cJSON *source = cJSON_IsObject(json) ? cJSON_DetachItemFromObjectCaseSensitive(json, "source_text") : NULL;
     enum hone_status status = hone_launches_parse(op, json, &op->reference, err);
     cJSON_AddItemToArray(json, source);
@@ -182,6 +203,24 @@ static enum hone_status parse_command(struct hone_operation *op, struct hone_err
     return hone_command_parse(op, err);
 }
 
+/* A native kernel lays out its own work, so one nominal launch stands for all of it. */
+static enum hone_status parse_native(struct hone_operation *op, struct hone_error *err)
+{
+    static const char *const foreign[] = { "source", "source_text", "launches", "reference" };
+    for (size_t i = 0; i < HONE_COUNT(foreign); i++)
+        if (hone_json_get(op->document, foreign[i]))
+            return hone_fail(err, HONE_INVALID, "a native kernel has no '%s'", foreign[i]);
+    op->native = hone_json_text(op->document, "native", "");
+    op->backend = "sim";
+    op->source = op->reference_source = op->options = "";
+    HONE_TRY(hone_args_parse(op, hone_json_get(op->document, "args"), err));
+    struct hone_launch *launch = &op->launches.items[op->launches.count++];
+    *launch = (struct hone_launch){ .kernel = op->native,
+                                    .dims = 1,
+                                    .global[0] = hone_expr_constant(&op->region, hone_int(1)) };
+    return launch->global[0] ? HONE_OK : hone_no_memory(err);
+}
+
 static struct hone_hash identify(const struct hone_operation *op)
 {
     struct hone_hash hash = { "" };
@@ -206,6 +245,8 @@ static enum hone_status parse(struct hone_operation *op, struct hone_error *err)
     HONE_TRY_IN(parse_fixed(op, hone_json_get(op->document, "flops"), &op->flops, err), err, "flops");
     if (hone_json_get(op->document, "command"))
         HONE_TRY(parse_command(op, err));
+    else if (hone_json_get(op->document, "native"))
+        HONE_TRY(parse_native(op, err));
     else if (!op->language)
         HONE_TRY(parse_kernel(op, err));
     op->identity = identify(op);
@@ -243,6 +284,12 @@ enum hone_status hone_operation_param(const struct hone_operation *op, const cha
     }
     return hone_fail(err, HONE_INVALID, "unknown parameter '%s'; %s", name,
                      hone_suggest(name, names, op->param_count).text);
+}
+
+const cJSON *hone_operation_space(const struct hone_operation *op, const char *name)
+{
+    const cJSON *spaces = hone_json_get(op->document, "spaces"), *named = name ? hone_json_get(spaces, name) : NULL;
+    return named ? named : hone_json_get(spaces, "default");
 }
 
 const struct hone_tensor_choices *hone_operation_tensor(const struct hone_operation *op, const char *name)

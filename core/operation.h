@@ -9,20 +9,23 @@
 
 #define HONE_MAX_DIMS 16
 #define HONE_MAX_TENSORS 16
+#define HONE_MAX_ATTRIBUTES 16
 
 /* Where the values of an operation's names lie while its expressions are evaluated. */
 enum hone_slot {
     HONE_SLOT_PARAMS = 0,
     HONE_SLOT_SHAPE = HONE_SLOT_PARAMS + HONE_MAX_PARAMS,
-    HONE_SLOT_TENSORS = HONE_SLOT_SHAPE + HONE_MAX_DIMS, /* a dtype and a layout each */
-    HONE_SLOT_DEVICE = HONE_SLOT_TENSORS + 2 * HONE_MAX_TENSORS,
-    HONE_SLOT_INDEX = HONE_SLOT_DEVICE + 8, /* `i`, in a fill or an expected value */
-    HONE_SLOT_INPUTS,                       /* a HONE_ARRAY for each argument with a fill, in an expected value */
+    HONE_SLOT_TENSORS = HONE_SLOT_SHAPE + HONE_MAX_DIMS,             /* a dtype and a layout each */
+    HONE_SLOT_ATTRIBUTES = HONE_SLOT_TENSORS + 2 * HONE_MAX_TENSORS, /* a list's length stands for it */
+    HONE_SLOT_DEVICE = HONE_SLOT_ATTRIBUTES + HONE_MAX_ATTRIBUTES,
+    HONE_SLOT_INDEX = HONE_SLOT_DEVICE + 16, /* `i`, in a fill or an expected value */
+    HONE_SLOT_INPUTS,                        /* a HONE_ARRAY for each argument with a fill, in an expected value */
     HONE_SLOT_COUNT = HONE_SLOT_INPUTS + HONE_MAX_ARGS,
 };
 
 struct hone_conditions {
     const struct hone_expr **items;
+    const char **messages; /* what to say when each does not hold; NULL where the condition speaks for itself */
     size_t count;
 };
 
@@ -50,6 +53,7 @@ struct hone_operation {
     const char *kind, *subkind, *op; /* op is "kind/subkind" */
     const char *name, *summary, *backend;
     const char *language; /* of a source that no back end here can build, or NULL */
+    const char *native;   /* the simulator's kernel that stands in for a source, or NULL */
     bool builtin;
 
     const char *source, *options; /* options are separated by spaces */
@@ -57,6 +61,8 @@ struct hone_operation {
     size_t shape_count;
     struct hone_tensor_choices tensors[HONE_MAX_TENSORS];
     size_t tensor_count;
+    const cJSON *attributes[HONE_MAX_ATTRIBUTES]; /* each a name with its default */
+    size_t attribute_count;
     struct hone_conditions requirements, suits; /* of the problem and device alone */
 
     struct hone_param params[HONE_MAX_PARAMS];
@@ -88,6 +94,10 @@ void hone_operation_free(struct hone_operation *op); /* Accepts NULL. */
 enum hone_status hone_operation_param(const struct hone_operation *op, const char *name, size_t *index,
                                       struct hone_error *err);
 const struct hone_tensor_choices *hone_operation_tensor(const struct hone_operation *op, const char *name);
+
+/* The lists that a named space puts in place of the declared ones; those of "default" for a name that the operation
+ * lacks, NULL included. NULL if it has neither. */
+const cJSON *hone_operation_space(const struct hone_operation *op, const char *name);
 
 /* Parses `json`, which may be NULL, among the operation's names. */
 enum hone_status hone_operation_expr(struct hone_operation *op, const cJSON *json, const struct hone_expr **expr,

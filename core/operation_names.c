@@ -7,6 +7,7 @@
 
 #define MAX_LETS 256
 #define MAX_NAME 63
+#define MAX_CHOICES 256
 
 /* The device's names come first and may be hidden; the operation's own must be distinct. */
 static enum hone_status declare(struct hone_operation *op, struct hone_name name, struct hone_error *err)
@@ -37,29 +38,84 @@ static enum hone_status declare_shape(struct hone_operation *op, struct hone_err
     return HONE_OK;
 }
 
+static enum hone_status accept_tensor(struct hone_tensor_choices *tensor, const cJSON *text, const cJSON *layout,
+                                      struct hone_error *err)
+{
+    struct hone_tensor *accepted = &tensor->accepted[tensor->count++];
+    HONE_TRY(hone_tensor_parse(cJSON_IsString(text) ? text->valuestring : "", accepted, err));
+    return layout ? hone_layout_parse(cJSON_IsString(layout) ? layout->valuestring : "", &accepted->layout, err)
+                  : HONE_OK;
+}
+
+/* A list of dtype:layout, or every pair of {"dtypes", "layouts"}. */
+static enum hone_status read_choices(struct hone_operation *op, const cJSON *json, struct hone_tensor_choices *tensor,
+                                     struct hone_error *err)
+{
+    static const struct hone_field fields[] = { { "dtypes", cJSON_Array, true }, { "layouts", cJSON_Array, true } };
+    const cJSON *list = cJSON_IsObject(json) ? hone_json_get(json, "dtypes") : json, *item, *layout;
+    const cJSON *layouts = hone_json_get(json, "layouts");
+    if (cJSON_IsObject(json))
+        HONE_TRY(hone_json_check(json, fields, HONE_COUNT(fields), err));
+    size_t count = (size_t)cJSON_GetArraySize(list) * (layouts ? (size_t)cJSON_GetArraySize(layouts) : 1);
+    if (!cJSON_IsArray(list) || count < 1 || count > MAX_CHOICES)
+        return hone_fail(err, HONE_INVALID, "must be a list such as [\"fp32:row\"], of 1 to %d", MAX_CHOICES);
+    tensor->accepted = hone_region_alloc(&op->region, count, sizeof *tensor->accepted);
+    if (!tensor->accepted)
+        return hone_no_memory(err);
+    cJSON_ArrayForEach (item, list) {
+        if (!layouts)
+            HONE_TRY(accept_tensor(tensor, item, NULL, err));
+        cJSON_ArrayForEach (layout, layouts)
+            HONE_TRY(accept_tensor(tensor, item, layout, err));
+    }
+    return HONE_OK;
+}
+
 static enum hone_status declare_tensor(struct hone_operation *op, const cJSON *list, struct hone_error *err)
 {
-    const cJSON *item;
     if (op->tensor_count == HONE_MAX_TENSORS)
         return hone_fail(err, HONE_INVALID, "there are more tensors than the limit of %d", HONE_MAX_TENSORS);
-    if (!cJSON_IsArray(list) || !list->child)
-        return hone_fail(err, HONE_INVALID, "must be a list such as [\"fp32:row\"]");
+
     if (!hone_is_identifier(list->string) || hone_name_index(list->string, op->shape, op->shape_count) >= 0)
         return hone_fail(err, HONE_INVALID,
                          "a tensor needs a name of letters, digits and underscores that no size has");
     unsigned slot = HONE_SLOT_TENSORS + 2 * (unsigned)op->tensor_count;
     struct hone_tensor_choices *tensor = &op->tensors[op->tensor_count++];
     tensor->name = list->string;
-    tensor->accepted = hone_region_alloc(&op->region, (size_t)cJSON_GetArraySize(list), sizeof *tensor->accepted);
-    if (!tensor->accepted)
-        return hone_no_memory(err);
-    cJSON_ArrayForEach (item, list)
-        HONE_TRY(
-            hone_tensor_parse(cJSON_IsString(item) ? item->valuestring : "", &tensor->accepted[tensor->count++], err));
+    HONE_TRY(read_choices(op, list, tensor, err));
     const char *dtype = hone_region_format(&op->region, "%s_dtype", tensor->name);
     const char *layout = hone_region_format(&op->region, "%s_layout", tensor->name);
     HONE_TRY(declare(op, (struct hone_name){ .name = dtype, .slot = slot }, err));
     return declare(op, (struct hone_name){ .name = layout, .slot = slot + 1 }, err);
+}
+
+static enum hone_status declare_attribute(struct hone_operation *op, const cJSON *json, struct hone_error *err)
+{
+    struct hone_value value;
+    if (op->attribute_count == HONE_MAX_ATTRIBUTES)
+        return hone_fail(err, HONE_INVALID, "there are more attributes than the limit of %d", HONE_MAX_ATTRIBUTES);
+    if (!cJSON_IsArray(json) && !hone_value_from_json(json, &value))
+        return hone_fail(err, HONE_INVALID, "its default must be a number, a boolean, a string or a list");
+    if (hone_operation_tensor(op, json->string) || hone_name_index(json->string, op->shape, op->shape_count) >= 0)
+        return hone_fail(err, HONE_INVALID, "a size or tensor has that name");
+    unsigned slot = HONE_SLOT_ATTRIBUTES + (unsigned)op->attribute_count;
+    op->attributes[op->attribute_count++] = json;
+    const char *name = cJSON_IsArray(json) ? hone_region_format(&op->region, "%s_length", json->string) : json->string;
+    return declare(op, (struct hone_name){ .name = name, .slot = slot }, err);
+}
+
+static enum hone_status check_space(struct hone_operation *op, const cJSON *space, struct hone_error *err)
+{
+    const cJSON *list;
+    if (!cJSON_IsObject(space))
+        return hone_fail(err, HONE_INVALID, "must be an object of parameters' values");
+    cJSON_ArrayForEach (list, space) {
+        struct hone_values values;
+        size_t p;
+        HONE_TRY(hone_operation_param(op, list->string, &p, err));
+        HONE_TRY_IN(hone_param_values(&op->region, &op->params[p], list, &values, err), err, "%s", list->string);
+    }
+    return HONE_OK;
 }
 
 static enum hone_status declare_param(struct hone_operation *op, const cJSON *json, struct hone_error *err)
@@ -106,9 +162,9 @@ enum hone_status hone_operation_declare(struct hone_operation *op, struct hone_e
     static const struct {
         const char *field;
         enum hone_status (*read)(struct hone_operation *op, const cJSON *member, struct hone_error *err);
-    } sections[] = {
-        { "tensors", declare_tensor }, { "params", declare_param }, { "let", declare_let }, { "default", parse_initial }
-    };
+    } sections[] = { { "tensors", declare_tensor }, { "attributes", declare_attribute },
+                     { "params", declare_param },   { "spaces", check_space },
+                     { "let", declare_let },        { "default", parse_initial } };
     const cJSON *member;
     if (cJSON_GetArraySize(hone_json_get(op->document, "let")) > MAX_LETS)
         return hone_fail(err, HONE_INVALID, "let: there are more than the limit of %d", MAX_LETS);

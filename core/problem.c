@@ -5,15 +5,18 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define MAX_NAMES (HONE_MAX_DIMS + HONE_MAX_TENSORS)
+#define MAX_NAMES (HONE_MAX_DIMS + HONE_MAX_TENSORS + HONE_MAX_ATTRIBUTES)
+#define LONGEST_SPELLED_OUT 48
 
-/* The shape's names, then the tensors'. */
+/* The shape's names, then the tensors', then the attributes'. */
 static size_t list_names(const struct hone_operation *op, const char *names[MAX_NAMES])
 {
     memcpy(names, op->shape, op->shape_count * sizeof *names);
     for (size_t i = 0; i < op->tensor_count; i++)
         names[op->shape_count + i] = op->tensors[i].name;
-    return op->shape_count + op->tensor_count;
+    for (size_t i = 0; i < op->attribute_count; i++)
+        names[op->shape_count + op->tensor_count + i] = op->attributes[i]->string;
+    return op->shape_count + op->tensor_count + op->attribute_count;
 }
 
 static int find_name(const struct hone_operation *op, const char *name)
@@ -44,6 +47,28 @@ static enum hone_status parse_size(const cJSON *json, const char *name, int64_t 
     return HONE_OK;
 }
 
+/* An attribute has the type of its default, and a list holds integers. */
+static enum hone_status parse_attribute(const cJSON *json, const cJSON *standard, const cJSON **attribute,
+                                        struct hone_error *err)
+{
+    const cJSON *item;
+    struct hone_value value;
+    const char *type = cJSON_IsArray(standard)          ? "a list of integers"
+                       : hone_json_is_integer(standard) ? "an integer"
+                       : cJSON_IsNumber(standard)       ? "a number"
+                       : cJSON_IsBool(standard)         ? "true or false"
+                                                        : "text";
+    bool fits = cJSON_IsBool(standard) ? cJSON_IsBool(json) : (json->type & 0xff) == (standard->type & 0xff);
+    fits &= cJSON_IsArray(json) ||
+            (hone_value_from_json(json, &value) && hone_json_is_integer(json) >= hone_json_is_integer(standard));
+    cJSON_ArrayForEach (item, json)
+        fits &= hone_json_is_integer(item);
+    if (!fits)
+        return hone_fail(err, HONE_INVALID, "%s must be %s", standard->string, type);
+    *attribute = cJSON_Compare(json, standard, true) ? NULL : json;
+    return HONE_OK;
+}
+
 static enum hone_status parse_member(const cJSON *json, struct hone_problem *problem, bool *seen,
                                      struct hone_error *err)
 {
@@ -56,6 +81,9 @@ static enum hone_status parse_member(const cJSON *json, struct hone_problem *pro
     seen[at] = true;
     if ((size_t)at < op->shape_count)
         return parse_size(json, op->shape[at], &problem->shape[at], err);
+    size_t attribute = (size_t)at - op->shape_count - op->tensor_count;
+    if (attribute < op->attribute_count)
+        return parse_attribute(json, op->attributes[attribute], &problem->attributes[attribute], err);
     if (!cJSON_IsString(json))
         return hone_fail(err, HONE_INVALID, "%s is a tensor: write dtype:layout, as in fp32:row", json->string);
     HONE_TRY_IN(hone_tensor_parse(json->valuestring, &problem->tensors[(size_t)at - op->shape_count], err), err, "%s",
@@ -76,6 +104,8 @@ enum hone_status hone_problem_parse(const struct hone_operation *signature, cons
         HONE_TRY(parse_member(member, problem, seen, err));
     cJSON_ArrayForEach (member, hone_json_get(json, "tensors"))
         HONE_TRY(parse_member(member, problem, seen, err));
+    cJSON_ArrayForEach (member, hone_json_get(json, "attributes"))
+        HONE_TRY(parse_member(member, problem, seen, err));
     for (size_t i = 0; i < signature->shape_count; i++)
         if (!seen[i])
             hone_append_item(missing, sizeof missing, signature->shape[i]);
@@ -92,20 +122,19 @@ static enum hone_status check_name(const struct hone_operation *const *signature
         if (find_name(signatures[i], name) >= 0)
             return HONE_OK;
     size_t known = list_names(signatures[0], names);
-    return hone_fail(err, HONE_INVALID, "%s has no size or tensor '%s'; %s", signatures[0]->op, name,
+    return hone_fail(err, HONE_INVALID, "%s has no size, tensor or attribute '%s'; %s", signatures[0]->op, name,
                      hone_suggest(name, names, known).text);
 }
 
 enum hone_status hone_problem_check_names(const struct hone_operation *const *signatures, size_t count,
                                           const cJSON *json, struct hone_error *err)
 {
-    static const char *const sections[] = { "shape", "tensors" };
+    static const char *const sections[] = { "shape", "tensors", "attributes" };
     const cJSON *member;
     for (size_t i = 0; i < HONE_COUNT(sections); i++)
         cJSON_ArrayForEach (member, hone_json_get(json, sections[i]))
             HONE_TRY(check_name(signatures, count, member->string, err));
-    cJSON_ArrayForEach (member, hone_json_get(json, "attributes"))
-        return hone_fail(err, HONE_INVALID, "%s has no attribute '%s'", signatures[0]->op, member->string);
+
     return HONE_OK;
 }
 
@@ -119,7 +148,10 @@ cJSON *hone_problem_to_json(const struct hone_problem *problem)
         cJSON_AddNumberToObject(shape, op->shape[i], (double)problem->shape[i]);
     for (size_t i = 0; i < op->tensor_count; i++)
         cJSON_AddStringToObject(tensors, op->tensors[i].name, hone_tensor_format(problem->tensors[i]).text);
-    cJSON_AddObjectToObject(json, "attributes");
+    cJSON *attributes = cJSON_AddObjectToObject(json, "attributes");
+    for (size_t i = 0; i < op->attribute_count; i++)
+        if (problem->attributes[i])
+            hone_json_put_copy(attributes, op->attributes[i]->string, problem->attributes[i]);
     return json;
 }
 
@@ -139,11 +171,28 @@ struct hone_problem_key hone_problem_key(const struct hone_problem *problem)
     for (size_t i = 0; i < op->tensor_count; i++)
         snprintf(parts[count++], sizeof parts[0], "%s=%s", op->tensors[i].name,
                  hone_tensor_format(problem->tensors[i]).text);
+    for (size_t i = 0; i < op->attribute_count; i++) {
+        char *value = cJSON_PrintUnformatted(problem->attributes[i]);
+        if (problem->attributes[i])
+            snprintf(parts[count++], sizeof parts[0], "%s=%s", op->attributes[i]->string,
+                     value && strlen(value) <= LONGEST_SPELLED_OUT ? value
+                                                                   : hone_json_hash(problem->attributes[i]).text);
+        free(value);
+    }
     qsort(parts, count, sizeof parts[0], by_text);
     key.text[0] = '\0';
     for (size_t i = 0; i < count; i++)
         hone_append(key.text, sizeof key.text, "%s%s", i ? " " : "", parts[i]);
     return key;
+}
+
+const cJSON *hone_problem_attribute(const struct hone_problem *problem, const char *name)
+{
+    const struct hone_operation *op = problem->signature;
+    for (size_t i = 0; i < op->attribute_count; i++)
+        if (strcmp(op->attributes[i]->string, name) == 0)
+            return problem->attributes[i] ? problem->attributes[i] : op->attributes[i];
+    return NULL;
 }
 
 bool hone_problem_size(const struct hone_problem *problem, const char *name, int64_t *size)
@@ -158,7 +207,8 @@ bool hone_problem_size(const struct hone_problem *problem, const char *name, int
 bool hone_problem_tensor(const struct hone_problem *problem, const char *name, struct hone_tensor *tensor)
 {
     int at = find_name(problem->signature, name) - (int)problem->signature->shape_count;
-    if (at >= 0)
-        *tensor = problem->tensors[at];
-    return at >= 0;
+    if (at < 0 || (size_t)at >= problem->signature->tensor_count)
+        return false;
+    *tensor = problem->tensors[at];
+    return true;
 }

@@ -9,6 +9,7 @@ struct hone_problem {
     const struct hone_operation *signature;
     int64_t shape[HONE_MAX_DIMS];
     struct hone_tensor tensors[HONE_MAX_TENSORS];
+    const cJSON *attributes[HONE_MAX_ATTRIBUTES]; /* borrowed from what it was read from; NULL for the default */
 };
 
 /* Reads {"shape": {…}, "tensors": {…}, "attributes": {…}}. Tensors left out take the signature's defaults. A name
@@ -22,11 +23,14 @@ enum hone_status hone_problem_check_names(const struct hone_operation *const *si
 /* {"op", "shape", "tensors", "attributes"} */
 cJSON *hone_problem_to_json(const struct hone_problem *problem);
 
-/* The one canonical spelling: "A=fp32:row B=fp32:row C=fp32:row k=8 m=4 n=2". */
+/* The one canonical spelling, which leaves default attributes out: "A=fp32:row B=fp32:row C=fp32:row k=8 m=4 n=2". */
 struct hone_problem_key {
-    char text[4096];
+    char text[6144];
 };
 struct hone_problem_key hone_problem_key(const struct hone_problem *problem);
+
+/* The attribute's value or its default; NULL if the problem has no such attribute. */
+const cJSON *hone_problem_attribute(const struct hone_problem *problem, const char *name);
 
 /* False if the problem has no such name. */
 bool hone_problem_size(const struct hone_problem *problem, const char *name, int64_t *size);

@@ -16,6 +16,8 @@ static enum hone_status choose_values(struct hone_space *space, size_t p, struct
     const cJSON *replacement = hone_json_get(space->options.params, param->name);
     struct hone_values *values = &space->values[p];
     *values = param->values;
+    if (!replacement)
+        replacement = hone_json_get(hone_operation_space(space->binding.op, space->options.name), param->name);
     if (replacement)
         HONE_TRY(hone_param_values(&space->region, param, replacement, values, err));
     if (param->tied_to) {
@@ -176,6 +178,22 @@ enum hone_status hone_config_check(const struct hone_binding *binding, struct ho
     return hone_selections_admit(op, traits, binding->slots, UINT64_MAX)
                ? HONE_OK
                : hone_fail(err, HONE_INVALID, "no selection admits it");
+}
+
+enum hone_status hone_space_check_name(const struct hone_operation *const *ops, size_t count, const char *name,
+                                       struct hone_error *err)
+{
+    const char *known[32] = { "default" };
+    size_t known_count = 1;
+    const cJSON *space;
+    for (size_t i = 0; i < count; i++)
+        cJSON_ArrayForEach (space, hone_json_get(ops[i]->document, "spaces"))
+            if (known_count < HONE_COUNT(known) && hone_name_index(space->string, known, known_count) < 0)
+                known[known_count++] = space->string;
+    if (name && hone_name_index(name, known, known_count) < 0)
+        return hone_fail(err, HONE_INVALID, "unknown space '%s'; %s", name,
+                         hone_suggest(name, known, known_count).text);
+    return HONE_OK;
 }
 
 enum hone_status hone_bind_default(struct hone_binding *binding, struct hone_error *err)

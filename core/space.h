@@ -14,6 +14,7 @@ struct hone_config {
 };
 
 struct hone_space_options {
+    const char *name;    /* of one of the operation's named spaces, or NULL */
     const cJSON *params; /* {"NAME": [values]} replaces lists; names that the operation lacks are passed over */
     struct hone_traits traits;
     bool patient; /* spend seconds, not tenths, on listing a group before settling for an estimate */
@@ -49,6 +50,9 @@ bool hone_space_locate(struct hone_space *space, const struct hone_binding *bind
 bool hone_space_first(struct hone_space *space, struct hone_config *config);
 bool hone_space_next(struct hone_space *space, struct hone_config *config);
 
+/* Whether the cursor stopped because the next valid config is too far off, and not at the end. It can go on. */
+bool hone_space_gave_up(const struct hone_space *space);
+
 /* Valid config number `index` in an order of the space's own, at once. Only for a space that is indexed. */
 void hone_space_pick(struct hone_space *space, uint64_t index, struct hone_config *config);
 
@@ -63,7 +67,11 @@ bool hone_space_default(struct hone_space *space, struct hone_config *config);
 enum hone_status hone_config_check(const struct hone_binding *binding, struct hone_traits traits,
                                    struct hone_error *err);
 
-/* Puts the default config of the whole declared space in `binding`. */
+/* Fails unless one of the operations has a space called `name`, which may be NULL. */
+enum hone_status hone_space_check_name(const struct hone_operation *const *ops, size_t count, const char *name,
+                                       struct hone_error *err);
+
+/* Puts the default config of the operation's default space in `binding`. */
 enum hone_status hone_bind_default(struct hone_binding *binding, struct hone_error *err);
 
 #endif

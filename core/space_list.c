@@ -27,7 +27,8 @@ static void unpack(const struct hone_space *space, const struct group *group, ui
 }
 
 /* Draws the group's values blindly, and says whether they happen to be valid. */
-static bool draw(struct hone_space *space, const struct group *group, uint64_t *random, struct hone_config *config)
+static bool draw(struct hone_space *space, const struct group *group, uint64_t *random, struct hone_config *config,
+                 int64_t *work)
 {
     struct hone_value *slots = space->binding.slots;
     for (uint64_t params = group->params; params; params &= params - 1) {
@@ -36,7 +37,7 @@ static bool draw(struct hone_space *space, const struct group *group, uint64_t *
         slots[HONE_SLOT_PARAMS + p] = space->values[p].items[config->at[p]];
     }
     for (size_t r = 0; r < space->rule_count; r++)
-        if ((space->rules[r].params & group->params) && !hone_expr_holds(space->rules[r].expr, slots))
+        if ((space->rules[r].params & group->params) && !hone_expr_test(space->rules[r].expr, slots, work))
             return false;
     return hone_selections_admit(space->binding.op, space->options.traits, slots, group->params);
 }
@@ -45,10 +46,10 @@ static void estimate(struct hone_space *space, struct group *group)
 {
     struct hone_config config;
     uint64_t random = 0;
-    double hits = 0;
-    for (int i = 0; i < ESTIMATE_DRAWS; i++)
-        hits += draw(space, group, &random, &config);
-    double guess = group->total * hits / ESTIMATE_DRAWS;
+    int hits = 0, draws = 0;
+    for (int64_t work = LIST_WORK; draws < ESTIMATE_DRAWS && work > 0; draws++)
+        hits += draw(space, group, &random, &config, &work);
+    double guess = group->total * hits / draws;
     group->valid = guess > group->valid ? guess : group->valid + 1;
 }
 
@@ -130,7 +131,12 @@ bool hone_space_first(struct hone_space *space, struct hone_config *config)
 
 bool hone_space_next(struct hone_space *space, struct hone_config *config)
 {
-    return advance(space, PATIENT_WORK, config);
+    return advance(space, space->options.patient ? PATIENT_WORK : LIST_WORK, config);
+}
+
+bool hone_space_gave_up(const struct hone_space *space)
+{
+    return !space->empty && space->cursor->work <= 0 && space->cursor->depth >= 0;
 }
 
 void hone_space_pick(struct hone_space *space, uint64_t index, struct hone_config *config)
@@ -148,14 +154,16 @@ static bool sample_unlisted(struct hone_space *space, const struct group *group,
 {
     struct walk *walk = group->sampler;
     bool found = false;
-    for (int i = 0; i < REJECTION_DRAWS; i++)
-        if (draw(space, group, random, config))
+    int64_t work = LIST_WORK;
+    for (int i = 0; i < REJECTION_DRAWS && work > 0; i++)
+        if (draw(space, group, random, config, &work))
             return true;
-    for (int i = 0; walk && !found && i < SAMPLING_WALKS; i++) {
+    for (int i = 0; walk && !found && i < SAMPLING_WALKS && work > 0; i++) {
         walk->random = random;
-        walk->work = (int64_t)SAMPLING_WORK << (i % 50 == 49 ? 6 : 0);
+        int64_t allowed = walk->work = (int64_t)SAMPLING_WORK << (i % 50 == 49 ? 6 : 0);
         hone_walk_rewind(walk);
         found = hone_walk_next(walk);
+        work -= allowed - walk->work;
     }
     for (int depth = 0; found && depth < walk->count; depth++)
         config->at[walk->levels[depth].param] = walk->config.at[walk->levels[depth].param];

@@ -100,9 +100,9 @@ static bool passes(struct walk *walk, const struct level *level)
         unsigned char once = UNTESTED;
         unsigned char *verdict =
             test->verdicts ? &test->verdicts[pack_config(space, test->rule.params, &walk->config)] : &once;
-        walk->work -= *verdict == UNTESTED ? hone_expr_weight(test->rule.expr) : 2;
+        walk->work -= 2;
         if (*verdict == UNTESTED)
-            *verdict = hone_expr_holds(test->rule.expr, space->binding.slots) ? HOLDS : FAILS;
+            *verdict = hone_expr_test(test->rule.expr, space->binding.slots, &walk->work) ? HOLDS : FAILS;
         if (*verdict == FAILS)
             return false;
     }

@@ -51,8 +51,19 @@ struct hone_interval hone_ratio_interval(const struct hone_samples *a, const str
     return hone_median_interval(&ratios);
 }
 
+/* As a simulator's are. */
+static bool is_noiseless(const struct hone_samples *samples)
+{
+    bool same = samples->count >= LEAST_EVIDENCE;
+    for (size_t i = 1; i < samples->count; i++)
+        same &= samples->ns[i] == samples->ns[0];
+    return same;
+}
+
 bool hone_clearly_faster(const struct hone_samples *challenger, const struct hone_samples *holder)
 {
     struct hone_interval gain = hone_ratio_interval(holder, challenger);
+    if (is_noiseless(challenger) && is_noiseless(holder))
+        return gain.median > 1;
     return MIN(challenger->count, holder->count) >= LEAST_EVIDENCE && gain.low > 1 && gain.median >= WORTHWHILE_GAIN;
 }

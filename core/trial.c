@@ -37,6 +37,8 @@ cJSON *hone_outcome_to_json(const struct hone_outcome *outcome)
     cJSON_AddStringToObject(json, "verified", hone_verified_names[outcome->verified]);
     hone_json_put(json, "samples", cJSON_CreateDoubleArray(outcome->samples.ns, (int)outcome->samples.count));
     cJSON_AddStringToObject(json, "message", outcome->message);
+    if (outcome->detail[0])
+        cJSON_AddStringToObject(json, "detail", outcome->detail);
     return json;
 }
 
@@ -53,6 +55,7 @@ void hone_outcome_from_json(const cJSON *json, struct hone_outcome *outcome)
     outcome->status = (enum hone_trial_status)status;
     outcome->verified = (enum hone_verified)verified;
     snprintf(outcome->message, sizeof outcome->message, "%s", hone_json_text(json, "message", ""));
+    snprintf(outcome->detail, sizeof outcome->detail, "%s", hone_json_text(json, "detail", ""));
     cJSON_ArrayForEach (sample, hone_json_get(json, "samples"))
         if (!hone_outcome_add_sample(outcome, cJSON_GetNumberValue(sample)))
             return;

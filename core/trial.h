@@ -27,6 +27,7 @@ struct hone_outcome {
     struct hone_samples samples;
     double build_deadline, launch_deadline; /* seconds; only the one that a timeout ran into is set */
     char message[4096];
+    char detail[512]; /* a JSON object of what else the back end measured, or empty */
 };
 
 /* Marks the outcome as failed and drops its samples. Returns false, for `return hone_outcome_fail(...)`. */

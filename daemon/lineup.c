@@ -2,6 +2,7 @@
 #include "core/plan.h"
 #include "daemon/pool.h"
 #include "ops/builtin.h"
+#include "ops/gemm_family.h"
 
 #include <string.h>
 
@@ -30,6 +31,15 @@ static const struct hone_operation *find_lead(const struct hone_op_config *entry
     return entry->signature;
 }
 
+/* What the operation file's conditions cannot say: that a group list fits its problem. */
+static enum hone_status check_groups(const struct hone_problem *problem, struct hone_error *err)
+{
+    struct hone_gemm gemm = { 0 };
+    enum hone_status status = problem->signature->builtin ? hone_gemm_read(problem, &gemm, err) : HONE_OK;
+    hone_gemm_clear(&gemm);
+    return status == HONE_UNSUPPORTED ? HONE_OK : status;
+}
+
 static enum hone_status check_size(const struct hone_problem *problem, const struct hone_device_info *device,
                                    struct hone_lineup *lineup, struct hone_error *err)
 {
@@ -52,6 +62,7 @@ enum hone_status hone_op_config_filter(const struct hone_op_config *entry, const
     char reasons[sizeof err->message] = "", names[400] = "";
     struct hone_operations *accepted = &lineup->accepted;
     *lineup = (struct hone_lineup){ .lead = find_lead(entry, problem, device) };
+    HONE_TRY(check_groups(problem, err));
     HONE_TRY(check_size(problem, device, lineup, err));
     for (size_t i = 0; i < entry->operations.count; i++) {
         const struct hone_operation *op = entry->operations.items[i];
@@ -60,7 +71,8 @@ enum hone_status hone_op_config_filter(const struct hone_op_config *entry, const
         if (kernels && !strstr(op->name, kernels))
             continue;
         if (accepts(op, problem, device, &binding, err) != HONE_OK) {
-            hone_append(reasons, sizeof reasons, "; %s: %s", op->name, err->message);
+            if (!strstr(reasons, err->message))
+                hone_append(reasons, sizeof reasons, "; %s: %s", op->name, err->message);
             continue;
         }
         size_t at = hone_binding_violation(&binding, op->suits) ? accepted->count : lineup->suited++;

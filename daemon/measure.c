@@ -207,7 +207,8 @@ static enum hone_status measure(struct hone_tuning *tuning, const struct hone_at
 {
     struct hone_rounds rounds = { .least = 3, .most = 25, .seconds = 0.03, .cutoff_ns = SLOW * best_ns(tuning) };
     hone_tuning_publish(tuning, "search", attempt);
-    HONE_TRY(hone_tuning_check(tuning, attempt, outcome, err));
+    if (tuning->job->request.verify_all)
+        HONE_TRY(hone_tuning_check(tuning, attempt, outcome, err));
     if (hone_tuning_halted(tuning) || outcome->status != HONE_TRIAL_OK || is_hopeless(tuning, &outcome->samples))
         return HONE_OK;
     enum hone_verified verified = outcome->verified;
@@ -222,6 +223,9 @@ static bool can_reuse(const struct hone_tuning *tuning, const struct hone_trial_
     struct hone_limits limits = limits_now(tuning);
     if (!row->id || row->job == tuning->job->place.job)
         return row->id;
+    bool unchecked = row->status == HONE_TRIAL_OK && row->verified == HONE_VERIFIED_NONE;
+    if (unchecked && tuning->job->request.pool.device.simulated && tuning->job->request.verify_all)
+        return false;
     return !tuning->job->request.remeasure &&
            !(row->build_deadline > 0 && row->build_deadline < limits.seconds[HONE_PHASE_BUILD]) &&
            !(row->launch_deadline > 0 && row->launch_deadline < limits.seconds[HONE_PHASE_LAUNCH]);

@@ -76,6 +76,7 @@ void hone_tuning_publish(struct hone_tuning *tuning, const char *stage, const st
     hone_json_put(progress, "seconds_left",
                   can_tell && fraction > 0 ? cJSON_CreateNumber(round(elapsed * (1 - fraction) / fraction)) : NULL);
     cJSON_AddStringToObject(progress, "stage", stage);
+    cJSON_AddBoolToObject(progress, "simulated", job->request.pool.device.simulated);
     hone_json_put(progress, "running", describe(tuning, running));
     hone_json_put(progress, "best", describe_timed(tuning, tuning->best));
     hone_json_put(progress, "flops", tuning->lineup.flops > 0 ? cJSON_CreateNumber(tuning->lineup.flops) : NULL);

@@ -75,6 +75,12 @@ static enum hone_status file_operation(struct hone_pool *pool, const struct hone
 
 static enum hone_status refuse_name(struct hone_pool *pool, const char *name, const char *op, struct hone_error *err)
 {
+    const struct hone_operation *elsewhere = hone_builtin_signature(op, NULL);
+    if (elsewhere)
+        return hone_fail(
+            err, HONE_UNSUPPORTED,
+            "%s has no operation for %s devices; use a device of the %s back end from `hone devices`, with --device",
+            op, pool->backend, elsewhere->backend);
     const char *known[256];
     size_t count = 0;
     const cJSON *row;
@@ -115,10 +121,12 @@ static enum hone_status file_name(struct hone_pool *pool, const char *name, stru
     char op[256];
     struct hone_builtins builtins = hone_builtins();
     snprintf(op, sizeof op, "%s%s", name, strchr(name, '/') ? "" : "/basic");
+    const struct hone_operation *builtin = hone_builtin_signature(op, pool->backend);
+
     for (size_t i = 0; i < builtins.count; i++)
-        if (strcmp(builtins.items[i]->op, op) == 0)
+        if (strcmp(builtins.items[i]->op, op) == 0 && strcmp(builtins.items[i]->backend, pool->backend) == 0)
             HONE_TRY(file_operation(pool, builtins.items[i], err));
-    if (hone_builtin_signature(op, NULL))
+    if (builtin)
         return HONE_OK;
     cJSON *rows = hone_store_registered(pool->store, op, err);
     enum hone_status status = !rows         ? hone_failure(err)
@@ -152,6 +160,36 @@ static enum hone_status adopt_sent(struct hone_pool *pool, const cJSON *document
     return HONE_OK;
 }
 
+static void drop_unmatched(struct hone_pool *pool, const char *kernels)
+{
+    size_t kept = 0;
+    for (size_t e = 0; e < pool->count; e++) {
+        bool matches = false;
+        for (size_t i = 0; i < pool->entries[e].operations.count; i++)
+            matches |= strstr(pool->entries[e].operations.items[i]->name, kernels) != NULL;
+        if (matches) {
+            pool->entries[kept] = pool->entries[e];
+            pool->entries[kept].position = kept;
+            kept++;
+        }
+    }
+    pool->count = kept ? kept : pool->count; /* With no match at all, the filter explains. */
+}
+
+/* A device that does not exist is a better explanation than the operations that its back end lacks. */
+static enum hone_status choose_backend(struct hone_pool *pool, const struct hone_daemon *daemon, const cJSON *request,
+                                       struct hone_error *err)
+{
+    const char *device = hone_json_text(request, "device", NULL);
+    if (device)
+        HONE_TRY(hone_devices_find(daemon->devices, device, &pool->device, err));
+    snprintf(pool->backend, sizeof pool->backend, "%s",
+             device                                       ? pool->device.backend
+             : pool->sent_count && pool->owned[0]->native ? "sim"
+                                                          : "opencl");
+    return HONE_OK;
+}
+
 static int by_key(const void *left, const void *right)
 {
     const struct hone_operation *a = ((const struct hone_op_config *)left)->signature;
@@ -167,6 +205,7 @@ enum hone_status hone_pool_open(struct hone_pool *pool, const struct hone_daemon
     if (!pool->entries)
         return hone_no_memory(err);
     HONE_TRY(adopt_sent(pool, hone_json_get(request, "operations"), err));
+    HONE_TRY(choose_backend(pool, daemon, request, err));
     for (const char *names = hone_json_text(request, "op", ""); *(names += strspn(names, ", "));) {
         char name[220];
         size_t length = strcspn(names, ", ");
@@ -179,6 +218,7 @@ enum hone_status hone_pool_open(struct hone_pool *pool, const struct hone_daemon
     if (pool->count == 0)
         return hone_fail(err, HONE_INVALID, "no operation is named; give 'op', such as \"gemm\"");
     const char *device = hone_json_text(request, "device", pool->entries[0].operations.items[0]->backend);
+    drop_unmatched(pool, hone_json_text(request, "kernels", ""));
     qsort(pool->entries, pool->count, sizeof *pool->entries, by_key);
     return hone_devices_find(daemon->devices, device, &pool->device, err);
 }

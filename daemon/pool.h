@@ -21,6 +21,7 @@ struct hone_op_config {
 
 struct hone_pool {
     struct hone_store *store;
+    char backend[16]; /* that the request asks for, or that its files need */
     struct hone_device_info device;
     struct hone_op_config *entries; /* in key order */
     size_t count;
@@ -28,7 +29,8 @@ struct hone_pool {
     size_t owned_count, sent_count;
 };
 
-/* Reads the request's "op", "operations" and "device". Blocks. Clear the pool afterwards, even on failure. */
+/* Reads the request's "op", "operations" and "device", and leaves out the subkinds that have no operation matching
+ * its "kernels". Blocks. Clear the pool afterwards, even on failure. */
 enum hone_status hone_pool_open(struct hone_pool *pool, const struct hone_daemon *daemon, const cJSON *request,
                                 struct hone_error *err);
 void hone_pool_clear(struct hone_pool *pool);

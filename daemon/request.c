@@ -3,6 +3,10 @@
 #include "proto/rpc.h"
 
 #include <math.h>
+#include <string.h>
+
+/* The default budget where a trial costs a millisecond: enough for any of the simulator's default spaces. */
+#define SIMULATED_TRIALS 4096
 
 static const struct hone_field problem_fields[] = {
     { "shape", cJSON_Object, false },
@@ -37,6 +41,7 @@ enum hone_status hone_request_read(struct hone_request *request, const struct ho
     double seed, priority;
     *request = (struct hone_request){ .problems = hone_json_get(json, "problems"),
                                       .space.params = hone_json_get(json, "params"),
+                                      .space.name = hone_json_text(json, "space", NULL),
                                       .kernels = hone_json_text(json, "kernels", NULL),
                                       .remeasure = hone_json_flag(json, "remeasure") };
     request->problem_count = (size_t)cJSON_GetArraySize(request->problems);
@@ -56,7 +61,16 @@ enum hone_status hone_request_read(struct hone_request *request, const struct ho
     request->search.strategy = hone_strategy_find(hone_json_text(json, "strategy", "auto"), err);
     if (!request->search.strategy)
         return hone_failure(err);
-    return hone_pool_open(&request->pool, daemon, json, err);
+    const char *verify = hone_json_text(json, "verify", "finalists");
+    if (strcmp(verify, "all") != 0 && strcmp(verify, "finalists") != 0)
+        return hone_fail(err, HONE_INVALID, "'verify' must be all or finalists, not '%s'", verify);
+    HONE_TRY(hone_pool_open(&request->pool, daemon, json, err));
+    request->verify_all = !request->pool.device.simulated || strcmp(verify, "all") == 0;
+    if (!request->verify_all && request->search.open_ended && !hone_json_get(json, "strategy")) {
+        request->search.trials = SIMULATED_TRIALS;
+        request->search.open_ended = false;
+    }
+    return HONE_OK;
 }
 
 void hone_request_clear(struct hone_request *request)
@@ -142,6 +156,11 @@ enum hone_status hone_request_check(const struct hone_request *request, struct h
 {
     const cJSON *item;
     size_t number = 0;
+    enum hone_status named = HONE_INVALID;
+    for (size_t e = 0; e < request->pool.count && named != HONE_OK; e++)
+        named = hone_space_check_name(request->pool.entries[e].operations.items,
+                                      request->pool.entries[e].operations.count, request->space.name, err);
+    HONE_TRY(named);
     cJSON_ArrayForEach (item, request->space.params)
         HONE_TRY(check_param(&request->pool, item, err));
     if (request->problem_count == 1)

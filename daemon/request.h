@@ -16,6 +16,7 @@ struct hone_request {
     const char *kernels; /* or NULL */
     double seconds, timeout, build_timeout;
     bool remeasure;
+    bool verify_all; /* or else only the finalists, which a simulated device allows */
     int64_t priority;
 };
 

@@ -68,11 +68,13 @@ static enum hone_status add_trial(struct connection *writer, void *context, stru
     HONE_TRY(hone_sql_integer(
         &entry->trial, writer, err,
         "INSERT INTO trials (problem_id, device_id, operation_id, config, method, job_id, status, verified, time_ns,"
-        " message, build_deadline, launch_deadline)"
-        " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, nullif(?, ''), nullif(?, 0), nullif(?, 0)) RETURNING id",
-        "iiittittntdd", place->problem, place->device, entry->key->operation, entry->key->config, entry->key->method,
+        " message, build_deadline, launch_deadline, detail)"
+        " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, nullif(?, ''), nullif(?, 0), nullif(?, 0),"
+        " iif(json_valid(?13), ?13, NULL)) RETURNING id",
+        "iiittittntddt", place->problem, place->device, entry->key->operation, entry->key->config, entry->key->method,
         place->job, hone_trial_status_names[outcome->status], hone_verified_names[outcome->verified],
-        hone_median(&outcome->samples), outcome->message, outcome->build_deadline, outcome->launch_deadline));
+        hone_median(&outcome->samples), outcome->message, outcome->build_deadline, outcome->launch_deadline,
+        outcome->detail));
     HONE_TRY(add_samples(writer, entry, "search", err));
     if (entry->listed)
         HONE_TRY(list_trial(writer, place, entry->trial, err));
@@ -138,9 +140,11 @@ cJSON *hone_store_job_trials(struct hone_store *store, int64_t job, int64_t prob
                          "SELECT p.op, p.shape AS \"shape:json\", p.tensors AS \"tensors:json\", o.name AS operation,"
                          " t.config AS \"config:json\", t.status, t.verified,"
                          " iif(t.status = 'ok', coalesce(l.finals_ns, t.time_ns), NULL) AS time_ns, t.message,"
-                         " t.job_id != l.job_id AS \"reused:bool\""
+                         " t.job_id != l.job_id AS \"reused:bool\", m.simulated AS \"simulated:bool\","
+                         " p.attributes AS \"attributes:json\", t.detail AS \"detail:json\""
                          " FROM job_trials l JOIN trials t ON t.id = l.trial_id JOIN problems p ON p.id = l.problem_id"
                          " JOIN operations o ON o.id = t.operation_id"
+                         " JOIN devices d ON d.id = t.device_id JOIN device_models m ON m.id = d.model_id"
                          " WHERE l.job_id = ? AND l.problem_id BETWEEN ? AND ? ORDER BY l.id",
                          "iii", job, problem, problem ? problem : INT64_MAX);
 }

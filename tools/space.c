@@ -66,7 +66,7 @@ static void count(const struct cli *cli, struct space_subject *subject)
     cJSON_Delete(result);
 }
 
-static void list(const struct cli *cli, struct space_subject *subject)
+static void list(struct cli *cli, struct space_subject *subject)
 {
     struct hone_config config;
     for (size_t i = 0; i < subject->count; i++) {
@@ -76,6 +76,10 @@ static void list(const struct cli *cli, struct space_subject *subject)
             cJSON *json = describe(hone_space_bind(space, &config));
             print_config(cli, json);
             cJSON_Delete(json);
+        }
+        if (hone_space_gave_up(space)) {
+            cli_note("the list is incomplete: the constraints rejected every config for seconds on end");
+            cli->exit = CLI_JOB_FAILED;
         }
     }
 }
@@ -171,8 +175,10 @@ enum hone_status cli_space(struct cli *cli, struct hone_error *err)
     enum hone_status status = space_subject_read(&subject, cli, err);
     if (status == HONE_OK && (config || key))
         status = explain(cli, &subject, config, key, err);
+    else if (status == HONE_OK && listing)
+        list(cli, &subject);
     else if (status == HONE_OK)
-        (listing ? list : count)(cli, &subject);
+        count(cli, &subject);
     space_subject_clear(&subject);
     cJSON_Delete(config);
     return status;

@@ -147,11 +147,14 @@ enum hone_status space_subject_read(struct space_subject *subject, struct cli *c
 {
     subject->request = cJSON_CreateObject();
     cli_forward_options(cli, subject->request);
-    subject->options =
-        (struct hone_space_options){ .params = hone_json_get(subject->request, "params"), .patient = true };
+    subject->options = (struct hone_space_options){ .name = hone_json_text(subject->request, "space", NULL),
+                                                    .params = hone_json_get(subject->request, "params"),
+                                                    .patient = true };
     HONE_TRY(hone_traits_parse(subject->request, &subject->options.traits, err));
     HONE_TRY(add_operations(subject, cli, err));
     HONE_TRY(check_params(subject, err));
+    HONE_TRY(hone_space_check_name((const struct hone_operation *const *)subject->operations, subject->operation_count,
+                                   subject->options.name, err));
     HONE_TRY(find_device(subject, cli, err));
     cJSON *problem = cJSON_Parse("{\"shape\": {}}");
     enum hone_status status = read_problem(subject, cli, problem, err);

@@ -28,6 +28,16 @@ bool hone_propose_start(struct hone_search *search, struct hone_candidate *candi
     return propose_default(search, false, candidate);
 }
 
+static bool draw_new(struct hone_search *search, size_t arm, struct hone_candidate *candidate)
+{
+    candidate->arm = arm;
+    for (int i = 0; i < RANDOM_DRAWS && hone_space_sample(search->arms[arm].space, &search->random, &candidate->config);
+         i++)
+        if (hone_search_is_new(search, candidate))
+            return true;
+    return false;
+}
+
 static bool next_in_arm(struct hone_search *search, size_t index, struct hone_candidate *candidate)
 {
     struct arm *arm = &search->arms[index];
@@ -37,6 +47,14 @@ static bool next_in_arm(struct hone_search *search, size_t index, struct hone_ca
         arm->cursor_started = true;
         if (!arm->spent && hone_search_is_new(search, candidate))
             return true;
+        /* Across a long barren stretch, sampling keeps the search going. */
+        if (arm->spent && hone_space_gave_up(arm->space)) {
+            arm->spent = !hone_space_size(arm->space).exact || hone_space_size(arm->space).valid == 0;
+            if (draw_new(search, index, candidate)) {
+                arm->spent = false;
+                return true;
+            }
+        }
     }
     return false;
 }
@@ -52,14 +70,7 @@ bool hone_propose_in_order(struct hone_search *search, struct hone_candidate *ca
 /* When draws keep hitting tried configs, few are left, and the cursor finds them. */
 bool hone_propose_in_arm(struct hone_search *search, size_t arm, struct hone_candidate *candidate)
 {
-    candidate->arm = arm;
-    for (int i = 0; i < RANDOM_DRAWS && !search->arms[arm].spent; i++) {
-        if (!hone_space_sample(search->arms[arm].space, &search->random, &candidate->config))
-            break;
-        if (hone_search_is_new(search, candidate))
-            return true;
-    }
-    return next_in_arm(search, arm, candidate);
+    return !search->arms[arm].spent && (draw_new(search, arm, candidate) || next_in_arm(search, arm, candidate));
 }
 
 /* Operations get equal shares, so that a large space does not drown a small one. */

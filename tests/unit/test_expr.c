@@ -207,7 +207,9 @@ static void results_have_the_type_asked_for(void **state)
 
 static void a_folded_list_keeps_its_cost(void **state)
 {
-    assert_true(hone_expr_weight(hone_expr_fold(&region, parsed("BX in range(5000)", scope), slots)) > 5000);
+    int64_t work = 0;
+    hone_expr_test(hone_expr_fold(&region, parsed("BX in range(5000)", scope), slots), slots, &work);
+    assert_true(work < -5000);
 }
 
 static void quotient_and_remainder_agree(void **state)
