@@ -86,10 +86,12 @@ static enum hone_status read_buffer(struct t1_reader *reader, const cJSON *json,
     arg->output = !local && access != HONE_READ;
 
     double scale = arg->custom ? arg->per_item : 1;
-    hone_json_put(arg->json, "size",
-                  arg->items > 0
-                      ? cJSON_CreateNumber(arg->items * scale)
-                      : cJSON_CreateString(hone_region_format(&reader->region, "(%s) * %.0f", size.text, scale)));
+    if (arg->items > 0)
+        cJSON_AddNumberToObject(arg->json, "size", arg->items * scale);
+    else
+        cJSON_AddStringToObject(arg->json, "size",
+                                arg->custom ? hone_region_format(&reader->region, "(%s) * %.0f", size.text, scale)
+                                            : size.text);
     cJSON_AddStringToObject(arg->json, "access", local ? "local" : hone_access_names[access]);
     return HONE_OK;
 }
