@@ -24,6 +24,15 @@ static const struct hone_device_info devices[] = {
     { .type = "gpu", .compute_units = 4, .max_work_group_size = 64, .local_mem_size = 16 << 10, .vector_width = 4 },
 };
 
+static const struct hone_device_info npu = { .type = "npu",
+                                             .compute_units = 24,
+                                             .max_work_group_size = 1,
+                                             .l1_size = 512 << 10,
+                                             .l0a_size = 64 << 10,
+                                             .l0b_size = 64 << 10,
+                                             .l0c_size = 128 << 10,
+                                             .ub_size = 192 << 10 };
+
 static struct hone_operation *op;
 static struct hone_error err;
 
@@ -173,7 +182,7 @@ static void a_problem_has_one_key(void **state)
     assert_contains(key_of("{'shape': {'w': 0, 'h': 1}}"), "the size w must be a whole number");
     assert_contains(key_of("{'shape': {'w': 1e19, 'h': 1}}"), "the size w must be a whole number");
     assert_contains(key_of("{'shape': {'w': 1, 'hh': 1}}"), "did you mean 'h'?");
-    assert_contains(key_of("{'shape': {'w': 1, 'h': 1}, 'attributes': {'w': 2}}"), "no attribute 'w'");
+    assert_contains(key_of("{'shape': {'w': 1, 'h': 1}, 'attributes': {'w': 2}}"), "'w' is given twice");
 }
 
 static void a_plan_rounds_up_and_refuses_overflow(void **state)
@@ -238,7 +247,8 @@ static void every_builtin_has_a_valid_default(void **state)
     for (size_t b = 0; b < builtins.count; b++) {
         int accepted = 0;
         for (size_t i = 0; i < 5000; i++) {
-            const struct hone_device_info *device = &devices[i % HONE_COUNT(devices)];
+            const struct hone_device_info *device =
+                builtins.items[b]->native ? &npu : &devices[i % HONE_COUNT(devices)];
             struct hone_problem problem = random_problem(builtins.items[b], &random);
             struct hone_binding binding;
             if (hone_bind(&binding, builtins.items[b], &problem, device, &err) != HONE_OK)
