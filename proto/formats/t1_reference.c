@@ -10,7 +10,7 @@ static const char *const method_names[] = { "SideBySideComparison", "SideBySideR
 static const struct hone_field reference_fields[] = {
     { "TargetName", cJSON_String, true },
     { "ValidationMethod", cJSON_String, false },
-    { "ValidationThreshold", cJSON_Number, false },
+    { "ValidationThreshold", cJSON_Number | cJSON_String, false },
     T1_FILL_FIELDS,
 };
 
@@ -19,11 +19,15 @@ static enum hone_status read_threshold(struct t1_reader *reader, const cJSON *js
                                        const struct t1_argument *target, struct hone_error *err)
 {
     int method = SIDE_BY_SIDE;
-    double threshold = hone_json_number(json, "ValidationThreshold", 0);
+    struct t1_expr expr = { 0 };
+    const cJSON *stated = hone_json_get(json, "ValidationThreshold");
     HONE_TRY(hone_t1_choice(json, "ValidationMethod", method_names, HONE_COUNT(method_names), &method, err));
-    if (!(threshold >= 0 && isfinite(threshold)))
+    if (stated)
+        HONE_TRY_IN(hone_t1_expr(reader, stated, T1_FIXED, &expr, err), err, "ValidationThreshold");
+    double threshold = expr.value;
+    if (threshold < 0)
         return hone_fail(err, HONE_INVALID, "ValidationThreshold: must be 0 or more");
-    if (!hone_json_get(json, "ValidationThreshold") || hone_dtypes[target->dtype].epsilon == 0)
+    if (!stated || hone_dtypes[target->dtype].epsilon == 0)
         return HONE_OK;
     if (args->method >= 0 && args->method != method)
         return hone_fail(err, HONE_UNSUPPORTED, "ValidationMethod: an earlier reference has %s, and all must share one",

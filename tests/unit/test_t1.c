@@ -176,7 +176,7 @@ static void fields_are_converted(void **state)
           "'dtype':'u8','fill':'0','size':24" },
         { "", "", REFERENCE("'FillValue': 2, 'ValidationThreshold': 0.5"),
           "'expect':'2'}],'tolerance':{'absolute':0.5,'relative':0}" },
-        { "", "", REFERENCE("'FillValue': 2, 'ValidationThreshold': 6, 'ValidationMethod': 'AbsoluteDifference'"),
+        { "", "", REFERENCE("'FillValue': 2, 'ValidationThreshold': '6', 'ValidationMethod': 'AbsoluteDifference'"),
           "'tolerance':{'absolute':0.25}" },
         { "", "",
           REFERENCE("'FillValue': 2, 'ValidationThreshold': 0.5, 'ValidationMethod': 'SideBySideRelativeComparison'"),
