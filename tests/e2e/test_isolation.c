@@ -175,11 +175,14 @@ static void cancel_ends_a_hang_and_its_worker(void **state)
 
 static void a_hang_does_not_outlive_a_killed_daemon(void **state)
 {
+    struct process *daemon = start("honed", "%s", "");
+    wire_open();
     submit_hang();
-    pid_t daemon = daemon_pid(), worker = find_worker(daemon);
+    pid_t worker = find_worker(daemon->pid);
     assert_true(is_alive(worker));
-    assert_int_equal(kill(daemon, SIGKILL), 0);
-    wait_until(!is_alive(worker) && !is_alive(daemon));
+    assert_int_equal(kill(daemon->pid, SIGKILL), 0);
+    finish(daemon);
+    wait_until(!is_alive(worker));
 }
 
 int main(void)
