@@ -48,7 +48,7 @@ enum hone_sim_memory {
 };
 
 /* Stages are the parts of one core's memories that steps hand to one another. Stage 0 is anything else. */
-#define HONE_STAGE_COUNT 29
+#define HONE_STAGE_COUNT 30
 
 /* A window that starts at (row, col) of a matrix that starts `offset` bytes into a memory. */
 struct hone_place {

@@ -1,0 +1,55 @@
+/* backends/sim/schedule_stages.h: how the schedule divides a core's memories, for the schedule and the clock. */
+#ifndef HONE_BACKENDS_SIM_SCHEDULE_STAGES_H
+#define HONE_BACKENDS_SIM_SCHEDULE_STAGES_H
+
+#include "backends/sim/schedule.h"
+
+#include <sys/param.h>
+
+/* What one stage of UB holds in an epilogue. The padding stage uses the first alone. */
+enum hone_ub_part { HONE_UB_PRODUCT, HONE_UB_RESULT, HONE_UB_SCALE, HONE_UB_TOKEN_SCALE, HONE_UB_PART_COUNT };
+
+/* The first stage of each buffer. */
+enum {
+    HONE_STAGE_L1A = 1,
+    HONE_STAGE_L1B = HONE_STAGE_L1A + 2,
+    HONE_STAGE_L0A = HONE_STAGE_L1B + 2,
+    HONE_STAGE_L0B = HONE_STAGE_L0A + 4,
+    HONE_STAGE_L0C = HONE_STAGE_L0B + 2,
+    HONE_STAGE_WORKSPACE,
+    HONE_STAGE_UB = HONE_STAGE_WORKSPACE + 2,
+};
+_Static_assert(HONE_STAGE_UB + HONE_VECTORS_PER_CORE * 2 * HONE_UB_PART_COUNT == HONE_STAGE_COUNT, "stages differ");
+
+#define HONE_PIECE_RUNS 32
+#define HONE_PIECE_BYTES ((size_t)32 * 1024)
+
+/* In the order of struct hone_tiling. */
+extern const char *const hone_tiling_names[6];
+
+static inline size_t hone_element_size(struct hone_matrix matrix)
+{
+    return hone_dtypes[matrix.tensor.dtype].size;
+}
+
+/* Whether neighbours in memory are neighbours in a row. */
+static inline bool hone_runs_along_rows(enum hone_layout layout)
+{
+    return layout == HONE_ROW || layout == HONE_ZN || layout == HONE_ZZ || layout == HONE_PADDED_ROW;
+}
+
+static inline size_t hone_group_blocks(const struct hone_sim_kernel *kernel, size_t rows)
+{
+    return howmany(rows, kernel->tiling.l1_m) * howmany(kernel->gemm.n, kernel->tiling.l1_n);
+}
+
+/* The size of a piece that no edge cuts. */
+struct hone_piece hone_full_piece(struct hone_matrix matrix);
+
+struct hone_ub_stage {
+    struct hone_place parts[HONE_UB_PART_COUNT];
+    size_t bytes;
+};
+struct hone_ub_stage hone_ub_stage(const struct hone_sim_kernel *kernel);
+
+#endif

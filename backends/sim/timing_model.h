@@ -1,0 +1,55 @@
+/* backends/sim/timing_model.h: the parts of the clock. Times are in ns, so a rate in GB/s is one in bytes per ns. */
+#ifndef HONE_BACKENDS_SIM_TIMING_MODEL_H
+#define HONE_BACKENDS_SIM_TIMING_MODEL_H
+
+#include "backends/sim/schedule_stages.h"
+#include "backends/sim/timing.h"
+
+#define HONE_UNIT_COUNT (1 + HONE_VECTORS_PER_CORE)
+
+/* What the cores of one wave do to one another's loads of A and B. */
+struct hone_contention {
+    double waiting[2];  /* the share of copies that wait for HBM */
+    double fetching[2]; /* the share of bytes that a core is the first to ask HBM for */
+    double stretch;     /* at least 1: how much longer loads take because bandwidth is shared */
+};
+
+/* timing_price.c: how long a step holds its pipe. */
+double hone_step_ns(const struct hone_sim_kernel *kernel, const struct hone_step *step,
+                    const struct hone_contention *contention);
+
+/* timing_memory.c: `blocks` are consecutive tasks that run side by side. */
+struct hone_contention hone_wave_contention(const struct hone_sim_kernel *kernel, const struct hone_block *blocks,
+                                            size_t count);
+
+/* timing_core.c: one core's pipes and buffers. Zeroed, it is idle at time 0. */
+struct hone_core {
+    double free[HONE_UNIT_COUNT][HONE_PIPE_COUNT], busy[HONE_UNIT_COUNT][HONE_PIPE_COUNT];
+    double written[HONE_STAGE_COUNT], read[HONE_STAGE_COUNT]; /* when the last step to do either ends */
+    struct hone_turns turns;
+};
+
+/* At most this many turns of a k loop are stepped through. The rest repeat their steady state. */
+#define HONE_TILES_STEPPED 8
+
+/* `sink` may be NULL. */
+void hone_core_run_block(struct hone_core *core, const struct hone_sim_kernel *kernel, const struct hone_block *block,
+                         const struct hone_contention *contention, const struct hone_span_sink *sink);
+
+/* Runs the first vector core's share of the padding stage. No other has more. */
+void hone_core_run_padding(struct hone_core *core, const struct hone_sim_kernel *kernel,
+                           const struct hone_span_sink *sink);
+
+/* Moves the core on as if it had done `times` more of what it did since `before`, which took `period` each time. */
+void hone_core_repeat(struct hone_core *core, const struct hone_core *before, double period, double times);
+
+/* Leaves every pipe idle until `ns`. */
+void hone_core_wait(struct hone_core *core, double ns);
+double hone_core_end(const struct hone_core *core);
+
+static inline bool hone_same_shape(const struct hone_block *a, const struct hone_block *b)
+{
+    return a->rows == b->rows && a->cols == b->cols && a->depths == b->depths;
+}
+
+#endif
