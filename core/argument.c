@@ -183,6 +183,8 @@ static enum hone_status parse_arg(struct registry *registry, const cJSON *json, 
     struct hone_operation *op = registry->op;
     HONE_TRY(hone_json_check(json, arg_fields, HONE_COUNT(arg_fields), err));
     const char *name = hone_json_text(json, "name", "");
+    if (!name[0])
+        return hone_fail(err, HONE_INVALID, "'name' is empty");
     for (size_t i = 0; i < op->arg_count; i++)
         if (strcmp(op->args[i].name, name) == 0)
             return hone_fail(err, HONE_INVALID,

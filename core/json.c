@@ -6,6 +6,25 @@
 #include <stdlib.h>
 #include <string.h>
 
+/* What people write that JSON lacks, judged by the text at the fault. The parser stops on it or just past it. */
+static const char *likely_cause(const char *text, const char *fault, const char *end)
+{
+    for (const char *at = fault > text ? fault - 1 : fault; at <= fault && at < end; at++) {
+        const char *before = at;
+        while (before > text && isspace((unsigned char)before[-1]))
+            before--;
+        if ((*at == '}' || *at == ']') && before > text && before[-1] == ',')
+            return ": remove the comma before the closing bracket";
+        if (*at == '/' || *at == '#')
+            return ": JSON has no comments";
+        if (*at == '\'')
+            return ": JSON strings take double quotes";
+        if (at == fault && *at && strchr("TFNI", *at))
+            return ": JSON has true, false and null, in lower case, and no NaN or Infinity";
+    }
+    return "";
+}
+
 cJSON *hone_json_parse(const char *text, size_t length, struct hone_error *err)
 {
     const char *end = text;
@@ -23,7 +42,8 @@ cJSON *hone_json_parse(const char *text, size_t length, struct hone_error *err)
     if (length == 0)
         hone_error_set(err, HONE_INVALID, "not valid JSON: it is empty");
     else
-        hone_error_set(err, HONE_INVALID, "not valid JSON at line %zu, column %zu", line, column);
+        hone_error_set(err, HONE_INVALID, "not valid JSON at line %zu, column %zu%s", line, column,
+                       likely_cause(text, end, text + length));
     return NULL;
 }
 

@@ -115,6 +115,8 @@ static enum hone_status inline_file(struct inliner *in, const char *directory, c
     if (!text)
         return hone_failure(err);
     enum hone_status status = HONE_OK;
+    for (char *at = text; (at = strchr(at, '\r')); at++)
+        *at = at[1] == '\n' ? '\r' : '\n'; /* To a compiler, a lone CR ends a line. */
     struct hone_hash hash = hone_hash_bytes(text, strlen(text));
     bool already_open = false;
     for (size_t i = 0; i < in->depth; i++)

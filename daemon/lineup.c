@@ -15,7 +15,16 @@ static enum hone_status accepts(const struct hone_operation *op, const struct ho
     return hone_bind(binding, op, problem, device, err);
 }
 
-/* A built-in subkind keeps its own arguments and reference, whoever competes in it. */
+static bool has_own_reference(const struct hone_operation *op)
+{
+    bool has = op->builtin || op->reference.count > 0;
+    for (size_t i = 0; i < op->arg_count; i++)
+        has |= op->args[i].expect.kind != HONE_CONTENT_NONE;
+    return has;
+}
+
+/* A built-in subkind keeps its own arguments and reference, whoever competes in it. Otherwise the first operation
+ * with a reference of its own leads, since that is a better judge than a default config. */
 static const struct hone_operation *find_lead(const struct hone_op_config *entry, const struct hone_problem *problem,
                                               const struct hone_device_info *device)
 {
@@ -24,11 +33,16 @@ static const struct hone_operation *find_lead(const struct hone_op_config *entry
     struct hone_error ignored;
     if (entry->signature->builtin)
         candidates = hone_builtins();
-    for (size_t i = 0; i < candidates.count; i++)
-        if (strcmp(candidates.items[i]->op, entry->signature->op) == 0 &&
-            accepts(candidates.items[i], problem, device, &binding, &ignored) == HONE_OK)
-            return candidates.items[i];
-    return entry->signature;
+    const struct hone_operation *first = NULL;
+    for (size_t i = 0; i < candidates.count; i++) {
+        const struct hone_operation *op = candidates.items[i];
+        if (strcmp(op->op, entry->signature->op) != 0 || accepts(op, problem, device, &binding, &ignored) != HONE_OK)
+            continue;
+        if (has_own_reference(op))
+            return op;
+        first = first ? first : op;
+    }
+    return first ? first : entry->signature;
 }
 
 /* What the operation file's conditions cannot say: that a group list fits its problem. */

@@ -262,9 +262,23 @@ static void every_builtin_has_a_valid_default(void **state)
     }
 }
 
+static void common_slips_in_json_are_named(void **state)
+{
+    static const char *const slips[][2] = {
+        { "{\"a\": 1,\n}", "remove the comma" },    { "[1, 2, ]", "remove the comma" },
+        { "{\n// note\n\"a\": 1}", "no comments" }, { "{'a': 1}", "double quotes" },
+        { "{\"a\": True}", "lower case" },
+    };
+    for (size_t i = 0; i < HONE_COUNT(slips); i++) {
+        assert_null(hone_json_parse(slips[i][0], strlen(slips[i][0]), &err));
+        assert_contains(err.message, slips[i][1]);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        operation_test(common_slips_in_json_are_named),
         operation_test(mistakes_name_the_field_and_the_remedy),
         operation_test(identity_covers_what_a_trial_depends_on),
         operation_test(includes_are_inlined_with_their_line_numbers),
