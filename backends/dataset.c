@@ -3,6 +3,8 @@
 #include "backends/arena.h"
 
 #include <fcntl.h>
+#include <math.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
@@ -65,6 +67,30 @@ static bool lay_out(struct hone_dataset *data)
            !__builtin_add_overflow(data->bytes, HEADER_BYTES, &data->bytes);
 }
 
+static enum hone_status choose_sample(struct hone_dataset *data, struct hone_error *err)
+{
+    struct hone_gemm gemm;
+    enum hone_status status = hone_gemm_read(data->lead->problem, &gemm, err);
+    if (status == HONE_OK)
+        status = hone_gemm_check_args(&gemm, &data->plan, err);
+    if (status == HONE_OK)
+        hone_sample_choose(&gemm, &data->sample);
+    hone_gemm_clear(&gemm);
+    return status;
+}
+
+/* In each set and on the device, where a block reads more than its window. Any row or column may take its own page. */
+static double sampled_bytes(const struct hone_dataset *data)
+{
+    double touched[HONE_MAX_ARGS] = { 0 }, total = 0;
+    for (const struct hone_sample_patch *each = data->sample.patches;
+         each < data->sample.patches + data->sample.patch_count; each++)
+        touched[each->position] += (double)PAGE * (double)(each->patch.rows + each->patch.cols);
+    for (size_t i = 0; i < data->plan.op->arg_count; i++)
+        total += fmin(touched[i], (double)data->plan.args[i].bytes);
+    return total * (data->planned_sets + 1);
+}
+
 enum hone_status hone_dataset_plan(struct hone_dataset *data, const struct hone_binding *lead,
                                    const struct hone_device_info *device, struct hone_error *err)
 {
@@ -78,8 +104,11 @@ enum hone_status hone_dataset_plan(struct hone_dataset *data, const struct hone_
     if (!lay_out(data))
         return hone_fail(err, HONE_UNSUPPORTED, "the problem's buffers are too large to address; use a smaller shape");
 
+    if (device->simulated)
+        HONE_TRY(choose_sample(data, err));
     bool in_host_memory = device->simulated || strcmp(device->type, "cpu") == 0;
-    double needed = (double)data->bytes + (in_host_memory ? device_bytes : 0);
+    double needed =
+        hone_dataset_is_sampled(data) ? sampled_bytes(data) : (double)data->bytes + (in_host_memory ? device_bytes : 0);
     if (needed > physical)
         return hone_fail(err, HONE_UNSUPPORTED,
                          "checking this problem takes %s of host memory, and this machine has %s; use a smaller shape",
@@ -99,12 +128,14 @@ static enum hone_status map(struct hone_dataset *data, int fd, int protection, i
 
 enum hone_status hone_dataset_create(struct hone_dataset *data, int fd, struct hone_error *err)
 {
+    bool sparse = hone_dataset_is_sampled(data);
     hone_dataset_detach(data);
     /* Allocating now turns a lack of memory into an error instead of a SIGBUS. */
-    if (ftruncate(fd, 0) != 0 || fallocate(fd, 0, 0, (off_t)data->bytes) != 0)
+    if (ftruncate(fd, 0) != 0 ||
+        (sparse ? ftruncate(fd, (off_t)data->bytes) : fallocate(fd, 0, 0, (off_t)data->bytes)) != 0)
         return hone_fail(err, HONE_NOMEM, "cannot get %s for inputs and outputs: %m; use a smaller shape",
                          hone_format_bytes((double)data->bytes).text);
-    return map(data, fd, PROT_READ | PROT_WRITE, MAP_POPULATE, err);
+    return map(data, fd, PROT_READ | PROT_WRITE, sparse ? 0 : MAP_POPULATE, err);
 }
 
 void hone_dataset_publish(struct hone_dataset *data, unsigned set_count)
@@ -142,6 +173,36 @@ unsigned char *hone_dataset_expected(const struct hone_dataset *data, enum hone_
     return (unsigned char *)data->header + HEADER_BYTES + set * data->set_bytes + data->expected[storage];
 }
 
+bool hone_dataset_walk(const struct hone_dataset *data, size_t position, hone_run_visitor *visit, void *context)
+{
+    for (size_t i = 0; i < data->sample.patch_count; i++)
+        if (data->sample.patches[i].position == position &&
+            !hone_patch_walk(&data->sample.patches[i].patch, visit, context))
+            return false;
+    return hone_dataset_is_sampled(data) || visit(context, (struct hone_run){ 0, data->plan.args[position].count, 0 });
+}
+
+static enum hone_status fill_patch(struct hone_dataset *data, const struct hone_filler *filler, size_t number,
+                                   struct hone_error *err)
+{
+    const struct hone_sample_patch *part = &data->sample.patches[number];
+    const struct hone_arg *arg = &data->plan.op->args[part->position];
+    const struct hone_plan_arg *view = &data->plan.args[part->position];
+    struct hone_plan_arg packed = { .dtype = view->dtype, .count = part->patch.rows * part->patch.cols };
+    struct hone_filler own = *filler;
+    own.draw = (unsigned)number;
+    packed.bytes = packed.count * hone_dtypes[view->dtype].size;
+
+    void *elements = malloc(packed.bytes);
+    if (!elements)
+        return hone_no_memory(err);
+    hone_fill_pattern(elements, packed.bytes, hone_poison(view->dtype, filler->set));
+    enum hone_status status = hone_fill(&own, &arg->fill, part->position, &packed, elements, err);
+    hone_patch_unpack(&part->patch, hone_dataset_initial(data, filler->set, arg->storage) + view->offset, elements);
+    free(elements);
+    return status;
+}
+
 /* Gaps between views keep the guard pattern. Fills come last, because a plain output may overlap an input. */
 static enum hone_status fill_storage(struct hone_dataset *data, struct hone_filler *filler, size_t storage,
                                      struct hone_error *err)
@@ -155,6 +216,8 @@ static enum hone_status fill_storage(struct hone_dataset *data, struct hone_fill
 
     hone_fill_pattern(image - HONE_GUARD_BYTES, HONE_GUARD_BYTES + (first->bytes < bytes ? bytes : 0), guard);
     hone_fill_pattern(image + bytes, HONE_GUARD_BYTES, guard);
+    if (hone_dataset_is_sampled(data))
+        return HONE_OK;
     for (size_t i = 0; i < plan->op->arg_count; i++) {
         const struct hone_plan_arg *view = &plan->args[i];
         if (hone_arg_is_shared(&args[i]) && args[i].storage == storage && args[i].fill.kind == HONE_CONTENT_NONE)
@@ -171,5 +234,7 @@ enum hone_status hone_dataset_fill(struct hone_dataset *data, struct hone_filler
     for (size_t storage = 0; storage < data->plan.op->storage_count; storage++)
         if (data->initial[storage])
             HONE_TRY(fill_storage(data, filler, storage, err));
+    for (size_t i = 0; i < data->sample.patch_count; i++)
+        HONE_TRY(fill_patch(data, filler, i, err));
     return HONE_OK;
 }

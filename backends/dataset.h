@@ -2,12 +2,13 @@
  *
  * The file has a header, then for each input set an image of every shared storage as it is before a run, guards
  * included, and another of every writable storage as it should be afterwards. Each worker derives this layout from
- * the problem alone. */
+ * the problem alone. Where only a sample is checked the file is sparse: nothing else is ever written or read. */
 #ifndef HONE_BACKENDS_DATASET_H
 #define HONE_BACKENDS_DATASET_H
 
 #include "backends/compare.h"
 #include "backends/fill.h"
+#include "ops/gemm/sample.h"
 
 struct hone_dataset_header {
     struct hone_hash identity; /* of the lead and the problem; written last */
@@ -20,6 +21,7 @@ struct hone_dataset {
     const struct hone_binding *lead;
     struct hone_plan plan; /* of the inputs and outputs */
     struct hone_hash identity;
+    struct hone_sample sample; /* has windows only on a simulated device, which can run a part of a kernel */
     unsigned planned_sets;
     size_t bytes, set_bytes;
     size_t initial[HONE_MAX_ARGS], expected[HONE_MAX_ARGS]; /* by storage: offsets in a set, or 0 for none */
@@ -44,6 +46,14 @@ enum hone_status hone_dataset_fill(struct hone_dataset *data, struct hone_filler
 /* The first byte of a storage, which guard zones surround; and of a writable one after a correct run. */
 unsigned char *hone_dataset_initial(const struct hone_dataset *data, enum hone_input_set set, size_t storage);
 unsigned char *hone_dataset_expected(const struct hone_dataset *data, enum hone_input_set set, size_t storage);
+
+static inline bool hone_dataset_is_sampled(const struct hone_dataset *data)
+{
+    return data->sample.window_count > 0;
+}
+
+/* Visits the elements of the argument at `position` that a check concerns: the sample's, or all in one run. */
+bool hone_dataset_walk(const struct hone_dataset *data, size_t position, hone_run_visitor *visit, void *context);
 
 /* The position of the view that lies nearest the start of a storage, or its end. The first gives guards their dtype. */
 size_t hone_storage_edge(const struct hone_plan *plan, size_t storage, bool end);

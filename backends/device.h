@@ -7,14 +7,16 @@
 #include "core/plan.h"
 #include "core/trial.h"
 
-struct hone_memory;  /* an allocation, or a view of part of one */
+struct hone_memory; /* an allocation, or a view of part of one */
+struct hone_sample;
 struct hone_program; /* a plan's launches, built and tied to their arguments */
 
 /* The first member of an implementation's own state. */
 struct hone_device {
     const struct hone_device_calls *calls;
     struct hone_device_info info;
-    struct hone_worker *worker; /* hears of phases and of damage; NULL outside a worker */
+    struct hone_worker *worker;       /* hears of phases and of damage; NULL outside a worker */
+    const struct hone_sample *sample; /* all that a launch need compute; set by the runner */
 };
 
 struct hone_device_calls {

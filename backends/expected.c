@@ -17,7 +17,11 @@
 static const struct {
     const char *op;
     hone_host_reference *compute;
-} host_references[] = { { "gemm/basic", hone_gemm_reference } };
+} host_references[] = {
+    { "gemm/basic", hone_gemm_reference },   { "gemm/optimized", hone_gemm_reference },
+    { "gemm/grouped", hone_gemm_reference }, { "gemm/grouped_slice_m", hone_gemm_reference },
+    { "gemm/quant", hone_gemm_reference },   { "gemm/gelu", hone_gemm_reference },
+};
 
 struct oracle {
     struct hone_stage *stage;
@@ -67,15 +71,21 @@ static bool any(const struct hone_operation *op, bool (*test)(const struct hone_
 static enum hone_status compute_on_host(struct oracle *oracle, struct hone_error *err)
 {
     const struct hone_operation *op = oracle->plan->op;
-    struct hone_host_call call = { .problem = oracle->filler.binding.problem, .plan = oracle->plan };
+    const struct hone_dataset *data = &oracle->stage->data;
+    struct hone_host_call call = { .problem = oracle->filler.binding.problem,
+                                   .plan = oracle->plan,
+                                   .sample = &data->sample };
     for (size_t i = 0; i < op->arg_count; i++) {
         call.inputs[i] = is_input(&op->args[i]) ? view_of(oracle, i, false) : NULL;
         call.outputs[i] = hone_arg_is_output(&op->args[i]) ? view_of(oracle, i, true) : NULL;
+        if (call.outputs[i] && !hone_dataset_is_sampled(data)) /* Padding must stay as it was. */
+            memcpy(call.outputs[i], view_of(oracle, i, false), oracle->plan->args[i].bytes);
     }
     HONE_TRY(oracle->host(&call, err));
     for (size_t i = 0; i < op->arg_count; i++) {
         oracle->facts[i].reduction = call.reduction;
         oracle->facts[i].magnitude = call.magnitude;
+        oracle->facts[i].rounds_once = oracle->stage->device->info.simulated;
     }
     return HONE_OK;
 }
@@ -135,6 +145,27 @@ static void survey_output(struct oracle *oracle, size_t position)
     facts->produced = facts->survey.finite + facts->survey.infinite - earlier;
 }
 
+struct surveyed {
+    struct hone_survey *survey;
+    enum hone_dtype dtype;
+    const unsigned char *data;
+};
+
+static bool survey_run(void *context, struct hone_run run)
+{
+    const struct surveyed *output = context;
+    hone_survey_add(output->survey, output->dtype, output->data + run.first * hone_dtypes[output->dtype].size,
+                    run.count, 0);
+    return true;
+}
+
+static void survey_sample(struct oracle *oracle, size_t position)
+{
+    struct surveyed output = { &oracle->facts[position].survey, oracle->plan->args[position].dtype,
+                               view_of(oracle, position, true) };
+    hone_dataset_walk(&oracle->stage->data, position, survey_run, &output);
+}
+
 /* Leaves one draw of the filler's set in the dataset, and adds it to the facts. A failed run fails the outcome. */
 static enum hone_status compute(struct oracle *oracle, bool *changed, struct hone_error *err)
 {
@@ -146,7 +177,7 @@ static enum hone_status compute(struct oracle *oracle, bool *changed, struct hon
     HONE_TRY(oracle->host ? compute_on_host(oracle, err) : compute_declared(oracle, err));
     for (size_t i = 0; i < plan->op->arg_count; i++)
         if (hone_arg_is_output(&plan->op->args[i]) && hone_dtypes[plan->args[i].dtype].epsilon > 0)
-            survey_output(oracle, i);
+            (hone_dataset_is_sampled(&oracle->stage->data) ? survey_sample : survey_output)(oracle, i);
     return HONE_OK;
 }
 

@@ -122,9 +122,46 @@ static bool inspect_unchanged(struct hone_stage *stage, struct hone_instance *in
                              format_element(view->dtype, comparison.first.got).text, comparison.differing, view->count);
 }
 
+/* One argument, a run of its elements at a time. */
+struct inspection {
+    struct hone_stage *stage;
+    struct hone_instance *instance;
+    enum hone_input_set set;
+    size_t position;
+    struct hone_comparison comparison; /* of an output */
+};
+
+static struct stretch stretch_of(const struct inspection *inspection, struct hone_run run)
+{
+    const struct hone_plan_arg *view = &inspection->stage->data.plan.args[inspection->position];
+    size_t size = hone_dtypes[view->dtype].size, start = view->offset + run.first * size;
+    return (struct stretch){ start, start + run.count * size, (int)inspection->position };
+}
+
+static bool inspect_input_run(void *context, struct hone_run run)
+{
+    const struct inspection *inspection = context;
+    return inspect_unchanged(inspection->stage, inspection->instance, inspection->set,
+                             inspection->stage->data.plan.op->args[inspection->position].storage,
+                             stretch_of(inspection, run));
+}
+
+static bool inspect_sampled_inputs(struct hone_stage *stage, struct hone_instance *instance, enum hone_input_set set)
+{
+    struct inspection inspection = { .stage = stage, .instance = instance, .set = set };
+    for (const struct hone_operation *op = stage->data.plan.op; inspection.position < op->arg_count;
+         inspection.position++)
+        if (!hone_arg_is_output(&op->args[inspection.position]) &&
+            !hone_dataset_walk(&stage->data, inspection.position, inspect_input_run, &inspection))
+            return false;
+    return true;
+}
+
 bool hone_inspect_inputs(struct hone_stage *stage, struct hone_instance *instance, enum hone_input_set set)
 {
     const struct hone_plan *plan = &stage->data.plan;
+    if (hone_dataset_is_sampled(&stage->data))
+        return inspect_sampled_inputs(stage, instance, set);
     for (size_t storage = 0; storage < plan->op->storage_count; storage++) {
         for (size_t start = 0; stage->data.initial[storage] && start < plan->storages[storage].bytes;) {
             struct stretch stretch = stretch_at(plan, storage, start);
@@ -159,22 +196,42 @@ static bool report_output(const char *name, const struct hone_comparison *compar
                              whole_inputs ? " (on whole-number inputs)" : "");
 }
 
+static bool compare_output_run(void *context, struct hone_run run)
+{
+    struct inspection *inspection = context;
+    const struct hone_dataset *data = &inspection->stage->data;
+    struct hone_comparison *comparison = &inspection->comparison;
+    struct stretch stretch = stretch_of(inspection, run);
+    size_t storage = data->plan.op->args[inspection->position].storage, seen = comparison->seen;
+    bool agreed = comparison->differing == 0;
+    if (!scan(inspection->stage, inspection->instance, storage, HONE_GUARD_BYTES + stretch.start,
+              hone_dataset_expected(data, inspection->set, storage) + stretch.start, stretch.end - stretch.start,
+              comparison))
+        return false;
+    if (agreed && comparison->differing > 0)
+        comparison->first.index = run.first + (comparison->first.index - seen);
+    return true;
+}
+
 bool hone_inspect_outputs(struct hone_stage *stage, struct hone_instance *instance, enum hone_input_set set)
 {
     const struct hone_dataset *data = &stage->data;
     for (size_t i = 0; i < data->plan.op->arg_count; i++) {
         const struct hone_arg *arg = &data->plan.op->args[i];
-        const struct hone_plan_arg *view = &data->plan.args[i];
+        enum hone_dtype dtype = data->plan.args[i].dtype;
         if (!hone_arg_is_output(arg))
             continue;
-        struct hone_comparison comparison = { .dtype = view->dtype,
-                                              .bound = &data->header->bounds[set][i],
-                                              .poison = hone_poison(view->dtype, set) };
-        if (!scan(stage, instance, arg->storage, HONE_GUARD_BYTES + view->offset,
-                  hone_dataset_expected(data, set, arg->storage) + view->offset, view->bytes, &comparison))
+        struct inspection inspection = {
+            stage,
+            instance,
+            set,
+            i,
+            { .dtype = dtype, .bound = &data->header->bounds[set][i], .poison = hone_poison(dtype, set) },
+        };
+        if (!hone_dataset_walk(data, i, compare_output_run, &inspection))
             return false;
-        if (comparison.differing > 0)
-            return report_output(arg->name, &comparison, set == HONE_SET_WHOLE, instance->outcome);
+        if (inspection.comparison.differing > 0)
+            return report_output(arg->name, &inspection.comparison, set == HONE_SET_WHOLE, instance->outcome);
     }
     return true;
 }

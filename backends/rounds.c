@@ -11,14 +11,29 @@
 #define STEADY_RUNS 3
 #define STEADY_GAIN 0.98
 
+struct session {
+    const struct hone_contest *contest;
+    const struct hone_schedule *schedule;
+    double run_seconds; /* the sum of what runs have reported */
+};
+
 static bool is_running(const struct hone_contest *contest, size_t candidate)
 {
     return contest->outcomes[candidate].status == HONE_TRIAL_OK && !contest->worker->spent;
 }
 
-static bool run(const struct hone_contest *contest, size_t candidate, double *ns)
+static double now(const struct session *session)
 {
-    return contest->run(contest->context, candidate, ns, &contest->outcomes[candidate]);
+    return session->schedule->simulated ? session->run_seconds : hone_now();
+}
+
+static bool run(struct session *session, size_t candidate, double *ns)
+{
+    const struct hone_contest *contest = session->contest;
+    if (!contest->run(contest->context, candidate, ns, &contest->outcomes[candidate]))
+        return false;
+    session->run_seconds += *ns * 1e-9;
+    return true;
 }
 
 /* Infinite without samples. */
@@ -30,39 +45,45 @@ static double fastest(const struct hone_samples *samples)
     return ns;
 }
 
-/* Runs a candidate until it stops getting faster. A long first run is kept as the first round's sample. */
-static void warm_up(const struct hone_contest *contest, size_t candidate, double cutoff_ns)
+/* Runs a candidate until it stops getting faster. Gains count from the last one that was large enough, so that a
+ * clock that rises by little in each run is noticed. A long first run is kept as the first round's sample. */
+static void warm_up(struct session *session, size_t candidate)
 {
-    double best, ns;
-    if (!run(contest, candidate, &best))
+    double cutoff_ns = session->schedule->cutoff_ns, best, ns;
+    if (!run(session, candidate, &best))
         return;
     if (best >= LONG_RUN_NS) {
-        hone_outcome_add_sample(&contest->outcomes[candidate], best);
+        hone_outcome_add_sample(&session->contest->outcomes[candidate], best);
         return;
     }
-    double start = hone_now() - best * 1e-9;
+    double start = now(session) - best * 1e-9, gained_at = 0;
     for (unsigned steady = 0;;) {
-        double elapsed = hone_now() - start;
-        if (elapsed + best * 1e-9 > MAX_WARM_UP_SECONDS || (steady >= STEADY_RUNS && elapsed >= MIN_WARM_UP_SECONDS))
+        double elapsed = now(session) - start;
+        if (elapsed + best * 1e-9 > MAX_WARM_UP_SECONDS ||
+            (steady >= STEADY_RUNS && elapsed - gained_at >= MIN_WARM_UP_SECONDS))
             return;
-        if (!run(contest, candidate, &ns))
+        if (!run(session, candidate, &ns))
             return;
-        bool gained = ns < STEADY_GAIN * best;
-        best = fmin(best, ns);
-        if (!gained && cutoff_ns > 0 && best > 2 * cutoff_ns && elapsed >= MIN_WARM_UP_SECONDS)
+        if (ns < STEADY_GAIN * best) {
+            best = ns;
+            gained_at = elapsed;
+            steady = 0;
+            continue;
+        }
+        if (cutoff_ns > 0 && best > 2 * cutoff_ns && elapsed >= MIN_WARM_UP_SECONDS)
             return;
-        steady = gained ? 0 : steady + 1;
+        steady++;
     }
 }
 
-static void take_sample(const struct hone_contest *contest, size_t candidate, bool follows_another)
+static void take_sample(struct session *session, size_t candidate, bool follows_another)
 {
-    struct hone_outcome *outcome = &contest->outcomes[candidate];
+    struct hone_outcome *outcome = &session->contest->outcomes[candidate];
     bool is_short = outcome->samples.count == 0 || fastest(&outcome->samples) < SHORT_RUN_NS;
     double ns;
-    if (follows_another && is_short && !run(contest, candidate, &ns))
+    if (follows_another && is_short && !run(session, candidate, &ns))
         return;
-    if (run(contest, candidate, &ns))
+    if (run(session, candidate, &ns))
         hone_outcome_add_sample(outcome, ns);
 }
 
@@ -79,22 +100,23 @@ static bool has_contender(const struct hone_contest *contest, double cutoff_ns)
 
 void hone_take_rounds(const struct hone_contest *contest, const struct hone_schedule *schedule)
 {
+    struct session session = { contest, schedule, 0 };
     size_t previous = 0;
     for (size_t i = 0; i < contest->count; i++) {
         if (is_running(contest, i)) {
-            warm_up(contest, i, schedule->cutoff_ns);
+            warm_up(&session, i);
             previous = i;
         }
     }
 
-    double start = hone_now();
+    double start = now(&session);
     for (size_t round = 0; round < schedule->max_rounds && has_contender(contest, schedule->cutoff_ns); round++) {
-        if (round >= schedule->min_rounds && hone_now() - start >= schedule->seconds)
+        if (round >= schedule->min_rounds && now(&session) - start >= schedule->seconds)
             break;
         for (size_t turn = 0; turn < contest->count; turn++) {
             size_t i = (round + turn) % contest->count;
             if (is_running(contest, i) && contest->outcomes[i].samples.count <= round) {
-                take_sample(contest, i, i != previous);
+                take_sample(&session, i, i != previous);
                 previous = i;
             }
         }

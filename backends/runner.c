@@ -15,6 +15,7 @@ void *hone_runner_open(struct hone_device *device, struct hone_device_info *info
         return NULL;
     }
     stage->device = stage->arena.device = device;
+    device->sample = &stage->data.sample;
     *info = device->info;
     return stage;
 }
@@ -42,7 +43,7 @@ enum hone_status hone_runner_check(void *state, const struct hone_binding *confi
     /* The timed set goes last, so that a timing finds it on the device. */
     if (instance.program && (stage->data.header->set_count == 1 || check_set(stage, &instance, HONE_SET_WHOLE)) &&
         check_set(stage, &instance, HONE_SET_RANDOM)) {
-        outcome->verified = HONE_VERIFIED_FULL;
+        outcome->verified = hone_dataset_is_sampled(&stage->data) ? HONE_VERIFIED_SAMPLED : HONE_VERIFIED_FULL;
         stage->holds_timed_inputs = true;
     }
     hone_stage_release(stage, &instance);

@@ -49,15 +49,46 @@ static bool write_pattern(struct hone_stage *stage, struct hone_instance *instan
     return true;
 }
 
+struct upload {
+    struct hone_stage *stage;
+    struct hone_instance *instance;
+    const unsigned char *image; /* from its first guard */
+    size_t storage;
+    const struct hone_plan_arg *view;
+};
+
+static bool upload_bytes(const struct upload *upload, size_t offset, size_t bytes)
+{
+    return write_slot(upload->stage, upload->instance, upload->storage, offset, upload->image + offset, bytes);
+}
+
+static bool upload_run(void *context, struct hone_run run)
+{
+    const struct upload *upload = context;
+    size_t size = hone_dtypes[upload->view->dtype].size;
+    return upload_bytes(upload, HONE_GUARD_BYTES + upload->view->offset + run.first * size, run.count * size);
+}
+
+static bool upload_storage(struct hone_stage *stage, struct hone_instance *instance, enum hone_input_set set,
+                           size_t storage)
+{
+    const struct hone_dataset *data = &stage->data;
+    size_t bytes = data->plan.storages[storage].bytes, position = hone_storage_edge(&data->plan, storage, false);
+    struct upload upload = { stage, instance, hone_dataset_initial(data, set, storage) - HONE_GUARD_BYTES, storage,
+                             &data->plan.args[position] };
+    if (!hone_dataset_is_sampled(data))
+        return upload_bytes(&upload, 0, bytes + 2 * HONE_GUARD_BYTES);
+    return upload_bytes(&upload, 0, HONE_GUARD_BYTES) && hone_dataset_walk(data, position, upload_run, &upload) &&
+           upload_bytes(&upload, HONE_GUARD_BYTES + bytes, HONE_GUARD_BYTES);
+}
+
 bool hone_stage_upload_shared(struct hone_stage *stage, struct hone_instance *instance, enum hone_input_set set)
 {
     const struct hone_dataset *data = &stage->data;
     hone_worker_enter(stage->device->worker, HONE_PHASE_HOST);
     stage->holds_timed_inputs = false;
     for (size_t storage = 0; storage < data->plan.op->storage_count; storage++)
-        if (data->initial[storage] &&
-            !write_slot(stage, instance, storage, 0, hone_dataset_initial(data, set, storage) - HONE_GUARD_BYTES,
-                        data->plan.storages[storage].bytes + 2 * HONE_GUARD_BYTES))
+        if (data->initial[storage] && !upload_storage(stage, instance, set, storage))
             return false;
     return true;
 }
@@ -83,8 +114,9 @@ bool hone_stage_upload_workspace(struct hone_stage *stage, struct hone_instance 
             continue;
         enum hone_dtype dtype = plan->args[hone_storage_edge(plan, storage, false)].dtype;
         uint64_t guard = hone_guard_pattern(dtype, slot);
+        size_t poisoned = hone_dataset_is_sampled(&stage->data) ? MIN(bytes, NOTICEABLE_BYTES) : bytes;
         if (!write_pattern(stage, instance, slot, 0, HONE_GUARD_BYTES, guard) ||
-            !write_pattern(stage, instance, slot, HONE_GUARD_BYTES, bytes, hone_poison(dtype, set)) ||
+            !write_pattern(stage, instance, slot, HONE_GUARD_BYTES, poisoned, hone_poison(dtype, set)) ||
             !write_pattern(stage, instance, slot, HONE_GUARD_BYTES + bytes, HONE_GUARD_BYTES, guard))
             return false;
     }

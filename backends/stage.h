@@ -38,7 +38,8 @@ enum hone_status hone_stage_load(struct hone_stage *stage, const struct hone_bin
 void hone_stage_prepare(struct hone_stage *stage, struct hone_instance *instances, size_t count);
 void hone_stage_release(struct hone_stage *stage, struct hone_instance *instance);
 
-/* These write every byte that a run can see, guards included. */
+/* These write every byte that a run can see, guards included; where a sample is checked, only the guards, the sample
+ * and the start of a workspace. */
 bool hone_stage_upload_shared(struct hone_stage *stage, struct hone_instance *instance, enum hone_input_set set);
 bool hone_stage_upload_workspace(struct hone_stage *stage, struct hone_instance *instance, enum hone_input_set set);
 

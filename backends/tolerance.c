@@ -4,6 +4,7 @@
 #include <math.h>
 
 #define HALF_PRECISION_LIMIT (1.0 / 32)
+#define FP16_SMALLEST 0x1p-24 /* the step between its subnormals, which no relative bound covers */
 #define EXACT_CAP 0.25
 #define EXACT_EVIDENCE_BITS 8
 
@@ -61,12 +62,14 @@ enum hone_status hone_tolerance_derive(const struct hone_binding *lead, const st
     /* Rounding errors add up like a random walk. */
     double growth = sqrt(fmax(reduction, 1));
     double spread = 16 * accumulator_epsilon(plan) * growth;
-    if (epsilon > FLT_EPSILON) /* The kernel may compute in its output's precision. */
+    double working_epsilon = facts->rounds_once ? FLT_EPSILON : epsilon;
+    if (working_epsilon > FLT_EPSILON) /* The kernel may compute in its output's precision. */
         spread += fmin(2 * epsilon * growth, HALF_PRECISION_LIMIT);
 
-    bool capped = !tolerance->absolute && !tolerance->relative && is_exact(facts, epsilon);
+    bool capped = !tolerance->absolute && !tolerance->relative && is_exact(facts, working_epsilon);
     *bound = (struct hone_bound){
-        .absolute = spread * fmax(hone_survey_rms(&facts->survey), facts->magnitude),
+        .absolute = spread * fmax(hone_survey_rms(&facts->survey), facts->magnitude) +
+                    (plan->args[position].dtype == HONE_FP16 ? FP16_SMALLEST : 0),
         .relative = spread + 2 * epsilon,
         .cap = capped ? EXACT_CAP : INFINITY,
     };

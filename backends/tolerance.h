@@ -12,6 +12,7 @@ struct hone_output_facts {
     size_t produced;           /* how many of them in one draw; 0 stands for the whole output */
     double magnitude;          /* the least that counts as typical */
     double reduction;          /* from a host reference, else 0 */
+    bool rounds_once;          /* every kernel is known to compute in fp32, whatever the output's dtype */
 };
 
 /* The bound for the output at `position`. `plan` has the inputs and outputs of `lead`. */

@@ -3,10 +3,12 @@
 #define HONE_OPS_REFERENCE_H
 
 #include "core/plan.h"
+#include "ops/gemm/sample.h"
 
 struct hone_host_call {
     const struct hone_problem *problem;
-    const struct hone_plan *plan; /* of the signature's inputs and outputs */
+    const struct hone_plan *plan;     /* of the signature's inputs and outputs */
+    const struct hone_sample *sample; /* the only elements to read and write, if it has windows */
 
     /* By argument position, or NULL. A read-write argument has both. */
     const void *inputs[HONE_MAX_ARGS];
@@ -16,9 +18,13 @@ struct hone_host_call {
     double reduction, magnitude;
 };
 
-/* Writes every element of every output. */
+/* Writes every element of every output. The padding of a layout is neither read nor written. */
 typedef enum hone_status hone_host_reference(struct hone_host_call *call, struct hone_error *err);
 
+/* Serves every subkind of ops/gemm_family.h. */
 hone_host_reference hone_gemm_reference;
+
+/* The same for a GEMM whose arguments are known to fit it. The call's problem and plan are not used. */
+enum hone_status hone_gemm_compute(const struct hone_gemm *gemm, struct hone_host_call *call, struct hone_error *err);
 
 #endif

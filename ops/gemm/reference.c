@@ -1,4 +1,5 @@
-/* C = A B in double precision, a panel at a time, so that any dtype works in bounded memory. */
+/* The GEMM family in double precision, a panel at a time, so that any dtype and layout works in bounded memory. Sums of
+ * products of 8-bit integers are exact there. */
 #include "ops/reference.h"
 
 #include <cblas.h>
@@ -9,107 +10,122 @@
 
 #define TILE 1024 /* rows and columns of C */
 #define DEPTH 256
+#define SURVEYED 1024
 
-struct matrix {
-    size_t position, rows, columns;
-    enum hone_dtype dtype;
-    bool by_row;
+struct product {
+    const struct hone_gemm *gemm;
+    struct hone_host_call *call;
+    double a[TILE * DEPTH], b[DEPTH * TILE], c[TILE * TILE];
+    double scales[TILE], token_scales[TILE];
 };
-
-/* A block of a matrix as runs of adjacent elements. Its panel holds the same runs without the gaps. */
-struct block {
-    size_t first, stride, runs, length;
-};
-
-static enum hone_status find_matrix(const struct hone_host_call *call, const char *name, int64_t rows, int64_t columns,
-                                    bool output, struct matrix *matrix, struct hone_error *err)
-{
-    const struct hone_operation *op = call->plan->op;
-    struct hone_tensor tensor = { .layout = HONE_ROW };
-    size_t position = 0, count;
-    hone_problem_tensor(call->problem, name, &tensor);
-    if (tensor.layout != HONE_ROW && tensor.layout != HONE_COLUMN)
-        return hone_fail(err, HONE_UNSUPPORTED, "the GEMM reference takes row and column layouts, but %s is %s", name,
-                         hone_layout_names[tensor.layout]);
-    while (position < op->arg_count && strcmp(op->args[position].name, name) != 0)
-        position++;
-    if (position == op->arg_count || !(output ? call->outputs[position] : call->inputs[position]) ||
-        __builtin_mul_overflow(rows, columns, &count) || call->plan->args[position].count != count)
-        return hone_fail(err, HONE_INVALID, "gemm/basic needs an %s %s of %lld by %lld elements",
-                         output ? "output" : "input", name, (long long)rows, (long long)columns);
-    *matrix = (struct matrix){ position, (size_t)rows, (size_t)columns, call->plan->args[position].dtype,
-                               tensor.layout == HONE_ROW };
-    return HONE_OK;
-}
-
-static struct block block_of(const struct matrix *matrix, size_t row, size_t column, size_t rows, size_t columns)
-{
-    if (matrix->by_row)
-        return (struct block){ row * matrix->columns + column, matrix->columns, rows, columns };
-    return (struct block){ column * matrix->rows + row, matrix->rows, columns, rows };
-}
-
-static void load(const struct hone_host_call *call, const struct matrix *matrix, struct block block, double *panel)
-{
-    for (size_t run = 0; run < block.runs; run++)
-        hone_dtype_load(matrix->dtype, call->inputs[matrix->position], block.first + run * block.stride, block.length,
-                        panel + run * block.length);
-}
 
 /* From the first elements: a tolerance needs no more than the scale. */
-static double rms(const struct hone_host_call *call, const struct matrix *matrix)
+static double rms(const double *values, size_t count)
 {
-    double values[1024];
-    size_t count = MIN(matrix->rows * matrix->columns, HONE_COUNT(values));
-    hone_dtype_load(matrix->dtype, call->inputs[matrix->position], 0, count, values);
+    count = MIN(count, SURVEYED);
     return cblas_dnrm2((int)count, values, 1) / sqrt((double)count);
 }
 
-struct product {
-    struct matrix a, b, c;
-    double *a_panel, *b_panel, *c_panel;
-};
-
-static void multiply_tile(const struct hone_host_call *call, const struct product *p, size_t row, size_t column)
+static bool by_row(const struct hone_patch *patch)
 {
-    size_t rows = MIN(TILE, p->c.rows - row), columns = MIN(TILE, p->c.columns - column);
-    struct block c = block_of(&p->c, row, column, rows, columns);
-    for (size_t k = 0; k < p->a.columns; k += DEPTH) {
-        size_t depth = MIN(DEPTH, p->a.columns - k);
-        struct block a = block_of(&p->a, row, k, rows, depth), b = block_of(&p->b, k, column, depth, columns);
-        load(call, &p->a, a, p->a_panel);
-        load(call, &p->b, b, p->b_panel);
-        cblas_dgemm(p->c.by_row ? CblasRowMajor : CblasColMajor, p->a.by_row == p->c.by_row ? CblasNoTrans : CblasTrans,
-                    p->b.by_row == p->c.by_row ? CblasNoTrans : CblasTrans, (int)rows, (int)columns, (int)depth, 1,
-                    p->a_panel, (int)a.length, p->b_panel, (int)b.length, k == 0 ? 0 : 1, p->c_panel, (int)c.length);
+    return hone_runs_along_rows(patch->matrix.tensor.layout);
+}
+
+static int pitch(const struct hone_patch *patch)
+{
+    return (int)(by_row(patch) ? patch->cols : patch->rows);
+}
+
+/* Returns the typical size of an element of the product. */
+static double multiply(struct product *p, struct hone_window tile, const struct hone_patch *c)
+{
+    struct hone_patch a = hone_window_patch(p->gemm, tile, HONE_GEMM_A);
+    struct hone_patch b = hone_window_patch(p->gemm, tile, HONE_GEMM_B);
+    size_t depths = a.cols;
+    double term = 0;
+    if (depths == 0)
+        memset(p->c, 0, tile.rows * tile.cols * sizeof *p->c);
+    for (size_t done = 0; done < depths; done += DEPTH, a.col += DEPTH, b.row += DEPTH) {
+        a.cols = b.rows = MIN(DEPTH, depths - done);
+        hone_patch_load(&a, p->call->inputs[HONE_GEMM_A], p->a);
+        hone_patch_load(&b, p->call->inputs[HONE_GEMM_B], p->b);
+        cblas_dgemm(by_row(c) ? CblasRowMajor : CblasColMajor, by_row(&a) == by_row(c) ? CblasNoTrans : CblasTrans,
+                    by_row(&b) == by_row(c) ? CblasNoTrans : CblasTrans, (int)tile.rows, (int)tile.cols, (int)a.cols, 1,
+                    p->a, pitch(&a), p->b, pitch(&b), done == 0 ? 0 : 1, p->c, pitch(c));
+        if (done == 0)
+            term = rms(p->a, a.rows * a.cols) * rms(p->b, b.rows * b.cols);
     }
-    for (size_t run = 0; run < c.runs; run++)
-        hone_dtype_store(p->c.dtype, call->outputs[p->c.position], c.first + run * c.stride, c.length,
-                         p->c_panel + run * c.length);
+    p->call->reduction = fmax(p->call->reduction, (double)depths);
+    return sqrt((double)depths) * term;
+}
+
+/* Returns the typical factor. */
+static double apply_scales(struct product *p, struct hone_window tile, const struct hone_patch *c)
+{
+    struct hone_patch scales = hone_window_patch(p->gemm, tile, HONE_GEMM_SCALE);
+    struct hone_patch token_scales = hone_window_patch(p->gemm, tile, HONE_GEMM_TOKEN_SCALE);
+    size_t down = by_row(c) ? tile.cols : 1, across = by_row(c) ? 1 : tile.rows;
+    hone_patch_load(&scales, p->call->inputs[HONE_GEMM_SCALE], p->scales);
+    hone_patch_load(&token_scales, p->call->inputs[HONE_GEMM_TOKEN_SCALE], p->token_scales);
+    for (size_t i = 0; i < tile.rows; i++)
+        for (size_t j = 0; j < tile.cols; j++)
+            p->c[i * down + j * across] *= p->scales[j] * p->token_scales[i];
+    return rms(p->scales, tile.cols) * rms(p->token_scales, tile.rows);
+}
+
+static void apply_gelu(double *values, size_t count)
+{
+    for (double *x = values; x < values + count; x++)
+        *x /= 1 + exp(-1.595769 * (*x + 0.044715 * *x * *x * *x));
+}
+
+static void compute_tile(struct product *p, struct hone_window tile)
+{
+    struct hone_patch c = hone_window_patch(p->gemm, tile, HONE_GEMM_C);
+    double magnitude = multiply(p, tile, &c);
+    if (p->gemm->subkind == HONE_GEMM_QUANT)
+        magnitude *= apply_scales(p, tile, &c);
+    if (p->gemm->subkind == HONE_GEMM_GELU)
+        apply_gelu(p->c, tile.rows * tile.cols);
+    hone_patch_store(&c, p->call->outputs[HONE_GEMM_C], p->c);
+    p->call->magnitude = fmax(p->call->magnitude, magnitude);
+}
+
+static void compute_window(struct product *p, struct hone_window window)
+{
+    for (size_t i = 0; i < window.rows; i += TILE)
+        for (size_t j = 0; j < window.cols; j += TILE)
+            compute_tile(p, (struct hone_window){ window.group, window.row + i, window.col + j,
+                                                  MIN(TILE, window.rows - i), MIN(TILE, window.cols - j) });
+}
+
+enum hone_status hone_gemm_compute(const struct hone_gemm *gemm, struct hone_host_call *call, struct hone_error *err)
+{
+    size_t window_count = call->sample ? call->sample->window_count : 0;
+    struct product *p = malloc(sizeof *p);
+    if (!p)
+        return hone_no_memory(err);
+    p->gemm = gemm;
+    p->call = call;
+    call->reduction = call->magnitude = 0;
+    for (size_t i = 0; i < window_count; i++)
+        compute_window(p, call->sample->windows[i]);
+    for (size_t group = 0; window_count == 0 && group < gemm->group_count; group++) {
+        struct hone_gemm_group share = hone_gemm_group(gemm, group);
+        compute_window(p, (struct hone_window){ group, share.row, 0, share.rows, gemm->n });
+    }
+    free(p);
+    return HONE_OK;
 }
 
 enum hone_status hone_gemm_reference(struct hone_host_call *call, struct hone_error *err)
 {
-    struct product p;
-    int64_t m, n, k;
-    if (!hone_problem_size(call->problem, "m", &m) || !hone_problem_size(call->problem, "n", &n) ||
-        !hone_problem_size(call->problem, "k", &k))
-        return hone_fail(err, HONE_INVALID, "gemm/basic needs the sizes m, n and k");
-    HONE_TRY(find_matrix(call, "A", m, k, false, &p.a, err));
-    HONE_TRY(find_matrix(call, "B", k, n, false, &p.b, err));
-    HONE_TRY(find_matrix(call, "C", m, n, true, &p.c, err));
-
-    p.a_panel = malloc(sizeof(double) * TILE * (2 * DEPTH + TILE));
-    if (!p.a_panel)
-        return hone_no_memory(err);
-    p.b_panel = p.a_panel + (size_t)TILE * DEPTH;
-    p.c_panel = p.b_panel + (size_t)TILE * DEPTH;
-    for (size_t row = 0; row < p.c.rows; row += TILE)
-        for (size_t column = 0; column < p.c.columns; column += TILE)
-            multiply_tile(call, &p, row, column);
-    free(p.a_panel);
-
-    call->reduction = (double)k;
-    call->magnitude = sqrt((double)k) * rms(call, &p.a) * rms(call, &p.b);
-    return HONE_OK;
+    struct hone_gemm gemm;
+    enum hone_status status = hone_gemm_read(call->problem, &gemm, err);
+    if (status == HONE_OK)
+        status = hone_gemm_check_args(&gemm, call->plan, err);
+    if (status == HONE_OK)
+        status = hone_gemm_compute(&gemm, call, err);
+    hone_gemm_clear(&gemm);
+    return status;
 }

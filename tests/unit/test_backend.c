@@ -1,6 +1,6 @@
 /* The conformance suite: every device in `targets` goes through the real worker. A kernel takes its MODE as an
  * argument where it can, so that the configs of a test share one build. */
-#include "core/trial.h"
+#include "backends/backend.h"
 #include "ops/builtin.h"
 #include "tests/support/home.h"
 #include "tests/support/worker_link.h"
@@ -10,10 +10,21 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+/* Each selects a group of tests. */
+enum capability {
+    RUNS_GEMM = 1,     /* it has a built-in gemm/basic */
+    BUILDS_OPENCL = 2, /* it runs the OpenCL C of an operation file */
+    PREDICTS = 4,      /* its times are simulated, and need no data */
+};
+
 static const struct target {
-    const char *device;
-    bool builds_opencl;
-} targets[] = { { "opencl:0", true }, { "command:0", false } }, *target;
+    const char *backend, *device;
+    unsigned capabilities;
+} targets[] = {
+    { "opencl", "opencl:0", RUNS_GEMM | BUILDS_OPENCL },
+    { "sim", "sim:910b2", RUNS_GEMM | PREDICTS },
+    { "command", "command:0", 0 },
+}, *target;
 
 static struct worker_link worker;
 static int shared_fd;
@@ -344,11 +355,98 @@ static void losing_the_last_of_500000_terms_is_caught(void **state)
     check_gemm(1, 1, "wrong", "within 0.25");
 }
 
+static void every_back_end_is_a_target(void **state)
+{
+    assert_int_equal(hone_backend_count, HONE_COUNT(targets));
+    assert_string_equal(hone_backends[target - targets]->name, target->backend);
+}
+
+static const cJSON *load_builtin(long m, long n, long k)
+{
+    return load(print_json(hone_builtin_signature("gemm/basic", target->backend)->document),
+                format("{'shape': {'m': %ld, 'n': %ld, 'k': %ld}}", m, n, k));
+}
+
+static void a_reference_serves_other_workers_but_no_other_problem(void **state)
+{
+    result_of(load_builtin(23, 47, 65));
+    expect(worker_call(&worker, "{'do': 'reference'}"), "ok", "");
+    restart();
+    assert_string_equal(text_at(expect(worker_call(&worker, "{'do': 'check'}"), "ok", ""), "verified"), "full");
+    result_of(load_builtin(23, 47, 64));
+    assert_contains(error_of(worker_call(&worker, "{'do': 'check'}")), "no reference");
+    assert_contains(error_of(load_builtin(1 << 20, 1 << 20, 8)), "too large for");
+}
+
+static void a_bad_candidate_fails_alone(void **state)
+{
+    result_of(load_builtin(23, 47, 65));
+    expect(worker_call(&worker, "{'do': 'reference'}"), "ok", "");
+    const cJSON *reply =
+        worker_call(&worker, "{'do': 'time', 'min_rounds': 4, 'max_rounds': 4, 'candidates': [{'config': {}}, {}]}");
+    assert_string_equal(text_at(reply, "result.0.status"), "launch");
+    assert_string_equal(text_at(reply, "result.1.verified"), "none");
+    assert_int_equal(size_at(reply, "result.1.samples"), 4);
+}
+
+static struct hone_outcome time_on(const char *device)
+{
+    struct hone_outcome outcome;
+    worker_kill(&worker);
+    worker_start(&worker, getenv("HONE_HOME"), shared_fd);
+    assert_true(hone_json_flag(result_of(worker_call(&worker, "{'do': 'open', 'device': '%s'}", device)), "simulated"));
+    result_of(load_builtin(256, 512, 1024));
+    hone_outcome_from_json(
+        json_at(worker_call(&worker, "{'do': 'time', 'seconds': 0.002, 'candidates': [{}]}"), "result.0"), &outcome);
+    assert_int_equal(outcome.status, HONE_TRIAL_OK);
+    return outcome;
+}
+
+static void a_prediction_needs_no_data(void **state)
+{
+    struct hone_outcome outcome = time_on(target->device);
+    const cJSON *detail = parse_json(outcome.detail);
+    assert_int_equal(lseek(shared_fd, 0, SEEK_END), 0);
+    assert_int_equal(outcome.samples.count, 1);
+    json_at(detail, format("busy_ns.%s", text_at(detail, "bottleneck")));
+}
+
+static void noise_repeats_and_a_ramp_is_warmed_away(void **state)
+{
+    write_file("chips/noisy.json", quoted("{'like': '910b2', 'noise': {'sigma': 0.05, 'seed': 1}}"));
+    write_file("chips/ramped.json", quoted("{'like': '910b2', 'ramp': {'slowdown': 0.5, 'seconds': 0.02}}"));
+    struct hone_samples first = time_on("sim:noisy").samples, again = time_on("sim:noisy").samples;
+    assert_true(first.count > 1 && first.ns[0] != first.ns[1]);
+    assert_int_equal(first.count, again.count);
+    assert_memory_equal(first.ns, again.ns, first.count * sizeof *first.ns);
+    assert_true(time_on("sim:ramped").samples.ns[0] == time_on("sim:910b2").samples.ns[0]);
+}
+
+static void a_faulty_chip_hides_no_other(void **state)
+{
+    write_file("chips/faulty.json", "{");
+    const cJSON *reply = worker_call(&worker, "{'do': 'devices'}");
+    assert_contains(print_json(json_at(reply, "result.devices")), target->device);
+    assert_contains(text_at(reply, "result.absent.sim"), "faulty.json");
+}
+
 #define worker_test(function) cmocka_unit_test_setup_teardown(function, set_up, tear_down)
 
 int main(void)
 {
-    const struct CMUnitTest common[] = { worker_test(requests_out_of_turn_are_errors) };
+    const struct CMUnitTest common[] = {
+        cmocka_unit_test(every_back_end_is_a_target),
+        worker_test(requests_out_of_turn_are_errors),
+    };
+    const struct CMUnitTest gemm[] = {
+        worker_test(a_reference_serves_other_workers_but_no_other_problem),
+        worker_test(a_bad_candidate_fails_alone),
+    };
+    const struct CMUnitTest predicted[] = {
+        worker_test(a_prediction_needs_no_data),
+        worker_test(noise_repeats_and_a_ramp_is_warmed_away),
+        worker_test(a_faulty_chip_hides_no_other),
+    };
     const struct CMUnitTest opencl[] = {
         worker_test(a_missing_driver_names_its_remedy),
         worker_test(wrong_results_are_named),
@@ -365,7 +463,11 @@ int main(void)
     int failures = 0;
     for (target = targets; target < targets + HONE_COUNT(targets); target++) {
         failures += cmocka_run_group_tests_name(target->device, common, NULL, NULL);
-        if (target->builds_opencl)
+        if (target->capabilities & RUNS_GEMM)
+            failures += cmocka_run_group_tests_name(target->device, gemm, NULL, NULL);
+        if (target->capabilities & PREDICTS)
+            failures += cmocka_run_group_tests_name(target->device, predicted, NULL, NULL);
+        if (target->capabilities & BUILDS_OPENCL)
             failures += cmocka_run_group_tests_name(target->device, opencl, NULL, NULL);
     }
     return failures != 0;
