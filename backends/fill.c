@@ -58,7 +58,7 @@ void hone_fill_pattern(void *data, size_t bytes, uint64_t pattern)
 
 bool hone_fill_varies(const struct hone_content *content, enum hone_dtype dtype)
 {
-    return content->kind == HONE_CONTENT_RANDOM && !content->ranged && hone_dtypes[dtype].epsilon > 0;
+    return content->kind == HONE_CONTENT_RANDOM && !content->low && hone_dtypes[dtype].epsilon > 0;
 }
 
 static void draw_whole(uint64_t *state, double values[BLOCK])
@@ -71,29 +71,46 @@ static void draw_whole(uint64_t *state, double values[BLOCK])
     }
 }
 
-/* A range of integers includes both ends. */
-static void draw_uniform(const struct hone_content *content, enum hone_dtype dtype, uint64_t *state,
-                         double values[BLOCK])
+struct range {
+    double low, high; /* the latter excluded */
+};
+
+/* A declared range of integers includes both ends. Integers are otherwise small, so that sums of them do not overflow.
+ * Bytes are mostly pixels or text, whose kernels go wrong at the top bit and in saturation. */
+static enum hone_status find_range(const struct hone_filler *filler, const struct hone_content *content,
+                                   enum hone_dtype dtype, struct range *range, struct hone_error *err)
 {
     const struct hone_dtype_info *info = &hone_dtypes[dtype];
     bool whole = info->epsilon == 0;
-    double limit = whole ? SMALL_INTEGER : 1;
-    double low = fmax(content->ranged ? content->low : -limit, info->min);
-    double high = fmin(content->ranged ? content->high : limit, info->max);
-    if (whole) {
-        low = ceil(low);
-        high = floor(high) + 1;
+    double high = dtype == HONE_U8 ? info->max : whole ? SMALL_INTEGER : 1, low = -high;
+    if (content->low) {
+        HONE_TRY(hone_expr_real(content->low, filler->binding.slots, &low, err));
+        HONE_TRY(hone_expr_real(content->high, filler->binding.slots, &high, err));
     }
+    *range = (struct range){ fmax(low, info->min), fmin(high, info->max) };
+    if (whole)
+        *range = (struct range){ ceil(range->low), floor(range->high) };
+    if (!(low <= high && range->low <= range->high && isfinite(range->high - range->low)))
+        return hone_fail(err, HONE_INVALID, "cannot draw %s values from the range [%g, %g]", info->name, low, high);
+    range->high += whole;
+    return HONE_OK;
+}
+
+static void draw_uniform(struct range range, bool whole, uint64_t *state, double values[BLOCK])
+{
     for (size_t i = 0; i < BLOCK; i++)
-        values[i] = low + hone_random_unit(state) * (high - low);
+        values[i] = range.low + hone_random_unit(state) * (range.high - range.low);
     for (size_t i = 0; whole && i < BLOCK; i++)
         values[i] = floor(values[i]);
 }
 
-static void fill_random(const struct hone_filler *filler, const struct hone_content *content, size_t position,
-                        const struct hone_plan_arg *view, void *data)
+static enum hone_status fill_random(const struct hone_filler *filler, const struct hone_content *content,
+                                    size_t position, const struct hone_plan_arg *view, void *data,
+                                    struct hone_error *err)
 {
     double values[BLOCK];
+    struct range range;
+    HONE_TRY(find_range(filler, content, view->dtype, &range, err));
     uint64_t seed = content->seed;
     uint64_t place = hone_random(&seed) + position + (uint64_t)filler->draw * HONE_MAX_ARGS;
     uint64_t state = hone_random(&place);
@@ -101,9 +118,10 @@ static void fill_random(const struct hone_filler *filler, const struct hone_cont
         if (filler->set == HONE_SET_WHOLE && hone_fill_varies(content, view->dtype))
             draw_whole(&state, values);
         else
-            draw_uniform(content, view->dtype, &state, values);
+            draw_uniform(range, hone_dtypes[view->dtype].epsilon == 0, &state, values);
         hone_dtype_store(view->dtype, data, first, MIN(view->count - first, BLOCK), values);
     }
+    return HONE_OK;
 }
 
 static enum hone_status fill_expression(struct hone_filler *filler, const struct hone_expr *expr,
@@ -158,7 +176,7 @@ enum hone_status hone_fill(struct hone_filler *filler, const struct hone_content
     case HONE_CONTENT_NONE:
         break;
     case HONE_CONTENT_RANDOM:
-        fill_random(filler, content, position, view, data);
+        status = fill_random(filler, content, position, view, data, err);
         break;
     case HONE_CONTENT_EXPRESSION:
         status = fill_expression(filler, content->expr, view, data, err);

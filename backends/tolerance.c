@@ -5,6 +5,7 @@
 
 #define HALF_PRECISION_LIMIT (1.0 / 32)
 #define FP16_SMALLEST 0x1p-24 /* the step between its subnormals, which no relative bound covers */
+#define UNSEEN_REDUCTION 1024
 #define EXACT_CAP 0.25
 #define EXACT_EVIDENCE_BITS 8
 
@@ -16,13 +17,13 @@ static double accumulator_epsilon(const struct hone_plan *plan)
     return DBL_EPSILON;
 }
 
-static double guess_reduction(const struct hone_binding *lead, const struct hone_plan *plan, size_t outputs)
+static double count_inputs(const struct hone_plan *plan)
 {
     double inputs = 0;
     for (size_t i = 0; i < plan->op->arg_count; i++)
         if (hone_arg_is_shared(&plan->op->args[i]) && plan->op->args[i].fill.kind != HONE_CONTENT_NONE)
             inputs += (double)plan->args[i].count;
-    return fmax(hone_binding_flops(lead), inputs) / fmax(1, (double)outputs);
+    return inputs;
 }
 
 /* Large floats have few fractional bits, so a few of them can be whole by accident. Holding other configs to such a
@@ -56,12 +57,16 @@ enum hone_status hone_tolerance_derive(const struct hone_binding *lead, const st
     const struct hone_tolerance *tolerance = &lead->op->tolerance;
     double epsilon = hone_dtypes[plan->args[position].dtype].epsilon;
     size_t outputs = facts->produced ? facts->produced : plan->args[position].count;
-    double reduction = facts->reduction > 0 ? facts->reduction : guess_reduction(lead, plan, outputs);
+    double flops = hone_binding_flops(lead), inputs = count_inputs(plan);
+    double reduction = facts->reduction > 0 ? facts->reduction : fmax(flops, inputs) / fmax(1, (double)outputs);
     HONE_TRY(declared(lead, tolerance->reduction, &reduction, err));
+
+    /* Sizes alone do not tell an element-wise kernel from a matrix product, whose outputs share their inputs. */
+    double unseen = facts->reduction > 0 || flops > 0 || tolerance->reduction ? 1 : fmin(inputs, UNSEEN_REDUCTION);
 
     /* Rounding errors add up like a random walk. */
     double growth = sqrt(fmax(reduction, 1));
-    double spread = 16 * accumulator_epsilon(plan) * growth;
+    double spread = 16 * accumulator_epsilon(plan) * fmax(growth, sqrt(unseen));
     double working_epsilon = facts->rounds_once ? FLT_EPSILON : epsilon;
     if (working_epsilon > FLT_EPSILON) /* The kernel may compute in its output's precision. */
         spread += fmin(2 * epsilon * growth, HALF_PRECISION_LIMIT);

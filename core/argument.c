@@ -90,7 +90,19 @@ static enum hone_status parse_element_expr(struct hone_operation *op, const cJSO
     return hone_expr_from_json(&op->region, json, (struct hone_scope){ names, count }, expr, err);
 }
 
-static enum hone_status parse_content_object(const cJSON *json, struct hone_content *content, struct hone_error *err)
+/* Bounds may use the shape, as an array of indices needs. */
+static enum hone_status parse_range(struct hone_operation *op, const cJSON *range, struct hone_content *content,
+                                    struct hone_error *err)
+{
+    const cJSON *low = cJSON_GetArrayItem(range, 0), *high = cJSON_GetArrayItem(range, 1);
+    if (cJSON_GetArraySize(range) != 2 || cJSON_GetNumberValue(low) > cJSON_GetNumberValue(high))
+        return hone_fail(err, HONE_INVALID, "must be [low, high]");
+    HONE_TRY(hone_operation_expr(op, low, &content->low, err));
+    return hone_operation_expr(op, high, &content->high, err);
+}
+
+static enum hone_status parse_content_object(struct hone_operation *op, const cJSON *json, struct hone_content *content,
+                                             struct hone_error *err)
 {
     HONE_TRY(hone_json_check(json, content_fields, HONE_COUNT(content_fields), err));
     content->blob = hone_json_text(json, "blob", NULL);
@@ -105,13 +117,8 @@ static enum hone_status parse_content_object(const cJSON *json, struct hone_cont
         return hone_fail(err, HONE_INVALID, "'seed' must be an integer");
     content->kind = HONE_CONTENT_RANDOM;
     content->seed = seed ? (uint64_t)(int64_t)seed->valuedouble : 0;
-    content->ranged = cJSON_IsArray(range);
-    if (!content->ranged)
-        return HONE_OK;
-    content->low = cJSON_GetNumberValue(cJSON_GetArrayItem(range, 0));
-    content->high = cJSON_GetNumberValue(cJSON_GetArrayItem(range, 1));
-    if (cJSON_GetArraySize(range) != 2 || !(content->low <= content->high && content->high - content->low < 1e300))
-        return hone_fail(err, HONE_INVALID, "'random' must be [low, high]");
+    if (cJSON_IsArray(range))
+        HONE_TRY_IN(parse_range(op, range, content, err), err, "random");
     return HONE_OK;
 }
 
@@ -121,7 +128,7 @@ static enum hone_status parse_content(struct hone_operation *op, const cJSON *js
     if (!json)
         return HONE_OK;
     if (cJSON_IsObject(json))
-        return parse_content_object(json, content, err);
+        return parse_content_object(op, json, content, err);
     bool random = cJSON_IsString(json) && strcasecmp(json->valuestring, "random") == 0;
     content->kind = random ? HONE_CONTENT_RANDOM : HONE_CONTENT_EXPRESSION;
     return random ? HONE_OK : parse_element_expr(op, json, with_inputs, &content->expr, err);
@@ -171,7 +178,8 @@ static enum hone_status parse_buffer(struct registry *registry, const cJSON *jso
     if (arg->fill.kind == HONE_CONTENT_NONE && (access == HONE_READ || access == HONE_READ_WRITE))
         arg->fill.kind = HONE_CONTENT_RANDOM;
     if (hone_arg_is_shared(arg) &&
-        (hone_expr_params(arg->size) | hone_expr_params(arg->offset) | hone_expr_params(arg->fill.expr)))
+        (hone_expr_params(arg->size) | hone_expr_params(arg->offset) | hone_expr_params(arg->fill.expr) |
+         hone_expr_params(arg->fill.low) | hone_expr_params(arg->fill.high)))
         return hone_fail(err, HONE_INVALID,
                          "all configs share the inputs and outputs, so their size, offset and fill cannot depend on a "
                          "parameter; for scratch memory use \"access\": \"workspace\"");

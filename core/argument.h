@@ -20,15 +20,14 @@ extern const char *const hone_access_names[HONE_ACCESS_COUNT];
 
 enum hone_content_kind {
     HONE_CONTENT_NONE,
-    HONE_CONTENT_RANDOM,     /* values that suit the dtype; `low` and `high` bound them if `ranged` */
+    HONE_CONTENT_RANDOM,     /* values that suit the dtype; `low` and `high` bound them, unless NULL */
     HONE_CONTENT_EXPRESSION, /* in the element index; a constant is one too */
     HONE_CONTENT_BLOB,       /* the elements' raw little-endian bytes, in the blob that `blob` names */
 };
 
 struct hone_content {
     enum hone_content_kind kind;
-    bool ranged;
-    double low, high;
+    const struct hone_expr *low, *high;
     uint64_t seed;
     const struct hone_expr *expr;
     const char *blob;

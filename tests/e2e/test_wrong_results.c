@@ -155,6 +155,44 @@ static void a_time_of_zero_cannot_win(void **state)
     assert_int_equal(integer_at(hone_json("best mine n=1"), "time_ns"), 3);
 }
 
+static void a_reordered_sum_over_shared_inputs_is_right_without_flops(void **state)
+{
+    write_operation("kernel void run(global float *out, global float *src, int mode)\n"
+                    "{\n"
+                    "    int i = get_global_id(0), n = get_global_size(0);\n"
+                    "    float sum = 0;\n"
+                    "    for (int step = mode == 2; step < n; step++) {\n"
+                    "        float other = src[mode == 1 ? n - 1 - step : step], gap = other - src[i];\n"
+                    "        sum += other * rsqrt(gap * gap + 0.01f);\n"
+                    "    }\n"
+                    "    out[i] = sum;\n"
+                    "}\n",
+                    "'params': {'MODE': [0, 1, 2]}," UNEXPECTED_ARGS ITEM_PER_ELEMENT);
+    const cJSON *trials = trials_of(tune_mine(0, "n=4000"));
+    expect_trial(trials, "MODE=1", "ok", "");
+    expect_trial(trials, "MODE=2", "wrong", "within");
+}
+
+static void indices_follow_the_shape_and_bytes_reach_saturation(void **state)
+{
+    write_operation("kernel void run(global uchar *out, global uchar *src, global int *at, int mode)\n"
+                    "{\n"
+                    "    int i = get_global_id(0);\n"
+                    "    out[i] = mode ? src[i] + src[at[i]] : add_sat(src[i], src[at[i]]);\n"
+                    "}\n",
+                    "'params': {'MODE': [0, 1]},"
+                    "'args': [{'name': 'out', 'dtype': 'u8', 'size': 'n', 'access': 'write',"
+                    "          'expect': 'min(255, src[i] + src[at[i]])'},"
+                    "         {'name': 'src', 'dtype': 'u8', 'size': 'n', 'access': 'read'},"
+                    "         {'name': 'at', 'dtype': 'int32', 'size': 'n', 'access': 'read',"
+                    "          'fill': {'random': [0, 'n - 2']}},"
+                    "         {'name': 'mode', 'dtype': 'int32', 'value': 'MODE'}]," ITEM_PER_ELEMENT);
+    const cJSON *trials = trials_of(tune_mine(0, "n=64"));
+    expect_trial(trials, "MODE=0", "ok", "");
+    expect_trial(trials, "MODE=1", "wrong", "want 255");
+    assert_contains(expect_hone(1, "tune mine.json n=1")->err, "'at': cannot draw int32 values from the range [0, -1]");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -171,6 +209,8 @@ int main(void)
         home_test(an_accumulator_is_reset_for_every_run_and_shape),
         home_test(a_strided_buffer_is_guarded_at_its_end_and_between_its_rows),
         home_test(a_time_of_zero_cannot_win),
+        home_test(a_reordered_sum_over_shared_inputs_is_right_without_flops),
+        home_test(indices_follow_the_shape_and_bytes_reach_saturation),
     };
     return cmocka_run_group_tests_name("wrong results", tests, NULL, NULL);
 }

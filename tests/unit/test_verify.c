@@ -78,14 +78,18 @@ static struct hone_survey draw(struct hone_content content, enum hone_dtype dtyp
 
 static void random_inputs_suit_their_dtype_and_set(void **state)
 {
-    const struct hone_content plain = { 0 }, ranged = { .ranged = true, .low = 3, .high = 5 };
+    struct hone_region region = { 0 };
+    const struct hone_content plain = { 0 }, ranged = { .low = hone_expr_constant(&region, hone_int(3)),
+                                                        .high = hone_expr_constant(&region, hone_int(5)) };
     assert_true(draw(plain, HONE_FP32, HONE_SET_RANDOM).largest <= 1);
     assert_int_equal(draw(plain, HONE_FP16, HONE_SET_WHOLE).fractional, 0);
-    assert_true(draw(plain, HONE_U8, HONE_SET_RANDOM).largest == 8);
+    assert_true(draw(plain, HONE_UINT16, HONE_SET_RANDOM).largest == 8);
+    assert_true(draw(plain, HONE_U8, HONE_SET_RANDOM).largest > 250);
     assert_true(draw(ranged, HONE_INT32, HONE_SET_RANDOM).largest == 5);
     assert_true(draw(ranged, HONE_FP32, HONE_SET_WHOLE).fractional > 0);
     assert_true(draw((struct hone_content){ .seed = 1 }, HONE_FP32, HONE_SET_RANDOM).squares !=
                 draw(plain, HONE_FP32, HONE_SET_RANDOM).squares);
+    hone_region_clear(&region);
 }
 
 struct script {
