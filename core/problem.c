@@ -102,7 +102,10 @@ enum hone_status hone_problem_parse(const struct hone_operation *signature, cons
         problem->tensors[i] = signature->tensors[i].accepted[0];
     cJSON_ArrayForEach (member, hone_json_get(json, "shape"))
         HONE_TRY(parse_member(member, problem, seen, err));
-    cJSON_ArrayForEach (member, hone_json_get(json, "tensors"))
+    const cJSON *own = hone_json_get(hone_json_get(json, "tensors_by_op"), signature->op);
+    if (own && !cJSON_IsObject(own))
+        return hone_fail(err, HONE_INVALID, "tensors_by_op: '%s' must be an object of tensors", signature->op);
+    cJSON_ArrayForEach (member, (own ? own : hone_json_get(json, "tensors")))
         HONE_TRY(parse_member(member, problem, seen, err));
     cJSON_ArrayForEach (member, hone_json_get(json, "attributes"))
         HONE_TRY(parse_member(member, problem, seen, err));

@@ -14,7 +14,8 @@ struct hone_problem {
 
 /* Reads {"shape": {…}, "tensors": {…}, "attributes": {…}}. Tensors left out take the signature's defaults. A name
  * may differ in letter case where that is unambiguous. Names that the signature lacks are passed over, since one
- * request can serve several subkinds: hone_problem_check_names() finds those that none has. */
+ * request can serve several subkinds: hone_problem_check_names() finds those that none has. For such requests,
+ * "tensors_by_op": {"kind/subkind": {…}} takes the place of "tensors" in the subkinds that it names. */
 enum hone_status hone_problem_parse(const struct hone_operation *signature, const cJSON *json,
                                     struct hone_problem *problem, struct hone_error *err);
 enum hone_status hone_problem_check_names(const struct hone_operation *const *signatures, size_t count,

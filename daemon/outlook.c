@@ -138,6 +138,16 @@ static void add_winner(const struct hone_tuning *tuning, cJSON *result)
                              default_ns(tuning));
 }
 
+static cJSON *describe_ranked(const struct hone_tuning *tuning, size_t attempt)
+{
+    struct hone_error ignored; /* A result is worth having without its details. */
+    cJSON *json = describe_timed(tuning, attempt);
+    cJSON *row = hone_store_trial_detail(tuning->job->daemon->store, tuning->attempts[attempt].row.id, &ignored);
+    hone_json_put_copy(json, "detail", hone_json_get(row, "detail"));
+    cJSON_Delete(row);
+    return json;
+}
+
 cJSON *hone_tuning_result(const struct hone_tuning *tuning, const struct hone_new_answer *answer)
 {
     struct notes notes = write_notes(tuning, answer);
@@ -151,9 +161,9 @@ cJSON *hone_tuning_result(const struct hone_tuning *tuning, const struct hone_ne
         return result;
     size_t ranked[TOP], count = hone_tuning_rank(tuning, ranked, TOP);
     add_winner(tuning, result);
-    cJSON_AddItemToArray(top, describe_timed(tuning, tuning->best));
+    cJSON_AddItemToArray(top, describe_ranked(tuning, tuning->best));
     for (size_t i = 0; i < count && cJSON_GetArraySize(top) < TOP; i++)
         if (ranked[i] != tuning->best)
-            cJSON_AddItemToArray(top, describe_timed(tuning, ranked[i]));
+            cJSON_AddItemToArray(top, describe_ranked(tuning, ranked[i]));
     return result;
 }

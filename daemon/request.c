@@ -9,10 +9,8 @@
 #define SIMULATED_TRIALS 4096
 
 static const struct hone_field problem_fields[] = {
-    { "shape", cJSON_Object, false },
-    { "tensors", cJSON_Object, false },
-    { "attributes", cJSON_Object, false },
-    { "weight", cJSON_Number, false },
+    { "shape", cJSON_Object, false },      { "tensors", cJSON_Object, false }, { "tensors_by_op", cJSON_Object, false },
+    { "attributes", cJSON_Object, false }, { "weight", cJSON_Number, false },
 };
 
 static enum hone_status read_duration(const cJSON *json, const char *key, double *seconds, struct hone_error *err)

@@ -112,6 +112,9 @@ enum hone_status hone_store_add_finals(struct hone_store *store, const struct ho
 /* The job's trials as the protocol gives them: all, or one problem's if `problem` is not 0. */
 cJSON *hone_store_job_trials(struct hone_store *store, int64_t job, int64_t problem, struct hone_error *err);
 
+/* {"detail"}: what else the back end measured of a trial, or null. */
+cJSON *hone_store_trial_detail(struct hone_store *store, int64_t trial, struct hone_error *err);
+
 /* answers.c */
 
 struct hone_new_answer {

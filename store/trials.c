@@ -134,6 +134,11 @@ enum hone_status hone_store_add_finals(struct hone_store *store, const struct ho
     return hone_sql_transaction(store, add_finals, &entry, err);
 }
 
+cJSON *hone_store_trial_detail(struct hone_store *store, int64_t trial, struct hone_error *err)
+{
+    return hone_sql_row(&store->reader, err, "SELECT detail AS \"detail:json\" FROM trials WHERE id = ?", "i", trial);
+}
+
 cJSON *hone_store_job_trials(struct hone_store *store, int64_t job, int64_t problem, struct hone_error *err)
 {
     return hone_sql_rows(&store->scanner, err,
