@@ -22,6 +22,8 @@ static struct hone_label marks(const cJSON *answer)
         hone_append_item(label.text, sizeof label.text, "stale");
     if (hone_json_flag(answer, "simulated"))
         hone_append_item(label.text, sizeof label.text, "simulated");
+    if (has_text(answer, "verified", "sampled"))
+        hone_append_item(label.text, sizeof label.text, "sampled");
     return label;
 }
 
@@ -43,11 +45,14 @@ void cli_show_answer(const cJSON *answer)
     cli_print(stdout, "operation   %s\n", hone_json_text(answer, "operation", "-"));
     cli_print(stdout, "config      %s\n", hone_json_pairs(hone_json_get(answer, "config")).text);
     cli_print(stdout, "time        %s", ns > 0 ? hone_format_ns(ns).text : "not measured");
+    if (ns > 0 && hone_json_flag(answer, "simulated"))
+        fputs(" (simulated)", stdout);
     if (ns > 0 && flops > 0)
         cli_print(stdout, ", %s GFLOP/s", cli_format_gflops(flops, ns).text);
     if (ns > 0 && default_ns > 0)
         cli_print(stdout, ", %s the default", cli_format_gain(default_ns, ns).text);
-    cli_print(stdout, "\nverified    %s\n", hone_json_text(answer, "verified", "none"));
+    cli_print(stdout, "\nverified    %s%s\n", hone_json_text(answer, "verified", "none"),
+              has_text(answer, "verified", "sampled") ? ": only part of the output was computed and checked" : "");
     if (key)
         cli_print(stdout, "tiling key  %s\n", key);
     if (message)
@@ -58,20 +63,22 @@ void cli_show_answer(const cJSON *answer)
         cli_note("this problem has not been tuned, so this is the default config; 'hone tune' looks for a better one");
 }
 
-/* The cells time, GFLOP/s, gain, operation and config, of the answer itself or of one of its top trials. */
+/* The cells time, GFLOP/s, gain, bottleneck, operation and config of one of an answer's top trials, if it has any. */
 static void add_figures(struct cli_table *table, const cJSON *answer, const cJSON *candidate)
 {
     double ns = hone_json_number(candidate, "time_ns", 0), flops = hone_json_number(answer, "flops", 0);
     cli_cell(table, "%s", cli_format_time(ns).text);
     cli_cell(table, "%s", flops > 0 ? cli_format_gflops(flops, ns).text : "");
     cli_cell(table, "%s", cli_format_gain(hone_json_number(answer, "default_time_ns", 0), ns).text);
+    cli_cell(table, "%s", cli_bottleneck(candidate));
     cli_cell(table, "%s", hone_json_text(candidate, "operation", "no winner"));
     cli_cell(table, "%s", hone_json_pairs(hone_json_get(candidate, "config")).text);
 }
 
 static void show_top(const cJSON *answer)
 {
-    struct cli_table table = { .headings = { ">#", ">time", ">GFLOP/s", ">gain", "operation", "config" } };
+    struct cli_table table = { .headings = { ">#", ">time", ">GFLOP/s", ">gain", "bottleneck", "operation",
+                                             "config" } };
     double default_ns = hone_json_number(answer, "default_time_ns", 0);
     const cJSON *trial;
     int rank = 0;
@@ -87,6 +94,8 @@ static void show_top(const cJSON *answer)
         puts("No winner.");
     else if (default_ns > 0)
         printf("Gain is over the default config, which takes %s.\n", hone_format_ns(default_ns).text);
+    if (has_text(answer, "verified", "sampled"))
+        puts("The check was sampled: the problem is too large to compute in full.");
     if (undercut)
         puts("The first wins, since no shorter time below it was clearly faster when measured again.");
 }
@@ -103,20 +112,24 @@ static bool all_share(const cJSON *answers, const char *key)
 /* What all problems have in common goes into the heading, to keep the lines short. */
 static void show_summary(const cJSON *answers)
 {
-    struct cli_table table = { .headings = { "op", "shape", "tensors", ">time", ">GFLOP/s", ">gain", "operation",
-                                             "config", "note" } };
+    struct cli_table table = { .headings = { "op", "shape", "attributes", "tensors", ">time", ">GFLOP/s", ">gain",
+                                             "bottleneck", "operation", "config", "note" } };
     const cJSON *answer, *first = answers->child, *tensors = hone_json_get(first, "tensors");
     bool same_op = all_share(answers, "op"), same_tensors = all_share(answers, "tensors");
+    bool same_shape = !same_op && all_share(answers, "shape");
     cli_print(stdout, "%d %s%sproblems", cJSON_GetArraySize(answers), same_op ? hone_json_text(first, "op", "") : "",
               same_op ? " " : "");
+    if (same_shape)
+        cli_print(stdout, " of %s", hone_json_pairs(hone_json_get(first, "shape")).text);
     if (same_tensors && tensors && tensors->child)
         cli_print(stdout, " with %s", hone_json_pairs(tensors).text);
     cli_print(stdout, " on %s\n", hone_json_text(first, "device", "?"));
     cJSON_ArrayForEach (answer, answers) {
         cli_cell(&table, "%s", same_op ? "" : hone_json_text(answer, "op", ""));
-        cli_cell(&table, "%s", hone_json_pairs(hone_json_get(answer, "shape")).text);
+        cli_cell(&table, "%s", same_shape ? "" : hone_json_pairs(hone_json_get(answer, "shape")).text);
+        cli_cell(&table, "%s", hone_json_pairs(hone_json_get(answer, "attributes")).text);
         cli_cell(&table, "%s", same_tensors ? "" : hone_json_pairs(hone_json_get(answer, "tensors")).text);
-        add_figures(&table, answer, answer);
+        add_figures(&table, answer, cJSON_GetArrayItem(hone_json_get(answer, "top"), 0));
         cli_cell(&table, "%s", marks(answer).text);
     }
     cli_table_flush(&table);
@@ -140,12 +153,13 @@ static void explain_answers(const cJSON *answers, const char *job_message)
 {
     const cJSON *answer;
     int count = 0;
+    bool same_op = !answers || !answers->child || all_share(answers, "op");
     cJSON_ArrayForEach (answer, answers) {
         const char *message = hone_json_text(answer, "message", NULL);
         if (!message || strstr(job_message, message) || ++count > MAX_MESSAGES)
             continue;
         if (answers->child->next)
-            cli_note("%s: %s", hone_json_pairs(hone_json_get(answer, "shape")).text, message);
+            cli_note("%s: %s", (same_op ? cli_format_shape : cli_format_problem)(answer).text, message);
         else
             cli_note("%s", message);
     }

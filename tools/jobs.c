@@ -54,18 +54,21 @@ enum hone_status cli_cancel(struct cli *cli, struct hone_error *err)
 /* A table for each run of trials of one problem. */
 static void list_trials(const cJSON *trials)
 {
-    struct cli_table table = { .headings = { "status", ">time", "verified", "reused", "operation", "config" } };
+    struct cli_table table = { .headings = { "status", ">time", "bottleneck", "verified", "reused", "operation",
+                                             "config" } };
     struct hone_pairs shown = { "" };
     const cJSON *trial;
     cJSON_ArrayForEach (trial, trials) {
         struct hone_pairs problem = cli_format_problem(trial);
         if (strcmp(problem.text, shown.text) != 0) {
             cli_table_flush(&table);
-            cli_print(stdout, "%s%s\n", shown.text[0] ? "\n" : "", problem.text);
+            cli_print(stdout, "%s%s%s\n", shown.text[0] ? "\n" : "", problem.text,
+                      hone_json_flag(trial, "simulated") ? " (simulated)" : "");
             shown = problem;
         }
         cli_cell(&table, "%s", hone_json_text(trial, "status", ""));
         cli_cell(&table, "%s", cli_format_time(hone_json_number(trial, "time_ns", 0)).text);
+        cli_cell(&table, "%s", cli_bottleneck(trial));
         cli_cell(&table, "%s", hone_json_text(trial, "verified", ""));
         cli_cell(&table, "%s", hone_json_flag(trial, "reused") ? "reused" : "");
         cli_cell(&table, "%s", hone_json_text(trial, "operation", ""));
@@ -98,7 +101,7 @@ static void show_cause(const struct failure *failures, size_t count)
     cli_print(stdout, "\n%s: %s\n", failures->status, cli_format_count((double)count, "trial").text);
     for (size_t i = 0; i < count && i < MAX_NAMED_CONFIGS; i++)
         cli_print(stdout, "  %s at %s\n", cli_format_candidate(failures[i].trial).text,
-                  hone_json_pairs(hone_json_get(failures[i].trial, "shape")).text);
+                  cli_format_shape(failures[i].trial).text);
     if (count > MAX_NAMED_CONFIGS)
         printf("  and %zu more\n", count - MAX_NAMED_CONFIGS);
     for (const char *line = failures->log; *line; line += *line == '\n') {

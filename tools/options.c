@@ -253,7 +253,7 @@ void cli_help(FILE *out, const struct cli_command *command)
     if (!command || strncmp(command->usage, "OP", 2) == 0)
         fprintf(out,
                 "\nOP is a kind, a kind/subkind or an operation file, or several joined by commas.\n"
-                "NAME=VALUE gives a size or a tensor's dtype:layout:\n"
+                "NAME=VALUE gives a size, a tensor's dtype:layout or an attribute:\n"
                 "  hone %s gemm m=256 n=512 k=1024 A=fp32:column\n",
                 command ? command->name : "tune");
     fputs("\nOptions:\n", out);

@@ -177,6 +177,18 @@ struct hone_pairs cli_format_problem(const cJSON *object)
     return text;
 }
 
+struct hone_pairs cli_format_shape(const cJSON *object)
+{
+    struct hone_pairs text = hone_json_pairs(hone_json_get(object, "shape"));
+    add_pairs(&text, hone_json_get(object, "attributes"));
+    return text;
+}
+
+const char *cli_bottleneck(const cJSON *trial)
+{
+    return hone_json_text(hone_json_get(trial, "detail"), "bottleneck", "");
+}
+
 struct hone_pairs cli_format_candidate(const cJSON *object)
 {
     struct hone_pairs text = { "" };

@@ -45,6 +45,12 @@ struct hone_label cli_format_seconds(double seconds);
 /* "gemm/basic m=4 n=2 k=8 A=fp32:row …", from an answer, a trial or a problem. */
 struct hone_pairs cli_format_problem(const cJSON *object);
 
+/* "m=4 n=2 k=8 group_count=2": the same without the operation and tensors. */
+struct hone_pairs cli_format_shape(const cJSON *object);
+
+/* The busiest pipe of a simulated trial, or "". */
+const char *cli_bottleneck(const cJSON *trial);
+
 /* "packed MR=6 NV=2", from whatever has an operation and a config. */
 struct hone_pairs cli_format_candidate(const cJSON *object);
 

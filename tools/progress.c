@@ -62,6 +62,8 @@ static struct hone_pairs describe_best(const cJSON *state)
     double ns = hone_json_number(hone_json_get(state, "best"), "time_ns", 0);
     double flops = hone_json_number(state, "flops", 0), default_ns = hone_json_number(state, "default_time_ns", 0);
     hone_append(line.text, sizeof line.text, "%s", ns > 0 ? hone_format_ns(ns).text : "none yet");
+    if (ns > 0 && hone_json_flag(state, "simulated"))
+        hone_append(line.text, sizeof line.text, " (simulated)");
     if (ns > 0 && flops > 0)
         hone_append(line.text, sizeof line.text, ", %s GFLOP/s", cli_format_gflops(flops, ns).text);
     if (ns > 0 && default_ns > 0)
@@ -138,7 +140,7 @@ static void print_plain(struct cli_progress *progress)
     if (hone_json_number(state, "trials", 0) == 0 || (progress->shown > 0 && hone_now() - progress->shown < pause))
         return;
     cli_print(stderr, "job %.0f: %s; %s: best %s\n", job, describe_counts(progress).text,
-              hone_json_pairs(hone_json_get(hone_json_get(state, "problem"), "shape")).text, describe_best(state).text);
+              cli_format_shape(hone_json_get(state, "problem")).text, describe_best(state).text);
     progress->shown = hone_now();
     progress->shown_done = done;
     progress->unseen = progress->shown_queued = false;

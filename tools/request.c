@@ -76,12 +76,12 @@ static enum hone_status add_file(struct request *request, const char *path, stru
 }
 
 /* `names` is a list of them, or an object that has them as its keys. */
-static void add_variables(struct request *request, const cJSON *names, bool tensors)
+static void add_variables(struct request *request, const cJSON *names, enum hone_variable_type type)
 {
     const cJSON *item;
     cJSON_ArrayForEach (item, names)
         if (item->string || cJSON_IsString(item))
-            hone_variables_add(&request->variables, item->string ? item->string : item->valuestring, tensors);
+            hone_variables_add(&request->variables, item->string ? item->string : item->valuestring, type);
 }
 
 static enum hone_status add_name(struct request *request, const char *name, struct hone_error *err)
@@ -90,7 +90,7 @@ static enum hone_status add_name(struct request *request, const char *name, stru
     size_t count = 0;
     bool found = false;
     char full[PATH_MAX + sizeof "/basic"];
-    const cJSON *entry;
+    const cJSON *entry, *attribute;
     if (!request->catalog)
         HONE_TRY(cli_call(request->cli, "ops", NULL, &request->catalog, err));
     snprintf(full, sizeof full, "%s%s", name, strchr(name, '/') ? "" : "/basic");
@@ -101,8 +101,10 @@ static enum hone_status add_name(struct request *request, const char *name, stru
         if (strcmp(op, full) != 0)
             continue;
         found = true;
-        add_variables(request, hone_json_get(entry, "shape"), false);
-        add_variables(request, hone_json_get(entry, "tensors"), true);
+        add_variables(request, hone_json_get(entry, "shape"), HONE_VARIABLE_SIZE);
+        add_variables(request, hone_json_get(entry, "tensors"), HONE_VARIABLE_TENSOR);
+        cJSON_ArrayForEach (attribute, hone_json_get(entry, "attributes"))
+            hone_variables_add_attribute(&request->variables, attribute);
     }
     if (!found)
         return hone_fail(err, HONE_NOT_FOUND, "unknown operation '%s'; %s", name,

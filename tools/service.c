@@ -48,7 +48,7 @@ static void show_choices(const cJSON *choices)
     int count = 0;
     if (choices->string)
         cli_print(stdout, "%s=", choices->string);
-    if (!cJSON_IsArray(choices)) {
+    if (!cJSON_IsArray(choices) || !choices->child) {
         show_value(choices);
         return;
     }
@@ -86,6 +86,7 @@ static void show_ops(const cJSON *result)
                   summary[0] ? ": " : "", summary);
         show_members(op, "shape");
         show_members(op, "tensors");
+        show_members(op, "attributes");
         show_members(op, "params");
         if (op->next)
             putchar('\n');

@@ -62,7 +62,8 @@ static bool space_depends_on(const struct space_subject *subject, const char *na
         for (size_t f = 0; f < HONE_COUNT(fields); f++) {
             const cJSON *item;
             cJSON_ArrayForEach (item, hone_json_get(subject->operations[i]->document, fields[f]))
-                depends |= cJSON_IsString(item) && hone_mentions(item->valuestring, name);
+                depends |=
+                    hone_mentions(cJSON_IsString(item) ? item->valuestring : hone_json_text(item, "that", ""), name);
         }
     }
     return depends;
@@ -101,7 +102,8 @@ static enum hone_status read_problem(const struct space_subject *subject, const 
     for (int i = 1; i < cli->arg_count; i++)
         HONE_TRY(hone_variable_assign(problem, &variables, cli->args[i], err));
     for (const struct hone_variable *each = variables.items; each < variables.items + variables.count; each++)
-        if (!each->tensor && !hone_variable_is_set(problem, each) && !space_depends_on(subject, each->name))
+        if (each->type == HONE_VARIABLE_SIZE && !hone_variable_is_set(problem, each) &&
+            !space_depends_on(subject, each->name))
             HONE_TRY(hone_variable_set(problem, each, "1", err));
     return hone_problem_check_names((const struct hone_operation *const *)subject->operations, subject->operation_count,
                                     problem, err);

@@ -12,7 +12,7 @@
 #define DELIMITERS ",;\t"
 
 /* Stands for its column beside the operation's own variables. */
-static const struct hone_variable weight = { .name = "weight" };
+static const struct hone_variable weight = { .name = "weight", .type = HONE_VARIABLE_NUMBER };
 
 struct reader {
     const struct hone_variables *variables;
@@ -177,9 +177,9 @@ static enum hone_status add_problem(struct reader *reader, cJSON *problems, stru
         char empty[] = "", *cell = i < row->count ? row->cells[i] : empty;
         if (!column || hone_variable_is_set(reader->fixed, column))
             continue;
-        if (!cell[0] && (column->tensor || column == &weight))
+        if (!cell[0] && column->type != HONE_VARIABLE_SIZE)
             continue;
-        if (!column->tensor)
+        if (column->type == HONE_VARIABLE_SIZE || column->type == HONE_VARIABLE_NUMBER)
             normalize_number(cell, reader->cursor.delimiter);
         HONE_TRY(column == &weight ? set_weight(problem, cell, err) : hone_variable_set(problem, column, cell, err));
     }

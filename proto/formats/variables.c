@@ -10,22 +10,33 @@
 
 #define DIGITS "0123456789"
 
-void hone_variables_add(struct hone_variables *variables, const char *name, bool tensor)
+void hone_variables_add(struct hone_variables *variables, const char *name, enum hone_variable_type type)
 {
     const struct hone_variable *found = hone_variables_find(variables, name);
     if ((found && strcmp(found->name, name) == 0) || variables->count == HONE_MAX_VARIABLES)
         return;
     struct hone_variable *added = &variables->items[variables->count++];
     snprintf(added->name, sizeof added->name, "%s", name);
-    added->tensor = tensor;
+    added->type = type;
+}
+
+void hone_variables_add_attribute(struct hone_variables *variables, const cJSON *named_default)
+{
+    hone_variables_add(variables, named_default->string,
+                       cJSON_IsArray(named_default)    ? HONE_VARIABLE_LIST
+                       : cJSON_IsNumber(named_default) ? HONE_VARIABLE_NUMBER
+                       : cJSON_IsBool(named_default)   ? HONE_VARIABLE_FLAG
+                                                       : HONE_VARIABLE_TEXT);
 }
 
 void hone_variables_add_operation(struct hone_variables *variables, const struct hone_operation *op)
 {
     for (size_t i = 0; i < op->shape_count; i++)
-        hone_variables_add(variables, op->shape[i], false);
+        hone_variables_add(variables, op->shape[i], HONE_VARIABLE_SIZE);
     for (size_t i = 0; i < op->tensor_count; i++)
-        hone_variables_add(variables, op->tensors[i].name, true);
+        hone_variables_add(variables, op->tensors[i].name, HONE_VARIABLE_TENSOR);
+    for (size_t i = 0; i < op->attribute_count; i++)
+        hone_variables_add_attribute(variables, op->attributes[i]);
 }
 
 const struct hone_variable *hone_variables_find(const struct hone_variables *variables, const char *name)
@@ -55,7 +66,7 @@ static bool may_be_grouped(const char *text)
            strspn(text + lead + 1, DIGITS) == 3 && tolower((unsigned char)text[lead + 4]) != 'e';
 }
 
-static enum hone_status parse_size(const char *text, double *size, struct hone_error *err)
+static enum hone_status parse_size(const char *text, cJSON **value, struct hone_error *err)
 {
     long double number;
     if (may_be_grouped(text))
@@ -69,35 +80,89 @@ static enum hone_status parse_size(const char *text, double *size, struct hone_e
         return hone_fail(err, HONE_INVALID, "the size is too large; it must be below 2^53");
     if (number != floorl(number))
         return hone_fail(err, HONE_INVALID, "a size must be a whole number");
-    *size = (double)number;
+    *value = cJSON_CreateNumber((double)number);
     return HONE_OK;
 }
 
-static const char *group_of(const struct hone_variable *variable)
+static enum hone_status parse_text(const char *text, cJSON **value, struct hone_error *err)
 {
-    return variable->tensor ? "tensors" : "shape";
+    *value = cJSON_CreateString(text);
+    return HONE_OK;
 }
+
+static enum hone_status parse_tensor(const char *text, cJSON **value, struct hone_error *err)
+{
+    struct hone_tensor tensor = { 0 };
+    HONE_TRY(hone_tensor_parse(text, &tensor, err));
+    return parse_text(text, value, err);
+}
+
+static enum hone_status parse_number(const char *text, cJSON **value, struct hone_error *err)
+{
+    long double number;
+    if (!hone_parse_decimal(text, &number) || !isfinite((double)number))
+        return hone_fail(err, HONE_INVALID, "it must be a decimal number, such as 8");
+    *value = cJSON_CreateNumber((double)number);
+    return HONE_OK;
+}
+
+static enum hone_status parse_flag(const char *text, cJSON **value, struct hone_error *err)
+{
+    bool set = strcasecmp(text, "true") == 0 || strcmp(text, "1") == 0;
+    if (!set && strcasecmp(text, "false") != 0 && strcmp(text, "0") != 0)
+        return hone_fail(err, HONE_INVALID, "it must be true or false");
+    *value = cJSON_CreateBool(set);
+    return HONE_OK;
+}
+
+/* Brackets are allowed since hone prints them, and spaces since they need no quotes in a CSV file. */
+static enum hone_status parse_list(const char *text, cJSON **value, struct hone_error *err)
+{
+    bool bracketed = text[0] == '[' && text[strlen(text) - 1] == ']';
+    const char *at = text + bracketed, *last = text + strlen(text) - bracketed;
+    *value = cJSON_CreateArray();
+    for (char *end; at < last; at = end + strspn(end, " ")) {
+        at += *at == ',' && at > text + bracketed;
+        long long number = strtoll(at, &end, 10);
+        if (end == at || (end < last && *end != ',' && *end != ' ') || number < -HONE_JSON_MAX_INT ||
+            number > HONE_JSON_MAX_INT)
+            return hone_fail(err, HONE_INVALID, "it must be a list of whole numbers, such as 3,3,10");
+        if (!cJSON_AddItemToArray(*value, cJSON_CreateNumber((double)number)))
+            return hone_no_memory(err);
+    }
+    return HONE_OK;
+}
+
+static const struct {
+    const char *group;
+    enum hone_status (*parse)(const char *text, cJSON **value, struct hone_error *err);
+} types[] = {
+    [HONE_VARIABLE_SIZE] = { "shape", parse_size },          [HONE_VARIABLE_TENSOR] = { "tensors", parse_tensor },
+    [HONE_VARIABLE_NUMBER] = { "attributes", parse_number }, [HONE_VARIABLE_FLAG] = { "attributes", parse_flag },
+    [HONE_VARIABLE_TEXT] = { "attributes", parse_text },     [HONE_VARIABLE_LIST] = { "attributes", parse_list },
+};
 
 enum hone_status hone_variable_set(cJSON *problem, const struct hone_variable *variable, const char *value,
                                    struct hone_error *err)
 {
-    struct hone_tensor tensor = { 0 };
-    double size = 0;
+    cJSON *parsed = NULL, *group = hone_json_get(problem, types[variable->type].group);
     if (!value[0])
         return hone_fail(err, HONE_INVALID, "'%s' has no value", variable->name);
-    HONE_TRY_IN(variable->tensor ? hone_tensor_parse(value, &tensor, err) : parse_size(value, &size, err), err,
-                "%s=%.60s", variable->name, value);
-    cJSON *group = hone_json_get(problem, group_of(variable));
-    if (!group)
-        group = cJSON_AddObjectToObject(problem, group_of(variable));
-    cJSON *added = variable->tensor ? cJSON_AddStringToObject(group, variable->name, value)
-                                    : cJSON_AddNumberToObject(group, variable->name, size);
-    return added ? HONE_OK : hone_no_memory(err);
+    enum hone_status status = types[variable->type].parse(value, &parsed, err);
+    if (status == HONE_OK) {
+        group = group ? group : cJSON_AddObjectToObject(problem, types[variable->type].group);
+        if (cJSON_AddItemToObject(group, variable->name, parsed))
+            return HONE_OK;
+        status = hone_no_memory(err);
+    }
+    cJSON_Delete(parsed);
+    hone_error_prefix(err, "%s=%.60s", variable->name, value);
+    return status;
 }
 
 bool hone_variable_is_set(const cJSON *problem, const struct hone_variable *variable)
 {
-    return hone_json_get(hone_json_get(problem, group_of(variable)), variable->name) != NULL;
+    return hone_json_get(hone_json_get(problem, types[variable->type].group), variable->name) != NULL;
 }
 
 enum hone_status hone_variable_assign(cJSON *problem, const struct hone_variables *known, const char *pair,
@@ -106,7 +171,8 @@ enum hone_status hone_variable_assign(cJSON *problem, const struct hone_variable
     const char *equals = strchr(pair, '=');
     if (!equals || equals == pair)
         return hone_fail(err, HONE_INVALID, "'%s' is not NAME=VALUE, such as m=1024 or A=fp32:row", pair);
-    struct hone_variable typed = { .tensor = isalpha((unsigned char)equals[1]) };
+    struct hone_variable typed = { .type =
+                                       isalpha((unsigned char)equals[1]) ? HONE_VARIABLE_TENSOR : HONE_VARIABLE_SIZE };
     snprintf(typed.name, sizeof typed.name, "%.*s", (int)(equals - pair), pair);
     const struct hone_variable *variable = hone_variables_find(known, typed.name);
     if (!variable)

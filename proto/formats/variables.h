@@ -6,9 +6,19 @@
 
 #define HONE_MAX_VARIABLES 128
 
+/* After the first two come the types of attributes. */
+enum hone_variable_type {
+    HONE_VARIABLE_SIZE,
+    HONE_VARIABLE_TENSOR,
+    HONE_VARIABLE_NUMBER,
+    HONE_VARIABLE_FLAG,
+    HONE_VARIABLE_TEXT,
+    HONE_VARIABLE_LIST
+};
+
 struct hone_variable {
     char name[96];
-    bool tensor; /* or else a size */
+    enum hone_variable_type type;
 };
 
 /* The names that a request's operations have. Zeroed, it is empty. */
@@ -18,7 +28,8 @@ struct hone_variables {
 };
 
 /* Does nothing if the name is there already. */
-void hone_variables_add(struct hone_variables *variables, const char *name, bool tensor);
+void hone_variables_add(struct hone_variables *variables, const char *name, enum hone_variable_type type);
+void hone_variables_add_attribute(struct hone_variables *variables, const cJSON *named_default);
 void hone_variables_add_operation(struct hone_variables *variables, const struct hone_operation *op);
 
 /* The variable with this spelling, else the first that differs only in letter case, else NULL. */
@@ -27,7 +38,7 @@ const struct hone_variable *hone_variables_find(const struct hone_variables *var
 /* Reads a plain decimal number: no hex, infinity or separators. */
 bool hone_parse_decimal(const char *text, long double *number);
 
-/* Checks `value` and puts it into the "shape" or "tensors" of `problem`. The message names the pair. */
+/* Checks `value` and puts it into the "shape", "tensors" or "attributes" of `problem`. The message names the pair. */
 enum hone_status hone_variable_set(cJSON *problem, const struct hone_variable *variable, const char *value,
                                    struct hone_error *err);
 bool hone_variable_is_set(const cJSON *problem, const struct hone_variable *variable);

@@ -4,9 +4,12 @@
 
 #define shapes_test(function) cmocka_unit_test_teardown(function, release_kept)
 
-static const struct hone_variables gemm = {
-    .items = { { "m", false }, { "n", false }, { "k", false }, { "A", true }, { "B", true } }, .count = 5
-};
+static const struct hone_variables gemm = { .items = { { "m", HONE_VARIABLE_SIZE },
+                                                       { "n", HONE_VARIABLE_SIZE },
+                                                       { "k", HONE_VARIABLE_SIZE },
+                                                       { "A", HONE_VARIABLE_TENSOR },
+                                                       { "B", HONE_VARIABLE_TENSOR } },
+                                            .count = 5 };
 
 /* The problems as "m=1 n=2 A=fp32 w2 | …", then any dropped columns; or the error. */
 static const char *read_shapes(const char *text, const cJSON *fixed)

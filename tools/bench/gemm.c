@@ -92,7 +92,7 @@ static enum hone_status make_job(const char *path, const char *time, cJSON *para
     struct hone_variables variables = { 0 };
     struct hone_shapes shapes;
     for (size_t i = 0; i < HONE_COUNT(names); i++)
-        hone_variables_add(&variables, names[i], i >= 3);
+        hone_variables_add(&variables, names[i], i < 3 ? HONE_VARIABLE_SIZE : HONE_VARIABLE_TENSOR);
     cJSON *nothing_fixed = cJSON_CreateObject();
     enum hone_status status = hone_shapes_read(path, &variables, nothing_fixed, &shapes, err);
     cJSON_Delete(nothing_fixed);
