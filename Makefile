@@ -29,8 +29,12 @@ TOOLS := $(call objects,tools)
 .PHONY: all clean demo
 all: $(addprefix $(BUILD)/,hone honed hone-worker libhone.so)
 
-$(BUILD)/hone: $(TOOLS) $(CLIENT) $(OPS) $(BASE)
+$(BUILD)/hone: $(TOOLS) $(CLIENT) $(BUILD)/sim.a $(OPS) $(BASE)
 	$(LINK) $(BASE_LIBS)
+
+# An archive, so that `hone` takes the simulator's clock and trace but not its arithmetic, which needs BLAS.
+$(BUILD)/sim.a: $(call objects,backends/sim)
+	rm -f $@ && $(AR) qcs $@ $^
 
 $(BUILD)/honed: $(DAEMON) $(STORE) $(OPS) $(BASE)
 	$(LINK) $(call library,libuv sqlite3) $(BASE_LIBS)

@@ -7,7 +7,16 @@
 enum cli_exit { CLI_DONE, CLI_JOB_FAILED, CLI_BAD_INPUT, CLI_TROUBLE, CLI_INTERRUPTED = 130 };
 
 /* An option belongs to one group, and a command takes a set of them. */
-enum cli_group { CLI_GENERAL = 1, CLI_DEVICE = 2, CLI_TUNING = 4, CLI_NARROWING = 8, CLI_SPACE = 16 };
+enum cli_group {
+    CLI_GENERAL = 1,
+    CLI_DEVICE = 2,
+    CLI_TUNING = 4,
+    CLI_NARROWING = 8,
+    CLI_SPACE = 16,
+    CLI_MSTUNER = 32,
+    CLI_JOB_FILES = 64,
+    CLI_EMIT = 128,
+};
 
 #define CLI_MANY INT_MAX
 
@@ -17,6 +26,8 @@ struct cli {
     int arg_count;
     cJSON *options; /* the values of those given, by name: "--shapes" */
     bool json;
+    bool mstuner;            /* the flags are msTuner's */
+    long long device_number; /* that they gave in place of a device's id, or 0 */
     struct hone_remote remote;
     enum cli_exit exit; /* counts when the command returns HONE_OK */
 };
@@ -50,6 +61,7 @@ enum hone_status cli_jobs(struct cli *cli, struct hone_error *err);
 enum hone_status cli_cancel(struct cli *cli, struct hone_error *err);
 enum hone_status cli_trials(struct cli *cli, struct hone_error *err);
 enum hone_status cli_best(struct cli *cli, struct hone_error *err);
+enum hone_status cli_emit(struct cli *cli, struct hone_error *err);
 enum hone_status cli_space(struct cli *cli, struct hone_error *err);
 enum hone_status cli_devices(struct cli *cli, struct hone_error *err);
 enum hone_status cli_ops(struct cli *cli, struct hone_error *err);

@@ -1,5 +1,7 @@
 #include "tools/options.h"
 
+#include "tools/mstuner.h"
+
 #include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
@@ -41,6 +43,18 @@ static const struct option {
     { "--build-timeout", "60s", CLI_TUNING, read_duration, "build_timeout", "deadline of one build" },
     { "--remeasure", NULL, CLI_TUNING, NULL, "remeasure", "measure again what the store already holds" },
     { "--priority", "N", CLI_TUNING, read_integer, "priority", "a higher one goes first (default: 0)" },
+    { "--output", "FILE", CLI_JOB_FILES, read_text, NULL, "write every trial to a CSV file with msTuner's columns" },
+    { "--trace", "FILE", CLI_JOB_FILES, read_text, NULL, "write a simulated winner's timeline, for Perfetto" },
+    { "--out", "DIR", CLI_EMIT, read_text, NULL, "the directory to write into (required)" },
+    { "--m", "256", CLI_MSTUNER, read_text, NULL, "rows of A and C" },
+    { "--n", "512", CLI_MSTUNER, read_text, NULL, "columns of B and C" },
+    { "--k", "1024", CLI_MSTUNER, read_text, NULL, "columns of A and rows of B" },
+    { "--A", "DTYPE:LAYOUT", CLI_MSTUNER, read_text, NULL, "only subkinds that take this A" },
+    { "--B", "DTYPE:LAYOUT", CLI_MSTUNER, read_text, NULL, "only subkinds that take this B" },
+    { "--C", "DTYPE:LAYOUT", CLI_MSTUNER, read_text, NULL,
+      "the same for C, or for the intermediate of quant and gelu" },
+    { "--group_count", "128", CLI_MSTUNER, read_text, NULL, "groups of the grouped subkinds" },
+    { "--accu_dtype", "fp32", CLI_MSTUNER, read_text, NULL, "the accumulator of gelu" },
     { "--json", NULL, CLI_GENERAL, NULL, NULL, "print the result as JSON" },
     { "--help", NULL, CLI_GENERAL, NULL, NULL, "describe a command" },
     { "--version", NULL, CLI_GENERAL, NULL, NULL, "print the version" },
@@ -184,6 +198,10 @@ static enum hone_status parse_command(struct cli *cli, const char *name, struct 
 static enum hone_status check_usage(const struct cli *cli, struct hone_error *err)
 {
     const struct cli_command *command = cli->command;
+    if ((command->groups & CLI_MSTUNER) && !(command->groups & CLI_JOB_FILES) &&
+        hone_json_get(cli->options, "--output"))
+        return hone_fail(err, HONE_INVALID, "'%s' does not wait for results; give --output to 'hone watch JOB'",
+                         command->name);
     for (size_t i = 0; i < HONE_COUNT(options); i++)
         if (hone_json_get(cli->options, options[i].name) && !takes(command, &options[i]))
             return hone_fail(err, HONE_INVALID, "'%s' does not take %s; see 'hone %s --help'", command->name,
@@ -221,6 +239,8 @@ enum hone_status cli_parse(struct cli *cli, int argc, char **argv, struct hone_e
     cli->json = hone_json_flag(cli->options, "--json");
     if (!cli->command || hone_json_flag(cli->options, "--help") || hone_json_flag(cli->options, "--version"))
         return HONE_OK;
+    if (cli->command->groups & CLI_MSTUNER)
+        HONE_TRY(cli_mstuner_translate(cli, err));
     return check_usage(cli, err);
 }
 
@@ -236,6 +256,13 @@ void cli_forward_options(const struct cli *cli, cJSON *params)
 static void help_line(FILE *out, const char *name, const char *rest, const char *text)
 {
     fprintf(out, "  %s %-*s %s\n", name, 26 - (int)strlen(name), rest ? rest : "", text);
+}
+
+static void list_options(FILE *out, const struct cli_command *command, bool mstuners)
+{
+    for (size_t i = 0; i < HONE_COUNT(options); i++)
+        if (takes(command, &options[i]) && (options[i].group == CLI_MSTUNER) == mstuners)
+            help_line(out, options[i].name, options[i].placeholder, options[i].help);
 }
 
 void cli_help(FILE *out, const struct cli_command *command)
@@ -257,8 +284,12 @@ void cli_help(FILE *out, const struct cli_command *command)
                 "  hone %s gemm m=256 n=512 k=1024 A=fp32:column\n",
                 command ? command->name : "tune");
     fputs("\nOptions:\n", out);
-    for (size_t i = 0; i < HONE_COUNT(options); i++)
-        if (takes(command, &options[i]))
-            help_line(out, options[i].name, options[i].placeholder, options[i].help);
+    list_options(out, command, false);
+    if (command && (command->groups & CLI_MSTUNER)) {
+        fputs("\nmsTuner's flags. With them, no OP means every GEMM subkind, a numbered device or none is sim:910b2,\n"
+              "and the search is exhaustive unless a strategy or budget is given:\n",
+              out);
+        list_options(out, command, true);
+    }
     fputs("\nExit status: 0 done, 1 the job failed or was cancelled, 2 bad input, 3 daemon or device trouble.\n", out);
 }

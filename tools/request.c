@@ -4,6 +4,7 @@
 #include "client/launch.h"
 #include "proto/formats/operation_file.h"
 #include "proto/formats/shapes.h"
+#include "tools/mstuner.h"
 #include "tools/options.h"
 #include "tools/output.h"
 
@@ -136,7 +137,7 @@ static enum hone_status read_arguments(struct request *request, struct hone_erro
     HONE_TRY(add_operations(request, cli->args[0], err));
     for (int i = 1; i < cli->arg_count; i++)
         HONE_TRY(hone_variable_assign(request->problem, &request->variables, cli->args[i], err));
-    return HONE_OK;
+    return cli->mstuner ? cli_mstuner_fill(cli, &request->variables, request->problem, err) : HONE_OK;
 }
 
 static enum hone_status add_problem_list(struct request *request, struct hone_error *err)
@@ -167,7 +168,8 @@ static cJSON *build(struct cli *cli, bool is_job, struct hone_error *err)
 {
     struct request request = { .cli = cli, .is_job = is_job };
     if (read_arguments(&request, err) != HONE_OK ||
-        (is_job ? add_problem_list : add_problem_members)(&request, err) != HONE_OK) {
+        (is_job ? add_problem_list : add_problem_members)(&request, err) != HONE_OK ||
+        (cli->mstuner && cli_mstuner_filter(cli, request.params, err) != HONE_OK)) {
         cJSON_Delete(request.params);
         request.params = NULL;
     }

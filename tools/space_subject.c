@@ -2,6 +2,7 @@
 
 #include "proto/formats/operation_file.h"
 #include "proto/formats/variables.h"
+#include "tools/bound.h"
 #include "tools/options.h"
 #include "tools/request.h"
 
@@ -72,24 +73,10 @@ static bool space_depends_on(const struct space_subject *subject, const char *na
 static enum hone_status find_device(struct space_subject *subject, struct cli *cli, struct hone_error *err)
 {
     const char *id = hone_json_text(subject->request, "device", NULL);
-    const cJSON *device;
-    cJSON *listing;
     bool needed = id != NULL;
     for (size_t i = 0; i < hone_device_name_count; i++)
         needed |= space_depends_on(subject, hone_device_names[i]);
-    if (!needed)
-        return HONE_OK;
-    HONE_TRY(cli_call(cli, "devices", NULL, &listing, err));
-    const char *wanted = id ? id : hone_json_text(listing, "default", "");
-    cJSON_ArrayForEach (device, hone_json_get(listing, "devices"))
-        if (strcasecmp(hone_json_text(device, "id", ""), wanted) == 0)
-            hone_device_from_json(device, &subject->device);
-    enum hone_status status =
-        subject->device.id[0]
-            ? HONE_OK
-            : hone_fail(err, HONE_NOT_FOUND, "unknown device '%s'; `hone devices` lists them", wanted);
-    cJSON_Delete(listing);
-    return status;
+    return needed ? cli_find_device(cli, id, &subject->device, err) : HONE_OK;
 }
 
 /* A size that no constraint mentions need not be given. */

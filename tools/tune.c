@@ -2,6 +2,7 @@
 #include "client/launch.h"
 #include "core/device.h"
 #include "tools/answers.h"
+#include "tools/job_files.h"
 #include "tools/output.h"
 #include "tools/progress.h"
 #include "tools/request.h"
@@ -42,7 +43,7 @@ static enum hone_status warn_of_other_settings(struct cli *cli, struct hone_erro
 static cJSON *prepare(struct cli *cli, struct hone_error *err)
 {
     cJSON *params = cli_job_request(cli, err);
-    if (params && warn_of_other_settings(cli, err) == HONE_OK)
+    if (params && cli_job_files_check(cli, params, err) == HONE_OK && warn_of_other_settings(cli, err) == HONE_OK)
         return params;
     cJSON_Delete(params);
     return NULL;
@@ -104,6 +105,7 @@ static enum hone_status follow(struct cli *cli, long long job, bool owns, struct
         (cli->json ? cli_print_json : cli_show_results)(result);
         cli_explain_results(result);
         cli->exit = strcmp(hone_json_text(result, "state", ""), "done") == 0 ? CLI_DONE : CLI_JOB_FAILED;
+        status = cli_job_files_write(cli, result, err);
     }
     cJSON_Delete(result);
     return status;
@@ -139,6 +141,7 @@ enum hone_status cli_watch(struct cli *cli, struct hone_error *err)
 {
     long long job;
     HONE_TRY(cli_job_argument(cli, &job, err));
+    HONE_TRY(cli_job_files_check(cli, NULL, err));
     HONE_TRY(hone_remote_open_or_launch(&cli->remote, err));
     catch_interrupt();
     return follow(cli, job, false, err);

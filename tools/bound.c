@@ -1,0 +1,109 @@
+#include "tools/bound.h"
+
+#include "core/space.h"
+#include "ops/builtin.h"
+
+#include <string.h>
+
+enum hone_status cli_find_device(struct cli *cli, const char *id, struct hone_device_info *device,
+                                 struct hone_error *err)
+{
+    const char *known[256];
+    size_t count = 0;
+    const cJSON *each, *found = NULL;
+    cJSON *listing;
+    enum hone_status status = HONE_OK;
+    HONE_TRY(cli_call(cli, "devices", NULL, &listing, err));
+    const char *wanted = id ? id : hone_json_text(listing, "default", "");
+    cJSON_ArrayForEach (each, hone_json_get(listing, "devices")) {
+        if (count < HONE_COUNT(known))
+            known[count++] = hone_json_text(each, "id", "");
+        if (strcasecmp(hone_json_text(each, "id", ""), wanted) == 0 ||
+            (!found && strcasecmp(hone_json_text(each, "backend", ""), wanted) == 0))
+            found = each;
+    }
+    if (found)
+        hone_device_from_json(found, device);
+    else
+        status = hone_fail(err, HONE_NOT_FOUND, "unknown device '%s'; %s; `hone devices` lists them", wanted,
+                           hone_suggest(wanted, known, count).text);
+    cJSON_Delete(listing);
+    return status;
+}
+
+static bool is_named(const cJSON *candidate, const char *op, const char *name)
+{
+    return strcmp(hone_json_text(candidate, "op", ""), op) == 0 &&
+           strcmp(hone_json_text(candidate, "operation", ""), name) == 0;
+}
+
+const struct hone_operation *cli_builtin_of(const cJSON *candidate)
+{
+    struct hone_builtins builtins = hone_builtins();
+    for (size_t i = 0; i < builtins.count; i++)
+        if (is_named(candidate, builtins.items[i]->op, builtins.items[i]->name))
+            return builtins.items[i];
+    return NULL;
+}
+
+static struct hone_operation *parse_if_named(const cJSON *answer, const cJSON *document)
+{
+    struct hone_error ignored;
+    struct hone_operation *op = hone_operation_parse(document, &ignored);
+    if (op && is_named(answer, op->op, op->name))
+        return op;
+    hone_operation_free(op);
+    return NULL;
+}
+
+static enum hone_status find_users(struct cli *cli, const cJSON *answer, const cJSON *documents,
+                                   struct hone_operation **op, struct hone_error *err)
+{
+    const cJSON *item;
+    cJSON_ArrayForEach (item, documents)
+        if ((*op = parse_if_named(answer, item)))
+            return HONE_OK;
+    cJSON *catalog, *params = cJSON_Parse("{\"documents\": true}");
+    enum hone_status status = cli_call(cli, "ops", params, &catalog, err);
+    cJSON_ArrayForEach (item, hone_json_get(catalog, "ops"))
+        if (!*op && is_named(answer, hone_json_text(item, "op", ""), hone_json_text(item, "name", "")))
+            *op = parse_if_named(answer, hone_json_get(item, "document"));
+    cJSON_Delete(catalog);
+    cJSON_Delete(params);
+    if (status == HONE_OK && !*op)
+        return hone_fail(err, HONE_NOT_FOUND, "the answer's operation '%s' is gone; 'hone tune' finds another",
+                         hone_json_text(answer, "operation", ""));
+    return status;
+}
+
+static enum hone_status bind_config(struct cli_bound *bound, const struct hone_operation *op, const cJSON *answer,
+                                    struct hone_error *err)
+{
+    const struct hone_operation *signature = hone_builtin_signature(op->op, op->backend);
+    HONE_TRY(hone_problem_parse(signature ? signature : op, answer, &bound->problem, err));
+    HONE_TRY(hone_bind(&bound->binding, op, &bound->problem, &bound->device, err));
+    HONE_TRY(hone_bind_config(&bound->binding, hone_json_get(answer, "config"), err));
+    return hone_config_check(&bound->binding, HONE_WHOLE_SPACE.traits, err);
+}
+
+enum hone_status cli_bind_answer(struct cli *cli, const cJSON *answer, const cJSON *documents, struct cli_bound *bound,
+                                 struct hone_error *err)
+{
+    const struct hone_operation *op = cli_builtin_of(answer);
+    if (!op) {
+        HONE_TRY(find_users(cli, answer, documents, &bound->owned, err));
+        op = bound->owned;
+    }
+    if (op->command)
+        return hone_fail(err, HONE_UNSUPPORTED, "%s is built by its own command; 'hone best' gives its config",
+                         op->name);
+    HONE_TRY(cli_find_device(cli, hone_json_text(answer, "device", NULL), &bound->device, err));
+    HONE_TRY_IN(bind_config(bound, op, answer, err), err, "the answer no longer fits %s, so tune it again", op->name);
+    return HONE_OK;
+}
+
+void cli_bound_clear(struct cli_bound *bound)
+{
+    hone_operation_free(bound->owned);
+    bound->owned = NULL;
+}

@@ -1,0 +1,29 @@
+/* tools/bound.h: what the daemon names, as objects of the client's own: a device, and a config bound to its problem. */
+#ifndef HONE_TOOLS_BOUND_H
+#define HONE_TOOLS_BOUND_H
+
+#include "core/binding.h"
+#include "tools/cli.h"
+
+/* `id` is a device's, or a back end's name for its first device, or NULL for the default. */
+enum hone_status cli_find_device(struct cli *cli, const char *id, struct hone_device_info *device,
+                                 struct hone_error *err);
+
+/* The built-in operation that an answer or a trial names, or NULL. */
+const struct hone_operation *cli_builtin_of(const cJSON *candidate);
+
+/* Zeroed, it is empty. It borrows from the answer, and must not be copied. */
+struct cli_bound {
+    struct hone_operation *owned;
+    struct hone_device_info device;
+    struct hone_problem problem;
+    struct hone_binding binding;
+};
+
+/* Looks for the answer's operation among the built-in ones, then `documents`, which may be NULL, then those that are
+ * registered. Fails if it no longer takes the config. Clear the result afterwards, even on failure. */
+enum hone_status cli_bind_answer(struct cli *cli, const cJSON *answer, const cJSON *documents, struct cli_bound *bound,
+                                 struct hone_error *err);
+void cli_bound_clear(struct cli_bound *bound);
+
+#endif
