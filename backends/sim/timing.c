@@ -27,7 +27,8 @@ static void run_wave(struct launch *launch, size_t wave)
     struct hone_block blocks[HONE_MAX_CORES];
     size_t first = wave * kernel->chip->cores, count = MIN(kernel->chip->cores, kernel->block_count - first);
     size_t twin[HONE_MAX_CORES];
-    for (size_t i = 0; i < count; i++)
+    blocks[0] = hone_schedule_block(kernel, &launch->cursor, first);
+    for (size_t i = 1; i < count; i++)
         blocks[i] = hone_schedule_block(kernel, &launch->cursor, first + i);
     struct hone_contention contention = hone_wave_contention(kernel, blocks, count);
     for (size_t i = 0; i < count; i++) {

@@ -12,7 +12,7 @@ struct hone_timing {
     enum hone_pipe bottleneck;       /* the busiest of those */
 };
 
-/* Times one launch from a cold cache. It is deterministic, and takes milliseconds at most whatever the problem. */
+/* Times one launch from a cold cache. It is deterministic, and takes tens of ms at most whatever the problem. */
 struct hone_timing hone_sim_time(const struct hone_sim_kernel *kernel);
 
 /* {"busy_ns": {pipe: ns}, "bottleneck": pipe} */

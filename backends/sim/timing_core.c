@@ -2,7 +2,8 @@
  * of its output has finished. */
 #include "backends/sim/timing_model.h"
 
-#define TILES_TO_SETTLE 4
+/* L1 and L0 take in four tiles before a wait for L0C shows on MTE2, and that must not count as the pace. */
+#define TILES_TO_SETTLE 6
 #define TILES_MEASURED 2
 #define PIECES_STEPPED 32
 

@@ -26,6 +26,17 @@ static double written_bytes(const struct hone_sim_kernel *kernel)
     return (double)(hone_element_size(kernel->gemm.c) + product);
 }
 
+/* The share of results that the launch's other data pushes out of L2 before it ends. */
+static double spilling(const struct hone_sim_kernel *kernel)
+{
+    const struct hone_gemm *gemm = &kernel->gemm;
+    size_t bs = gemm->subkind == HONE_GEMM_SLICE_M ? gemm->group_count : 1;
+    size_t cs = gemm->subkind == HONE_GEMM_GROUPED ? gemm->group_count : 1;
+    double all = matrix_bytes(gemm->a) + (double)bs * matrix_bytes(gemm->b) +
+                 (double)(cs * gemm->m * gemm->n) * written_bytes(kernel);
+    return MAX(0, 1 - (double)kernel->chip->l2_bytes / all);
+}
+
 /* How many tasks ago the block's panel was last read, or 0 if never. A lane keeps its panel of one operand for the
  * whole band. The lanes share the panel of the other, which the band before passed in the opposite direction. */
 static size_t last_use(const struct hone_sim_kernel *kernel, const struct hone_block *block, unsigned operand)
@@ -109,10 +120,20 @@ static bool first_in_wave(const struct hone_sim_kernel *kernel, const struct hon
     return !ago || ago > i;
 }
 
+/* The share of a panel for which the first of its `readers` waits on HBM, holding the others up. Where cores start at
+ * different tiles, the one furthest on is spared only the tiles that the others began with. */
+static double leader_share(const struct hone_sim_kernel *kernel, const struct hone_block *block, unsigned operand,
+                           double readers, double tiles)
+{
+    double spacing = operand == kernel->tiling.swizzle_dir ? (double)block->lanes : 1;
+    if (!kernel->native->policy.preload)
+        return 1;
+    return MAX(1 / MIN(readers, tiles), 1 - (readers - 1) * spacing / tiles);
+}
+
 struct hone_contention hone_wave_contention(const struct hone_sim_kernel *kernel, const struct hone_block *blocks,
                                             size_t count)
 {
-    const struct hone_gemm *gemm = &kernel->gemm;
     struct hone_contention contention = { .stretch = 1 };
     double read[2] = { 0 }, distinct[2] = { 0 }, fetched[2] = { 0 }, written = 0, tiles = 1;
     for (size_t i = 0; i < count; i++) {
@@ -129,18 +150,11 @@ struct hone_contention hone_wave_contention(const struct hone_sim_kernel *kernel
             if (first_in_wave(kernel, blocks, i, operand))
                 fetched[operand] += panel_bytes(kernel, &blocks[i], operand) *
                                     miss_chance(kernel, &blocks[i], operand, distinct[0] + distinct[1] + written);
-        /* Cores in step all wait for the same tile. Cores that start at different tiles fetch for one another. */
-        double in_step = fetched[operand] / distinct[operand];
         contention.fetching[operand] = fetched[operand] / read[operand];
-        contention.waiting[operand] =
-            kernel->native->policy.preload ? MAX(contention.fetching[operand], in_step / tiles) : in_step;
+        contention.waiting[operand] = fetched[operand] / distinct[operand] *
+                                      leader_share(kernel, blocks, operand, read[operand] / distinct[operand], tiles);
     }
-    /* Results stay in L2 until the launch's other data pushes them out. */
-    double groups = (double)gemm->group_count;
-    double all =
-        matrix_bytes(gemm->a) + matrix_bytes(gemm->b) * (gemm->subkind == HONE_GEMM_SLICE_M ? groups : 1) +
-        (double)(gemm->m * gemm->n) * written_bytes(kernel) * (gemm->subkind == HONE_GEMM_GROUPED ? groups : 1);
-    double spilt = written * MAX(0, 1 - (double)kernel->chip->l2_bytes / all);
+    double spilt = written * spilling(kernel);
     double floor_ns = MAX((fetched[0] + fetched[1] + spilt) / kernel->chip->hbm_gb_s,
                           (read[0] + read[1] + written) / kernel->chip->l2_gb_s);
     contention.stretch = stretch_to(kernel, blocks, count, &contention, floor_ns);

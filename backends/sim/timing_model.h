@@ -30,7 +30,7 @@ struct hone_core {
 };
 
 /* At most this many turns of a k loop are stepped through. The rest repeat their steady state. */
-#define HONE_TILES_STEPPED 8
+#define HONE_TILES_STEPPED 10
 
 /* `sink` may be NULL. */
 void hone_core_run_block(struct hone_core *core, const struct hone_sim_kernel *kernel, const struct hone_block *block,
