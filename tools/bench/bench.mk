@@ -19,3 +19,5 @@ bench-space: $(BUILD)/bench-space
 
 $(BUILD)/bench-space: $(BUILD)/obj/tools/bench/space.o $(BASE)
 	$(LINK) $(BASE_LIBS)
+
+include tools/bench/fidelity.mk
