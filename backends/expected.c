@@ -197,7 +197,7 @@ static unsigned count_draws(const struct oracle *oracle)
     return 1;
 }
 
-/* Stands in for further draws where the inputs are fixed: a sum is no more accurate than its terms are large. */
+/* A sum is no more accurate than its terms are large. Where the inputs are fixed, this stands in for further draws. */
 static double input_magnitude(const struct oracle *oracle)
 {
     struct hone_survey survey = { 0 };
@@ -264,8 +264,9 @@ static enum hone_status make_set(struct oracle *oracle, enum hone_input_set set,
             continue;
         if (facts->survey.nans > 0 || (!required && facts->survey.infinite > 0))
             return required ? reject_nan(oracle, i, err) : HONE_OK;
+        facts->operands = oracle->host ? 0 : input_magnitude(oracle);
         if (draws == 1 && is_few_floats(oracle, i))
-            facts->magnitude = input_magnitude(oracle);
+            facts->magnitude = facts->operands;
         HONE_TRY(hone_tolerance_derive(&oracle->filler.binding, oracle->plan, i, facts,
                                        &oracle->stage->data.header->bounds[set][i], err));
     }

@@ -6,6 +6,7 @@
 #define HALF_PRECISION_LIMIT (1.0 / 32)
 #define FP16_SMALLEST 0x1p-24 /* the step between its subnormals, which no relative bound covers */
 #define UNSEEN_REDUCTION 1024
+#define CANCELLATION_LIMIT (1.0 / 256)
 #define EXACT_CAP 0.25
 #define EXACT_EVIDENCE_BITS 8
 
@@ -71,10 +72,15 @@ enum hone_status hone_tolerance_derive(const struct hone_binding *lead, const st
     if (working_epsilon > FLT_EPSILON) /* The kernel may compute in its output's precision. */
         spread += fmin(2 * epsilon * growth, HALF_PRECISION_LIMIT);
 
+    /* A difference of nearly equal inputs, as on a smooth field, keeps their rounding. Outputs may also be small for
+     * other reasons, hence the limit. */
+    double typical = fmax(hone_survey_rms(&facts->survey), facts->magnitude);
+    double cancellation = fmin(8 * accumulator_epsilon(plan) * facts->operands, CANCELLATION_LIMIT * typical);
+
     bool capped = !tolerance->absolute && !tolerance->relative && is_exact(facts, working_epsilon);
     *bound = (struct hone_bound){
-        .absolute = spread * fmax(hone_survey_rms(&facts->survey), facts->magnitude) +
-                    (plan->args[position].dtype == HONE_FP16 ? FP16_SMALLEST : 0),
+        .absolute =
+            fmax(spread * typical, cancellation) + (plan->args[position].dtype == HONE_FP16 ? FP16_SMALLEST : 0),
         .relative = spread + 2 * epsilon,
         .cap = capped ? EXACT_CAP : INFINITY,
     };

@@ -11,6 +11,7 @@ struct hone_output_facts {
     struct hone_survey survey; /* of the values that the reference produced, over every draw */
     size_t produced;           /* how many of them in one draw; 0 stands for the whole output */
     double magnitude;          /* the least that counts as typical */
+    double operands;           /* the inputs' root mean square, or 0 */
     double reduction;          /* from a host reference, else 0 */
     bool rounds_once;          /* every kernel is known to compute in fp32, whatever the output's dtype */
 };

@@ -173,6 +173,24 @@ static void a_reordered_sum_over_shared_inputs_is_right_without_flops(void **sta
     expect_trial(trials, "MODE=2", "wrong", "within");
 }
 
+static void differences_of_a_smooth_field_may_round_differently(void **state)
+{
+    write_operation("kernel void run(global float *out, global float *src, int mode)\n"
+                    "{\n"
+                    "    int i = get_global_id(0) + (mode == 2 && get_global_id(0) == 0);\n"
+                    "    float a = src[i], b = src[i + 1], c = src[i + 2];\n"
+                    "    out[get_global_id(0)] = mode ? (a - b) + (c - b) : a + c - 2 * b;\n"
+                    "}\n",
+                    "'params': {'MODE': [0, 1, 2]},"
+                    "'args': [{'name': 'out', 'dtype': 'fp32', 'size': 'n', 'access': 'write'},"
+                    "         {'name': 'src', 'dtype': 'fp32', 'size': 'n + 2', 'access': 'read',"
+                    "          'fill': 'sin(i / 100)'},"
+                    "         {'name': 'mode', 'dtype': 'int32', 'value': 'MODE'}]," ITEM_PER_ELEMENT);
+    const cJSON *trials = trials_of(tune_mine(0, "n=1000"));
+    expect_trial(trials, "MODE=1", "ok", "");
+    expect_trial(trials, "MODE=2", "wrong", "1 of 1000 elements differ");
+}
+
 static void indices_follow_the_shape_and_bytes_reach_saturation(void **state)
 {
     write_operation("kernel void run(global uchar *out, global uchar *src, global int *at, int mode)\n"
@@ -210,6 +228,7 @@ int main(void)
         home_test(a_strided_buffer_is_guarded_at_its_end_and_between_its_rows),
         home_test(a_time_of_zero_cannot_win),
         home_test(a_reordered_sum_over_shared_inputs_is_right_without_flops),
+        home_test(differences_of_a_smooth_field_may_round_differently),
         home_test(indices_follow_the_shape_and_bytes_reach_saturation),
     };
     return cmocka_run_group_tests_name("wrong results", tests, NULL, NULL);
