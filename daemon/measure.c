@@ -11,6 +11,8 @@
 #define HOST_SECONDS 600
 #define LAUNCH_SECONDS 30
 #define SHORTEST_LAUNCH_SECONDS 5
+/* A command may take far longer to start than the time that it reports, so no deadline follows from that time. */
+#define COMMAND_SECONDS 60
 
 /* How many times slower than the best so far a config must be for each shortcut. */
 #define SLOW 1.3   /* it stops after a sample or two */
@@ -32,6 +34,8 @@ static double generous_seconds(const struct hone_tuning *tuning)
 static double usual_launch_seconds(const struct hone_tuning *tuning)
 {
     double seconds = SHORTEST_LAUNCH_SECONDS;
+    if (tuning->lineup.lead->command)
+        return COMMAND_SECONDS;
     while (seconds < NOT_WORTH_WAITING_FOR * 1e-9 * best_ns(tuning))
         seconds *= 2;
     return best_ns(tuning) > 0 ? fmin(seconds, generous_seconds(tuning)) : generous_seconds(tuning);
@@ -40,10 +44,14 @@ static double usual_launch_seconds(const struct hone_tuning *tuning)
 static struct hone_limits limits_now(const struct hone_tuning *tuning)
 {
     const struct hone_request *request = &tuning->job->request;
+    /* Until something works, no trial is given up for the clock, so a hang and its retry must leave time for
+     * another config. */
+    double allowance = best_ns(tuning) > 0 ? INFINITY : hone_job_allowance(tuning->job);
+    double build = fmin(BUILD_SECONDS, allowance), launch = fmin(usual_launch_seconds(tuning), allowance / 3);
     return (struct hone_limits){
         .seconds = { [HONE_PHASE_HOST] = HOST_SECONDS + generous_seconds(tuning),
-                     [HONE_PHASE_BUILD] = request->build_timeout > 0 ? request->build_timeout : BUILD_SECONDS,
-                     [HONE_PHASE_LAUNCH] = request->timeout > 0 ? request->timeout : usual_launch_seconds(tuning) },
+                     [HONE_PHASE_BUILD] = request->build_timeout > 0 ? request->build_timeout : build,
+                     [HONE_PHASE_LAUNCH] = request->timeout > 0 ? request->timeout : launch },
         .abandon_at = tuning->abandon_at,
         .interrupt = tuning->job->control->interrupt,
     };

@@ -14,8 +14,6 @@
 #define GRACE_SECONDS 10
 /* How long a trial may overrun the problem's time once there is a winner to fall back on. */
 #define OVERRUN_SECONDS 2
-/* A command may take far longer to start than the time that it reports, so no deadline follows from that time. */
-#define COMMAND_SECONDS 60
 
 struct contest {
     struct hone_tuning tuning;
@@ -159,9 +157,15 @@ static void hint(struct contest *contest, const cJSON *record)
         hone_search_hint(contest->search, &candidate);
 }
 
+double hone_job_allowance(const struct hone_job *job)
+{
+    double seconds = job->request.seconds;
+    return seconds > 0 ? seconds + fmax(GRACE_SECONDS, seconds / 10) : INFINITY;
+}
+
 static double last_moment(const struct hone_job *job)
 {
-    return job->started + job->request.seconds + fmax(GRACE_SECONDS, job->request.seconds / 10);
+    return job->started + hone_job_allowance(job);
 }
 
 static bool within_budget(struct hone_tuning *tuning)
@@ -225,8 +229,6 @@ static enum hone_status compete(struct contest *contest, const cJSON *stored, st
         snprintf(tuning->obstacle, sizeof tuning->obstacle, "the job's time ran out before its turn; give it more");
         return HONE_OK;
     }
-    if (tuning->lineup.lead->command && job->request.timeout == 0)
-        tuning->job->request.timeout = COMMAND_SECONDS;
     HONE_TRY(choose_reference(tuning, err));
     HONE_TRY(open_search(contest, err));
     HONE_TRY(search(contest, stored, err));

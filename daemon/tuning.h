@@ -50,6 +50,9 @@ struct hone_tuning {
 enum hone_status hone_tune(struct hone_job *job, const struct hone_op_config *entry, const struct hone_problem *problem,
                            double share, cJSON **result, struct hone_new_answer *answer, struct hone_error *err);
 
+/* The job's seconds, with the grace that a problem without a correct config gets. Infinite without a time budget. */
+double hone_job_allowance(const struct hone_job *job);
+
 /* measure.c */
 
 /* The position of `op` among the entrants, which it joins if it is new. */

@@ -68,6 +68,12 @@ static void an_endless_kernel_is_retried_only_under_a_longer_deadline(void **sta
     assert_int_equal(count_measured(trials), 1);
 }
 
+static void a_default_that_hangs_does_not_outlast_the_time_budget(void **state)
+{
+    write_unruly("[100, 0]");
+    expect_trial(trials_of(tune_mine(0, "n=64 --time 2s")), "MODE=100", "timeout", "deadline of 4 s");
+}
+
 static void a_build_error_costs_one_config_and_keeps_its_log(void **state)
 {
     const cJSON *trials = tune_with_lines("#error this tile is too large", "");
@@ -191,6 +197,7 @@ int main(void)
         home_test(a_wild_store_costs_one_config),
         home_test(a_default_that_crashes_gives_way_as_the_reference),
         home_test(an_endless_kernel_is_retried_only_under_a_longer_deadline),
+        home_test(a_default_that_hangs_does_not_outlast_the_time_budget),
         home_test(a_build_error_costs_one_config_and_keeps_its_log),
         home_test(a_compiler_crash_costs_one_config),
         home_test(an_endless_build_has_a_deadline_of_its_own),
