@@ -123,7 +123,8 @@ static void show_summary(const cJSON *answers)
         cli_print(stdout, " of %s", hone_json_pairs(hone_json_get(first, "shape")).text);
     if (same_tensors && tensors && tensors->child)
         cli_print(stdout, " with %s", hone_json_pairs(tensors).text);
-    cli_print(stdout, " on %s\n", hone_json_text(first, "device", "?"));
+    cli_print(stdout, " on %s%s\n", hone_json_text(first, "device", "?"),
+              hone_json_flag(first, "simulated") ? " (simulated)" : "");
     cJSON_ArrayForEach (answer, answers) {
         cli_cell(&table, "%s", same_op ? "" : hone_json_text(answer, "op", ""));
         cli_cell(&table, "%s", same_shape ? "" : hone_json_pairs(hone_json_get(answer, "shape")).text);

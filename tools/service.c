@@ -41,17 +41,10 @@ static void show_value(const cJSON *value)
     free(printed);
 }
 
-/* As --param takes them: "MR=1,2,4". */
-static void show_choices(const cJSON *choices)
+static void show_list(const cJSON *choices)
 {
     const cJSON *value;
     int count = 0;
-    if (choices->string)
-        cli_print(stdout, "%s=", choices->string);
-    if (!cJSON_IsArray(choices) || !choices->child) {
-        show_value(choices);
-        return;
-    }
     cJSON_ArrayForEach (value, choices) {
         if (count++ > 0)
             putchar(',');
@@ -63,12 +56,28 @@ static void show_choices(const cJSON *choices)
     }
 }
 
+/* As --param takes them: "MR=1,2,4". */
+static void show_choices(const cJSON *choices)
+{
+    if (choices->string)
+        cli_print(stdout, "%s=", choices->string);
+    if (hone_json_get(choices, "dtypes")) {
+        show_list(hone_json_get(choices, "dtypes"));
+        putchar(':');
+        show_list(hone_json_get(choices, "layouts"));
+    } else if (cJSON_IsArray(choices) && choices->child) {
+        show_list(choices);
+    } else {
+        show_value(choices);
+    }
+}
+
 static void show_members(const cJSON *op, const char *key)
 {
     const cJSON *item, *members = hone_json_get(op, key);
     if (!members || !members->child)
         return;
-    printf("  %-8s", key);
+    printf("  %-10s", key);
     cJSON_ArrayForEach (item, members) {
         putchar(' ');
         show_choices(item);

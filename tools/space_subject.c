@@ -79,6 +79,15 @@ static enum hone_status find_device(struct space_subject *subject, struct cli *c
     return needed ? cli_find_device(cli, id, &subject->device, err) : HONE_OK;
 }
 
+static enum hone_status check_backend(const struct space_subject *subject, struct hone_error *err)
+{
+    for (size_t i = 0; i < subject->operation_count; i++)
+        if (!subject->device.id[0] || strcmp(subject->operations[i]->backend, subject->device.backend) == 0)
+            return HONE_OK;
+    return hone_fail(err, HONE_UNSUPPORTED, "%s does not run on %s; give --device a %s device from `hone devices`",
+                     subject->operations[0]->op, subject->device.id, subject->operations[0]->backend);
+}
+
 /* A size that no constraint mentions need not be given. */
 static enum hone_status read_problem(const struct space_subject *subject, const struct cli *cli, cJSON *problem,
                                      struct hone_error *err)
@@ -145,6 +154,7 @@ enum hone_status space_subject_read(struct space_subject *subject, struct cli *c
     HONE_TRY(hone_space_check_name((const struct hone_operation *const *)subject->operations, subject->operation_count,
                                    subject->options.name, err));
     HONE_TRY(find_device(subject, cli, err));
+    HONE_TRY(check_backend(subject, err));
     cJSON *problem = cJSON_Parse("{\"shape\": {}}");
     enum hone_status status = read_problem(subject, cli, problem, err);
     if (status == HONE_OK)
