@@ -1,7 +1,7 @@
 /* backends/backend.h: a back end lists devices and runs trials on one. proto/worker.h gives each step's meaning.
  *
  * A status other than HONE_OK blames the problem or the device. A config's own failure goes in its outcome, which
- * arrives zeroed. Every slot is required, and all of them block. */
+ * arrives zeroed. Every slot but `prebuild` is required, and all of them block. */
 #ifndef HONE_BACKENDS_BACKEND_H
 #define HONE_BACKENDS_BACKEND_H
 
@@ -22,6 +22,7 @@ struct hone_backend {
 
     enum hone_status (*reference)(void *state, const struct hone_binding *config, struct hone_outcome *outcome,
                                   struct hone_error *err);
+    void (*prebuild)(void *state, const struct hone_binding *configs, size_t count); /* or NULL */
     enum hone_status (*check)(void *state, const struct hone_binding *config, struct hone_outcome *outcome,
                               struct hone_error *err);
 

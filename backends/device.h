@@ -31,6 +31,9 @@ struct hone_device_calls {
     enum hone_status (*read)(struct hone_device *device, struct hone_memory *allocation, size_t offset, void *data,
                              size_t bytes, struct hone_error *err);
 
+    /* Makes later builds of these configs cheap, as far as it can. NULL for a device whose builds cost nothing. */
+    void (*prebuild)(struct hone_device *device, const struct hone_binding *configs, size_t count);
+
     /* `source` is the operation's or its reference's, without macros. `buffers` has the memory of each buffer
      * argument, by position. It and `plan` must outlive the result. On failure, returns NULL and fails `outcome`. */
     struct hone_program *(*build)(struct hone_device *device, const struct hone_binding *config, const char *source,

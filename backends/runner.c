@@ -25,6 +25,13 @@ enum hone_status hone_runner_load(void *state, const struct hone_binding *lead, 
     return hone_stage_load(state, lead, err);
 }
 
+void hone_runner_prebuild(void *state, const struct hone_binding *configs, size_t count)
+{
+    struct hone_device *device = ((struct hone_stage *)state)->device;
+    if (device->calls->prebuild)
+        device->calls->prebuild(device, configs, count);
+}
+
 static bool check_set(struct hone_stage *stage, struct hone_instance *instance, enum hone_input_set set)
 {
     double ns;

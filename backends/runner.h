@@ -11,6 +11,7 @@ void *hone_runner_open(struct hone_device *device, struct hone_device_info *info
 enum hone_status hone_runner_load(void *state, const struct hone_binding *lead, struct hone_error *err);
 enum hone_status hone_runner_reference(void *state, const struct hone_binding *config, struct hone_outcome *outcome,
                                        struct hone_error *err);
+void hone_runner_prebuild(void *state, const struct hone_binding *configs, size_t count);
 enum hone_status hone_runner_check(void *state, const struct hone_binding *config, struct hone_outcome *outcome,
                                    struct hone_error *err);
 enum hone_status hone_runner_time(void *state, const struct hone_binding *configs, size_t count,

@@ -69,17 +69,6 @@ static void unload(struct server *server)
     server->progress = OPENED;
 }
 
-/* The lead describes the problem's data even where its own kernels cannot run, so its requirements are set aside. */
-static enum hone_status bind_lead(struct server *server, struct hone_error *err)
-{
-    struct hone_operation *lead = server->operations[0];
-    struct hone_conditions requirements = lead->requirements;
-    lead->requirements.count = 0;
-    enum hone_status status = hone_bind(&server->lead, lead, &server->problem, &server->device, err);
-    lead->requirements = requirements;
-    return status;
-}
-
 static enum hone_status do_load(struct server *server, const cJSON *request, cJSON **result, struct hone_error *err)
 {
     const cJSON *document, *documents = hone_json_get(request, "operations");
@@ -97,7 +86,8 @@ static enum hone_status do_load(struct server *server, const cJSON *request, cJS
 
     server->problem_json = cJSON_Duplicate(hone_json_get(request, "problem"), true);
     HONE_TRY(hone_problem_parse(server->operations[0], server->problem_json, &server->problem, err));
-    HONE_TRY(bind_lead(server, err));
+    /* The lead describes the problem's data even where its own kernels cannot run. */
+    HONE_TRY(hone_bind_problem(&server->lead, server->operations[0], &server->problem, &server->device, err));
     HONE_TRY(server->backend->load(server->state, &server->lead, err));
     server->progress = LOADED;
     *result = cJSON_CreateObject();
@@ -128,6 +118,25 @@ static enum hone_status do_reference(struct server *server, const cJSON *request
         HONE_TRY(hone_bind_config(&binding, config, err));
     HONE_TRY(server->backend->reference(server->state, &binding, &outcome, err));
     *result = outcome_json(server, &outcome);
+    return HONE_OK;
+}
+
+static enum hone_status do_build(struct server *server, const cJSON *request, cJSON **result, struct hone_error *err)
+{
+    const cJSON *candidate, *candidates = hone_json_get(request, "candidates");
+    struct hone_binding *bindings = calloc((size_t)cJSON_GetArraySize(candidates) + 1, sizeof *bindings);
+    size_t count = 0;
+    if (!bindings)
+        return hone_no_memory(err);
+    cJSON_ArrayForEach (candidate, candidates) {
+        struct hone_outcome outcome = { 0 };
+        count += bind_candidate(server, candidate, &bindings[count], &outcome, err) == HONE_OK &&
+                 outcome.status == HONE_TRIAL_OK;
+    }
+    if (server->backend->prebuild)
+        server->backend->prebuild(server->state, bindings, count);
+    free(bindings);
+    *result = cJSON_CreateObject();
     return HONE_OK;
 }
 
@@ -183,7 +192,8 @@ static const struct handler {
     enum hone_status (*run)(struct server *server, const cJSON *request, cJSON **result, struct hone_error *err);
 } handlers[] = {
     { "devices", STARTED, do_devices },    { "open", STARTED, do_open },  { "load", OPENED, do_load },
-    { "reference", LOADED, do_reference }, { "check", LOADED, do_check }, { "time", LOADED, do_time },
+    { "reference", LOADED, do_reference }, { "build", LOADED, do_build }, { "check", LOADED, do_check },
+    { "time", LOADED, do_time },
 };
 
 static enum hone_status dispatch(struct server *server, const cJSON *request, cJSON **result, struct hone_error *err)
@@ -213,6 +223,7 @@ void hone_worker_serve(struct hone_worker *worker)
         cJSON *result = NULL, *reply = cJSON_CreateObject();
         worker->phase = HONE_PHASE_HOST;
         worker->noticed = hone_now();
+        worker->builds_alone = hone_json_flag(request, "alone");
         if (dispatch(&server, request, &result, &err) == HONE_OK)
             hone_json_put(reply, "result", result);
         else

@@ -10,8 +10,9 @@ struct hone_worker {
     int socket, shared_fd;
     const char *cache_dir, *blob_dir;
     enum hone_phase phase;
-    double noticed; /* when the daemon last heard of the phase */
-    bool spent;     /* a kernel may have damaged this process or its device */
+    double noticed;    /* when the daemon last heard of the phase */
+    bool builds_alone; /* the request wants each config from a build of its own */
+    bool spent;        /* a kernel may have damaged this process or its device */
 };
 
 /* Starts the deadline of `phase`. Cheap enough to call before every run. Accepts NULL, for use outside a worker. */

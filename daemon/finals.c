@@ -1,5 +1,6 @@
-/* The search's times were taken at different moments, and its best is partly luck. So the leaders are checked again
- * and timed side by side with the default and the stored answer before anything is named. */
+/* The search's times were taken at different moments, and its best is partly luck. So the leaders are checked again,
+ * each from a build of its own, and timed side by side with the default and the stored answer before anything is named.
+ */
 #include "core/clock.h"
 #include "daemon/tuning.h"
 
@@ -12,7 +13,7 @@
 #define LEAST_ROUNDS 6
 #define MOST_ROUNDS 61
 #define USUAL_SECONDS 1.0
-#define PREPARATION_SECONDS 0.1
+#define PREPARATION_SECONDS 0.3
 
 struct finals {
     size_t attempts[FINALISTS];
@@ -42,13 +43,15 @@ static double time_of(const struct hone_tuning *tuning, size_t attempt)
 
 static double finalist_seconds(const struct hone_tuning *tuning)
 {
-    return PREPARATION_SECONDS + (2 + LEAST_ROUNDS) * 1e-9 * time_of(tuning, tuning->best);
+    return (hone_crew_size(tuning) ? PREPARATION_SECONDS : 0) +
+           (2 + LEAST_ROUNDS) * 1e-9 * time_of(tuning, tuning->best);
 }
 
 double hone_finals_seconds(const struct hone_tuning *tuning)
 {
     double finalists = fmin(CONTENDERS + 1, (double)tuning->counts[HONE_TRIAL_OK]);
-    return fmax(finalists * finalist_seconds(tuning), finalists * PREPARATION_SECONDS + rounds_seconds(tuning));
+    return fmax(finalists * finalist_seconds(tuning),
+                (hone_crew_size(tuning) ? finalists * PREPARATION_SECONDS : 0) + rounds_seconds(tuning));
 }
 
 static const struct hone_samples *samples_of(const struct finals *finals, size_t attempt)
@@ -115,7 +118,11 @@ static enum hone_status time_together(struct hone_tuning *tuning, struct finals 
 static enum hone_status hold(struct hone_tuning *tuning, struct finals *finals, bool *clean, struct hone_error *err)
 {
     enum hone_verified verified[FINALISTS] = { HONE_VERIFIED_NONE };
+    const struct hone_attempt *attempts[FINALISTS];
     *clean = true;
+    for (size_t i = 0; i < finals->count; i++)
+        attempts[i] = &tuning->attempts[finals->attempts[i]];
+    HONE_TRY(hone_crew_check(tuning, attempts, finals->count, err));
     for (size_t i = 0; i < finals->count; i++) {
         hone_tuning_publish(tuning, "finals", &tuning->attempts[finals->attempts[i]]);
         HONE_TRY(hone_tuning_check(tuning, &tuning->attempts[finals->attempts[i]], &finals->outcomes[i], err));
@@ -171,6 +178,7 @@ static size_t name_winner(const struct hone_tuning *tuning, const struct finals 
 enum hone_status hone_finals_run(struct hone_tuning *tuning, struct hone_new_answer *answer, struct hone_error *err)
 {
     struct finals finals;
+    tuning->in_finals = true;
     for (bool clean = false; !clean;) {
         if (hone_tuning_halted(tuning) || hone_tuning_rank(tuning, &tuning->best, 1) == 0) {
             tuning->best = HONE_NO_TRIAL;

@@ -22,20 +22,19 @@ const struct hone_trial_place *hone_job_place(struct hone_job *job)
     return &job->place;
 }
 
-enum hone_status hone_job_engage_worker(struct hone_job *job, bool *started, struct hone_error *err)
+enum hone_status hone_job_engage_worker(struct hone_job *job, struct hone_error *err)
 {
     struct hone_limits limits = { { OPEN_SECONDS, OPEN_SECONDS, OPEN_SECONDS }, 0, job->control->interrupt };
     struct hone_device_info *device = &job->request.pool.device;
     struct hone_call call;
-    *started = !job->worker.pid;
-    if (!*started)
+    if (job->worker->pid)
         return HONE_OK;
-    HONE_TRY(hone_worker_start(&job->worker, job->daemon, job->shared_file, err));
+    HONE_TRY(hone_worker_start(job->worker, job->daemon, job->shared_file, err));
     cJSON *request = hone_worker_request("open");
     cJSON_AddStringToObject(request, "device", device->id);
-    hone_worker_call(&job->worker, request, &limits, &call);
+    hone_worker_call(job->worker, request, &limits, &call);
     if (!call.result) {
-        hone_worker_stop(&job->worker);
+        hone_worker_stop(job->worker);
         return hone_fail(err, HONE_DEVICE, "cannot open %s: %s", device->id, call.error.message);
     }
     if (!job->place.device)
@@ -148,11 +147,10 @@ static cJSON **load_results(const struct hone_daemon *daemon, int64_t id, size_t
 
 static enum hone_status take_device(struct hone_job *job, struct hone_error *err)
 {
-    bool started;
     job->shared_file = memfd_create("hone-problem", MFD_CLOEXEC);
     if (job->shared_file < 0)
         return hone_fail(err, HONE_IO, "cannot make a memory file for the problem's data: %m");
-    HONE_TRY(hone_job_engage_worker(job, &started, err));
+    HONE_TRY(hone_job_engage_worker(job, err));
     hone_devices_update(job->daemon->devices, &job->request.pool.device);
     return hone_store_device(job->daemon->store, &job->request.pool.device, &job->place.device, err);
 }
@@ -165,13 +163,16 @@ enum hone_job_state hone_job_run(const struct hone_daemon *daemon, int64_t id, s
     cJSON *rows = NULL, **done = NULL;
     cJSON *summary = hone_store_job(daemon->store, id, &err);
     cJSON *json = summary ? hone_store_job_request(daemon->store, id, &err) : NULL;
+    job.worker = job.crew;
     job.started = hone_now() - hone_json_number(summary, "seconds", 0);
     bool sound = json && hone_request_read(&job.request, daemon, json, &err) == HONE_OK;
     size_t total = job.request.problem_count * job.request.pool.count;
     sound = sound && (done = load_results(daemon, id, total, &rows, &err)) && take_device(&job, &err) == HONE_OK &&
             visit_pool(&job, done, why, &err) == HONE_OK;
 
-    hone_worker_stop(&job.worker);
+    for (size_t i = 0; i < HONE_MAX_CREW; i++)
+        hone_worker_stop(&job.crew[i]);
+    free(job.builders);
     close(job.shared_file);
     hone_request_clear(&job.request);
     free(done);

@@ -7,6 +7,8 @@
 
 #include <stdatomic.h>
 
+#define HONE_MAX_CREW 8
+
 /* In rising order of urgency. */
 enum hone_order { HONE_CARRY_ON, HONE_GIVE_WAY, HONE_SHUT_DOWN, HONE_CANCEL };
 
@@ -24,8 +26,11 @@ struct hone_job {
     struct hone_trial_place place;
     double started; /* by hone_now(), set back by the time used before an interruption */
 
-    struct hone_worker worker;
-    bool worker_used; /* it has run a kernel */
+    struct hone_worker crew[HONE_MAX_CREW];
+    struct hone_worker *worker;    /* the one that the next call goes to */
+    uint64_t load;                 /* changes whenever the workers need to load something else */
+    struct hone_builder *builders; /* who holds which build; see crew.c */
+    size_t builder_count;
     int shared_file;
 
     size_t problems_done, problems_failed;
@@ -43,7 +48,7 @@ cJSON *hone_job_report(const struct hone_daemon *daemon, int64_t id, struct hone
 /* The job's place with its time brought up to date. */
 const struct hone_trial_place *hone_job_place(struct hone_job *job);
 
-/* Makes sure that the worker runs and holds the job's device. `started` says whether it is a new one. */
-enum hone_status hone_job_engage_worker(struct hone_job *job, bool *started, struct hone_error *err);
+/* Makes sure that the current worker runs and holds the job's device. */
+enum hone_status hone_job_engage_worker(struct hone_job *job, struct hone_error *err);
 
 #endif

@@ -1,4 +1,4 @@
-/* Runs trials in the job's worker, and keeps them in the store. */
+/* Runs trials in the job's workers, under deadlines. */
 #include "core/clock.h"
 #include "daemon/tuning.h"
 
@@ -15,11 +15,12 @@
 #define COMMAND_SECONDS 60
 
 /* How many times slower than the best so far a config must be for each shortcut. */
-#define SLOW 1.3   /* it stops after a sample or two */
-#define HOPELESS 4 /* the runs that checked it are its only samples */
+#define SLOW 1.3               /* it stops after a sample or two */
+#define HOPELESS 4             /* the runs that checked it are its only samples */
+#define HOPELESS_IN_COMPANY 25 /* the same, where those runs shared the device with other workers */
 #define NOT_WORTH_WAITING_FOR 30
 
-static double best_ns(const struct hone_tuning *tuning)
+double hone_tuning_best_ns(const struct hone_tuning *tuning)
 {
     return tuning->best == HONE_NO_TRIAL ? 0 : tuning->attempts[tuning->best].row.time_ns;
 }
@@ -36,9 +37,9 @@ static double usual_launch_seconds(const struct hone_tuning *tuning)
     double seconds = SHORTEST_LAUNCH_SECONDS;
     if (tuning->lineup.lead->command)
         return COMMAND_SECONDS;
-    while (seconds < NOT_WORTH_WAITING_FOR * 1e-9 * best_ns(tuning))
+    while (seconds < NOT_WORTH_WAITING_FOR * 1e-9 * hone_tuning_best_ns(tuning))
         seconds *= 2;
-    return best_ns(tuning) > 0 ? fmin(seconds, generous_seconds(tuning)) : generous_seconds(tuning);
+    return hone_tuning_best_ns(tuning) > 0 ? fmin(seconds, generous_seconds(tuning)) : generous_seconds(tuning);
 }
 
 static struct hone_limits limits_now(const struct hone_tuning *tuning)
@@ -46,7 +47,7 @@ static struct hone_limits limits_now(const struct hone_tuning *tuning)
     const struct hone_request *request = &tuning->job->request;
     /* Until something works, no trial is given up for the clock, so a hang and its retry must leave time for
      * another config. */
-    double allowance = best_ns(tuning) > 0 ? INFINITY : hone_job_allowance(tuning->job);
+    double allowance = hone_tuning_best_ns(tuning) > 0 ? INFINITY : hone_job_allowance(tuning->job);
     double build = fmin(BUILD_SECONDS, allowance), launch = fmin(usual_launch_seconds(tuning), allowance / 3);
     return (struct hone_limits){
         .seconds = { [HONE_PHASE_HOST] = HOST_SECONDS + generous_seconds(tuning),
@@ -59,7 +60,7 @@ static struct hone_limits limits_now(const struct hone_tuning *tuning)
 
 /* A job's deadlines weed out new configs. Shorter ones than usual must not undo what is known to work: they spare the
  * build of a config that has a time, and its runs too unless it is being measured afresh. */
-static struct hone_limits limits_for(const struct hone_tuning *tuning, const struct hone_attempt *attempt)
+struct hone_limits hone_tuning_limits(const struct hone_tuning *tuning, const struct hone_attempt *attempt)
 {
     struct hone_limits limits = limits_now(tuning);
     if (attempt && attempt->row.time_ns > 0) {
@@ -82,24 +83,22 @@ static void note_end(struct hone_tuning *tuning, const struct hone_call *call)
         snprintf(tuning->obstacle, sizeof tuning->obstacle, "%s", call->error.message);
 }
 
-static enum hone_status load(struct hone_tuning *tuning, struct hone_error *err)
+enum hone_status hone_tuning_load(struct hone_tuning *tuning, struct hone_error *err)
 {
     struct hone_limits limits = limits_now(tuning);
     struct hone_call call;
-    bool started;
-    HONE_TRY(hone_job_engage_worker(tuning->job, &started, err));
-    tuning->job->worker_used &= !started;
-    if (tuning->loaded && !started)
+    HONE_TRY(hone_job_engage_worker(tuning->job, err));
+    if (tuning->job->worker->loaded == tuning->job->load)
         return HONE_OK;
     cJSON *request = hone_worker_request("load"), *documents = cJSON_AddArrayToObject(request, "operations");
     for (size_t i = 0; i < tuning->entrant_count; i++)
         cJSON_AddItemReferenceToArray(documents, tuning->entrants[i].op->document);
     hone_json_put(request, "problem", hone_problem_to_json(tuning->problem));
-    hone_worker_call(&tuning->job->worker, request, &limits, &call);
+    hone_worker_call(tuning->job->worker, request, &limits, &call);
     cJSON_Delete(call.result);
     call.end = call.end == HONE_CALL_FAILED ? HONE_CALL_ERROR : call.end;
     note_end(tuning, &call);
-    tuning->loaded = call.end == HONE_CALL_RESULT;
+    tuning->job->worker->loaded = call.end == HONE_CALL_RESULT ? tuning->job->load : 0;
     return HONE_OK;
 }
 
@@ -107,7 +106,7 @@ static enum hone_status load(struct hone_tuning *tuning, struct hone_error *err)
 static bool took_worker_down(const struct hone_tuning *tuning, const struct hone_call *call)
 {
     struct hone_outcome outcome;
-    if (!call->result || cJSON_IsArray(call->result) || tuning->job->worker.pid)
+    if (!call->result || cJSON_IsArray(call->result) || tuning->job->worker->pid)
         return call->end == HONE_CALL_FAILED;
     hone_outcome_from_json(call->result, &outcome);
     return outcome.status == HONE_TRIAL_CRASH;
@@ -120,15 +119,17 @@ static enum hone_status run(struct hone_tuning *tuning, cJSON *request, const st
                             struct hone_outcome *outcomes, size_t count, struct hone_error *err)
 {
     struct hone_call call = { .end = HONE_CALL_ABANDONED };
+    cJSON_AddBoolToObject(request, "alone", tuning->in_finals);
     enum hone_status status = HONE_OK;
-    for (bool again = true; again && (status = load(tuning, err)) == HONE_OK && !hone_tuning_halted(tuning);) {
-        hone_worker_call(&tuning->job->worker, cJSON_Duplicate(request, true), limits, &call);
-        again = tuning->job->worker_used && took_worker_down(tuning, &call);
+    for (bool again = true;
+         again && (status = hone_tuning_load(tuning, err)) == HONE_OK && !hone_tuning_halted(tuning);) {
+        hone_worker_call(tuning->job->worker, cJSON_Duplicate(request, true), limits, &call);
+        again = tuning->job->worker->used && took_worker_down(tuning, &call);
         if (again) {
             cJSON_Delete(call.result);
             call.result = NULL;
         }
-        tuning->job->worker_used = true;
+        tuning->job->worker->used = true;
         note_end(tuning, &call);
     }
     for (size_t i = 0; i < count; i++) {
@@ -142,7 +143,7 @@ static enum hone_status run(struct hone_tuning *tuning, cJSON *request, const st
     return status;
 }
 
-static cJSON *describe(cJSON *object, const struct hone_attempt *attempt)
+cJSON *hone_attempt_describe(cJSON *object, const struct hone_attempt *attempt)
 {
     cJSON_AddNumberToObject(object, "operation", (double)attempt->entrant);
     hone_json_put(object, "config", cJSON_Parse(attempt->config));
@@ -159,7 +160,7 @@ static enum hone_status make_reference(struct hone_tuning *tuning, const struct 
     for (size_t i = tuning->attempt_count; i-- > 0;)
         if (tuning->attempts[i].entrant == 0 && tuning->attempts[i].row.status == HONE_TRIAL_OK)
             model = &tuning->attempts[i];
-    struct hone_limits limits = limits_for(tuning, model);
+    struct hone_limits limits = hone_tuning_limits(tuning, model);
     if (!is_config || model != attempt)
         limits.seconds[HONE_PHASE_LAUNCH] = fmax(limits.seconds[HONE_PHASE_LAUNCH], generous_seconds(tuning));
     cJSON *request = hone_worker_request("reference");
@@ -169,7 +170,7 @@ static enum hone_status make_reference(struct hone_tuning *tuning, const struct 
     bool died = outcome->status == HONE_TRIAL_CRASH || outcome->status == HONE_TRIAL_TIMEOUT;
     /* The worker refuses a reference that is itself at fault, and the source that it builds has the config's macros. */
     bool config_at_fault =
-        is_config || (died ? tuning->job->worker.failed_in == HONE_PHASE_BUILD : outcome->status != HONE_TRIAL_WRONG);
+        is_config || (died ? tuning->job->worker->failed_in == HONE_PHASE_BUILD : outcome->status != HONE_TRIAL_WRONG);
     if (!tuning->has_reference && !hone_tuning_halted(tuning) && (model != attempt || !config_at_fault))
         snprintf(tuning->obstacle, sizeof tuning->obstacle, "the reference failed: %.900s", outcome->message);
     return HONE_OK;
@@ -178,21 +179,23 @@ static enum hone_status make_reference(struct hone_tuning *tuning, const struct 
 enum hone_status hone_tuning_check(struct hone_tuning *tuning, const struct hone_attempt *attempt,
                                    struct hone_outcome *outcome, struct hone_error *err)
 {
-    struct hone_limits limits = limits_for(tuning, attempt);
+    struct hone_limits limits = hone_tuning_limits(tuning, attempt);
+    if (hone_crew_take(tuning, attempt, outcome))
+        return HONE_OK;
     if (!tuning->has_reference)
         HONE_TRY(make_reference(tuning, attempt, outcome, err));
     return tuning->has_reference
-               ? run(tuning, describe(hone_worker_request("check"), attempt), &limits, outcome, 1, err)
+               ? run(tuning, hone_attempt_describe(hone_worker_request("check"), attempt), &limits, outcome, 1, err)
                : HONE_OK;
 }
 
 enum hone_status hone_tuning_time(struct hone_tuning *tuning, const struct hone_attempt *const *attempts, size_t count,
                                   struct hone_rounds rounds, struct hone_outcome *outcomes, struct hone_error *err)
 {
-    struct hone_limits limits = limits_for(tuning, attempts[0]);
+    struct hone_limits limits = hone_tuning_limits(tuning, attempts[0]);
     cJSON *request = hone_worker_request("time"), *candidates = cJSON_AddArrayToObject(request, "candidates");
     for (size_t i = 0; i < count; i++)
-        describe(hone_json_push_object(candidates), attempts[i]);
+        hone_attempt_describe(hone_json_push_object(candidates), attempts[i]);
     cJSON_AddNumberToObject(request, "min_rounds", rounds.least);
     cJSON_AddNumberToObject(request, "max_rounds", rounds.most);
     cJSON_AddNumberToObject(request, "seconds", rounds.seconds);
@@ -204,16 +207,19 @@ enum hone_status hone_tuning_time(struct hone_tuning *tuning, const struct hone_
 /* The first runs of a short kernel are slow for reasons of their own, so only a long one is judged by them. */
 static bool is_hopeless(const struct hone_tuning *tuning, const struct hone_samples *samples)
 {
-    bool hopeless = best_ns(tuning) > 0 && samples->count > 0;
+    double factor = tuning->checked_in_company ? HOPELESS_IN_COMPANY : HOPELESS;
+    bool hopeless = hone_tuning_best_ns(tuning) > 0 && samples->count > 0;
     for (size_t i = 0; i < samples->count; i++)
-        hopeless &= samples->ns[i] > HOPELESS * best_ns(tuning) + 5e6;
+        hopeless &= samples->ns[i] > factor * hone_tuning_best_ns(tuning) + 5e6;
     return hopeless;
 }
 
-static enum hone_status measure(struct hone_tuning *tuning, const struct hone_attempt *attempt,
-                                struct hone_outcome *outcome, struct hone_error *err)
+enum hone_status hone_tuning_measure(struct hone_tuning *tuning, const struct hone_attempt *attempt,
+                                     struct hone_outcome *outcome, struct hone_error *err)
 {
-    struct hone_rounds rounds = { .least = 3, .most = 25, .seconds = 0.03, .cutoff_ns = SLOW * best_ns(tuning) };
+    struct hone_rounds rounds = {
+        .least = 3, .most = 25, .seconds = 0.03, .cutoff_ns = SLOW * hone_tuning_best_ns(tuning)
+    };
     hone_tuning_publish(tuning, "search", attempt);
     if (tuning->job->request.verify_all)
         HONE_TRY(hone_tuning_check(tuning, attempt, outcome, err));
@@ -223,74 +229,5 @@ static enum hone_status measure(struct hone_tuning *tuning, const struct hone_at
     HONE_TRY(hone_tuning_time(tuning, &attempt, 1, rounds, outcome, err));
     if (outcome->status == HONE_TRIAL_OK)
         outcome->verified = verified;
-    return HONE_OK;
-}
-
-static bool can_reuse(const struct hone_tuning *tuning, const struct hone_trial_row *row)
-{
-    struct hone_limits limits = limits_now(tuning);
-    if (!row->id || row->job == tuning->job->place.job)
-        return row->id;
-    bool unchecked = row->status == HONE_TRIAL_OK && row->verified == HONE_VERIFIED_NONE;
-    if (unchecked && tuning->job->request.pool.device.simulated && tuning->job->request.verify_all)
-        return false;
-    return !tuning->job->request.remeasure &&
-           !(row->build_deadline > 0 && row->build_deadline < limits.seconds[HONE_PHASE_BUILD]) &&
-           !(row->launch_deadline > 0 && row->launch_deadline < limits.seconds[HONE_PHASE_LAUNCH]);
-}
-
-/* Leaves the attempt's row without an id if measuring was halted. */
-static enum hone_status obtain(struct hone_tuning *tuning, struct hone_attempt *attempt, struct hone_error *err)
-{
-    struct hone_job *job = tuning->job;
-    struct hone_store *store = job->daemon->store;
-    struct hone_trial_key key = { tuning->entrants[attempt->entrant].id, attempt->config, tuning->method.text };
-    struct hone_outcome outcome = { 0 };
-    HONE_TRY(hone_store_find_trial(store, &job->place, &key, &attempt->row, err));
-    if (can_reuse(tuning, &attempt->row))
-        return attempt->listed ? hone_store_list_trial(store, &job->place, attempt->row.id, err) : HONE_OK;
-    attempt->row.id = 0;
-    HONE_TRY(measure(tuning, attempt, &outcome, err));
-    if (hone_tuning_halted(tuning))
-        return HONE_OK;
-    return hone_store_add_trial(store, hone_job_place(job), &key, &outcome, attempt->listed, &attempt->row, err);
-}
-
-enum hone_status hone_tuning_enter(struct hone_tuning *tuning, const struct hone_operation *op, size_t *entrant,
-                                   struct hone_error *err)
-{
-    for (*entrant = 0; *entrant < tuning->entrant_count; ++*entrant)
-        if (tuning->entrants[*entrant].op == op)
-            return HONE_OK;
-    tuning->entrants[tuning->entrant_count++].op = op;
-    tuning->loaded = false;
-    return hone_store_operation(tuning->job->daemon->store, op, &tuning->entrants[*entrant].id, err);
-}
-
-enum hone_status hone_tuning_try(struct hone_tuning *tuning, const struct hone_binding *binding, bool listed,
-                                 size_t *attempt, struct hone_error *err)
-{
-    struct hone_attempt made = { .listed = listed };
-    *attempt = HONE_NO_TRIAL;
-    HONE_TRY(hone_tuning_enter(tuning, binding->op, &made.entrant, err));
-    cJSON *config = hone_binding_config(binding);
-    made.config = cJSON_PrintUnformatted(config);
-    cJSON_Delete(config);
-    enum hone_status status = made.config && hone_grow(&tuning->attempts, tuning->attempt_count, sizeof made)
-                                  ? obtain(tuning, &made, err)
-                                  : hone_no_memory(err);
-    if (status != HONE_OK || !made.row.id) {
-        free(made.config);
-        return status;
-    }
-    *attempt = tuning->attempt_count++;
-    tuning->attempts[*attempt] = made;
-    if (!listed)
-        return HONE_OK;
-    tuning->listed++;
-    tuning->measured += made.row.job == tuning->job->place.job;
-    tuning->counts[made.row.status]++;
-    if (made.row.status == HONE_TRIAL_OK && (best_ns(tuning) == 0 || made.row.time_ns < best_ns(tuning)))
-        tuning->best = *attempt;
     return HONE_OK;
 }

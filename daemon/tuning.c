@@ -14,6 +14,9 @@
 #define GRACE_SECONDS 10
 /* How long a trial may overrun the problem's time once there is a winner to fall back on. */
 #define OVERRUN_SECONDS 2
+/* Configs in a batch for each worker, when the order of the search is fixed and when it is not. */
+#define BLIND_SHARE 12
+#define LEARNING_SHARE 3
 
 struct contest {
     struct hone_tuning tuning;
@@ -181,23 +184,88 @@ static bool within_budget(struct hone_tuning *tuning)
     return hone_now() + fmin(hone_finals_seconds(tuning), (tuning->ends - tuning->began) / 2) < tuning->ends;
 }
 
+static bool may_go_on(struct hone_tuning *tuning)
+{
+    return !hone_tuning_halted(tuning) && tuning->job->control->order == HONE_CARRY_ON && within_budget(tuning);
+}
+
+/* Large batches build cheaply, but a strategy learns nothing during one, and its work is lost if time runs out. */
+static size_t batch_size(const struct contest *contest)
+{
+    const struct hone_tuning *tuning = &contest->tuning;
+    double crew = (double)hone_crew_size(tuning), trials = tuning->job->request.search.trials;
+    double size = crew * (hone_search_is_blind(contest->search) ? BLIND_SHARE : LEARNING_SHARE);
+    if (trials > 0)
+        size = fmin(size, trials - (double)tuning->measured);
+    if (tuning->ends > 0) {
+        double each = (hone_now() - tuning->began) / fmax(1, (double)tuning->measured);
+        size = fmin(size, fmax(crew, (tuning->ends - hone_finals_seconds(tuning) - hone_now()) / each));
+    }
+    return tuning->has_reference ? (size_t)fmax(1, fmin(size, HONE_MAX_BATCH)) : 1;
+}
+
+struct batch {
+    struct hone_candidate candidates[HONE_MAX_BATCH];
+    struct hone_attempt attempts[HONE_MAX_BATCH];
+    const struct hone_attempt *listed[HONE_MAX_BATCH];
+    size_t count;
+};
+
+/* Candidates that the store knows are told at once, and take no place in the batch. */
+static enum hone_status gather(struct contest *contest, struct batch *batch, size_t size, bool *more,
+                               struct hone_error *err)
+{
+    struct hone_tuning *tuning = &contest->tuning;
+    while (batch->count < size && may_go_on(tuning)) {
+        struct hone_candidate *candidate = &batch->candidates[batch->count];
+        struct hone_attempt *attempt = &batch->attempts[batch->count];
+        bool known;
+        size_t index;
+        if (!(*more = hone_search_ask(contest->search, candidate)))
+            break;
+        HONE_TRY(hone_attempt_make(tuning, hone_space_bind(contest->arms[candidate->arm].space, &candidate->config),
+                                   attempt, err));
+        batch->listed[batch->count++] = attempt;
+        HONE_TRY(hone_tuning_is_known(tuning, attempt, &known, err));
+        if (known) {
+            free(batch->attempts[--batch->count].config);
+            HONE_TRY(try_candidate(contest, candidate, &index, err));
+        }
+    }
+    return HONE_OK;
+}
+
+static enum hone_status try_batch(struct contest *contest, bool *more, struct hone_error *err)
+{
+    struct hone_tuning *tuning = &contest->tuning;
+    struct batch batch;
+    size_t index;
+    batch.count = 0;
+    enum hone_status status = gather(contest, &batch, batch_size(contest), more, err);
+    if (status == HONE_OK)
+        status = hone_crew_check(tuning, batch.listed, batch.count, err);
+    for (size_t i = 0; i < batch.count && status == HONE_OK && may_go_on(tuning); i++)
+        status = try_candidate(contest, &batch.candidates[i], &index, err);
+    hone_crew_forget(tuning);
+    while (batch.count > 0)
+        free(batch.attempts[--batch.count].config);
+
+    tuning->expected_trials = hone_search_length(contest->search);
+    return status;
+}
+
 static enum hone_status search(struct contest *contest, const cJSON *stored, struct hone_error *err)
 {
     struct hone_tuning *tuning = &contest->tuning;
-    struct hone_candidate candidate;
     const cJSON *winner;
-    size_t attempt;
     hint(contest, stored);
     cJSON_ArrayForEach (winner, tuning->job->winners)
         hint(contest, winner);
     tuning->expected_trials = hone_search_length(contest->search);
     HONE_TRY(try_default(contest, err));
     HONE_TRY(resume(contest, err));
-    while (!hone_tuning_halted(tuning) && tuning->job->control->order == HONE_CARRY_ON && within_budget(tuning) &&
-           hone_search_ask(contest->search, &candidate)) {
-        HONE_TRY(try_candidate(contest, &candidate, &attempt, err));
-        tuning->expected_trials = hone_search_length(contest->search);
-    }
+    for (bool more = true; more && may_go_on(tuning);)
+        HONE_TRY(try_batch(contest, &more, err));
     tuning->abandoned = false;
     tuning->abandon_at = 0;
     return HONE_OK;
@@ -255,6 +323,7 @@ enum hone_status hone_tune(struct hone_job *job, const struct hone_op_config *en
         !(*result = hone_tuning_result(tuning, answer)))
         status = hone_no_memory(err);
 
+    hone_crew_forget(tuning);
     hone_search_free(contest.search);
     for (size_t i = 0; i < tuning->lineup.accepted.count; i++)
         hone_space_free(contest.arms[i].space);

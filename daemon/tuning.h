@@ -1,11 +1,13 @@
-/* daemon/tuning.h: tuning one problem of a job. tuning.c searches, measure.c runs trials, finals.c names the winner,
- * and outlook.c describes the progress and the result. */
+/* daemon/tuning.h: tuning one problem of a job. tuning.c searches, attempt.c keeps the trials, measure.c runs
+ * them, crew.c builds and checks ahead in parallel, finals.c names the winner, and outlook.c describes
+ * the progress and the result. */
 #ifndef HONE_DAEMON_TUNING_H
 #define HONE_DAEMON_TUNING_H
 
 #include "daemon/job.h"
 
 #define HONE_MAX_ENTRANTS (HONE_MAX_COMPETITORS + 2)
+#define HONE_MAX_BATCH 64
 #define HONE_NO_TRIAL SIZE_MAX
 
 /* A config that has been tried for this problem, now or earlier. */
@@ -27,7 +29,7 @@ struct hone_tuning {
         int64_t id;
     } entrants[HONE_MAX_ENTRANTS];
     size_t entrant_count;
-    const char *reference; /* what results are checked against: host, expected, kernel or default */
+    const char *reference; /* what results are checked against: host, expected, kernel, default, check or none */
     struct hone_label method;
     cJSON *lead_default;
 
@@ -40,7 +42,10 @@ struct hone_tuning {
     double began, ends; /* by hone_now(); `ends` is 0 without a time budget */
     double abandon_at;  /* when a trial in flight is given up, or 0 */
     double expected_trials;
-    bool loaded, has_reference, concluded;
+    struct hone_errand *errands; /* what the crew has checked ahead */
+    size_t errand_count;
+    bool checked_in_company; /* the last check shared the device */
+    bool has_reference, in_finals, concluded;
     bool abandoned;      /* a call was cut short by an order or by the clock, and its trial is not recorded */
     char obstacle[1024]; /* why no config can be tried */
 };
@@ -55,14 +60,21 @@ double hone_job_allowance(const struct hone_job *job);
 
 /* measure.c */
 
-/* The position of `op` among the entrants, which it joins if it is new. */
-enum hone_status hone_tuning_enter(struct hone_tuning *tuning, const struct hone_operation *op, size_t *entrant,
-                                   struct hone_error *err);
+/* Of the best attempt so far, or 0. */
+double hone_tuning_best_ns(const struct hone_tuning *tuning);
 
-/* Takes the trial of a bound config from the store, or else measures it. `*attempt` is HONE_NO_TRIAL if the call was
- * abandoned or there is an obstacle. */
-enum hone_status hone_tuning_try(struct hone_tuning *tuning, const struct hone_binding *binding, bool listed,
-                                 size_t *attempt, struct hone_error *err);
+/* The deadlines for an attempt, which may be NULL. */
+struct hone_limits hone_tuning_limits(const struct hone_tuning *tuning, const struct hone_attempt *attempt);
+
+/* Makes sure that the job's current worker runs and holds the problem. */
+enum hone_status hone_tuning_load(struct hone_tuning *tuning, struct hone_error *err);
+
+/* Adds the attempt's "operation" and "config" to `object` as a worker takes them, and returns `object`. */
+cJSON *hone_attempt_describe(cJSON *object, const struct hone_attempt *attempt);
+
+/* Checks and times an attempt. */
+enum hone_status hone_tuning_measure(struct hone_tuning *tuning, const struct hone_attempt *attempt,
+                                     struct hone_outcome *outcome, struct hone_error *err);
 
 /* Verifies an attempt's config, in a fresh worker if need be. */
 enum hone_status hone_tuning_check(struct hone_tuning *tuning, const struct hone_attempt *attempt,
@@ -79,6 +91,39 @@ enum hone_status hone_tuning_time(struct hone_tuning *tuning, const struct hone_
 
 /* Whether measuring cannot go on. */
 bool hone_tuning_halted(const struct hone_tuning *tuning);
+
+/* attempt.c */
+
+/* The position of `op` among the entrants, which it joins if it is new. */
+enum hone_status hone_tuning_enter(struct hone_tuning *tuning, const struct hone_operation *op, size_t *entrant,
+                                   struct hone_error *err);
+
+/* Takes the trial of a bound config from the store, or else measures it. `*attempt` is HONE_NO_TRIAL if the call was
+ * abandoned or there is an obstacle. */
+enum hone_status hone_tuning_try(struct hone_tuning *tuning, const struct hone_binding *binding, bool listed,
+                                 size_t *attempt, struct hone_error *err);
+
+/* An attempt with no trial yet. The caller frees its `config`. */
+enum hone_status hone_attempt_make(struct hone_tuning *tuning, const struct hone_binding *binding,
+                                   struct hone_attempt *attempt, struct hone_error *err);
+
+/* Whether the store has a trial that will do for the attempt, which then gets its row. */
+enum hone_status hone_tuning_is_known(struct hone_tuning *tuning, struct hone_attempt *attempt, bool *known,
+                                      struct hone_error *err);
+
+/* crew.c */
+
+/* How many workers may build at once. 0 where building ahead gains nothing. */
+size_t hone_crew_size(const struct hone_tuning *tuning);
+
+/* Builds and checks up to HONE_MAX_BATCH attempts side by side, and keeps the outcomes for hone_tuning_check(). The
+ * attempts must live until hone_crew_forget(). Whatever takes a worker down is left to be checked alone. */
+enum hone_status hone_crew_check(struct hone_tuning *tuning, const struct hone_attempt *const *attempts, size_t count,
+                                 struct hone_error *err);
+
+/* Gives out the kept outcome of an attempt with this config, once, and turns the job to the worker that built it. */
+bool hone_crew_take(struct hone_tuning *tuning, const struct hone_attempt *attempt, struct hone_outcome *outcome);
+void hone_crew_forget(struct hone_tuning *tuning);
 
 /* finals.c */
 

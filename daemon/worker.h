@@ -13,6 +13,8 @@ struct hone_worker {
     int socket, output;
     struct hone_lines lines;
     char log[2048];            /* the end of what it printed during the last call */
+    bool used;                 /* it has run a kernel */
+    uint64_t loaded;           /* which of the job's loads it holds, or 0 */
     enum hone_phase failed_in; /* what it was doing when a call last failed */
 };
 

@@ -16,6 +16,10 @@
  *       Writes the problem's inputs and expected outputs to the shared file, where every worker that has loaded the
  *       same problem finds them. The config is the lead's, for a reference that runs on the device. A failed outcome
  *       means that another config might do; a fault that no config can mend is an error.
+ *   {"do": "build", "candidates": [{"operation", "config"}…]}
+ *       -> {}
+ *       Builds configs together, ahead of their checks, where that is safe. It reports nothing: a config that does not
+ *       build fails its check. With "alone": true, "check" and "time" use only builds of a config by itself.
  *   {"do": "check", "operation": INDEX, "config": {…}}
  *       -> outcome
  *       Builds the config and verifies it, in at most two runs, whose times are the samples.

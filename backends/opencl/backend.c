@@ -14,6 +14,7 @@ const struct hone_backend hone_opencl_backend = {
     .open = open_device,
     .load = hone_runner_load,
     .reference = hone_runner_reference,
+    .prebuild = hone_runner_prebuild,
     .check = hone_runner_check,
     .time = hone_runner_time,
     .close = hone_runner_close,

@@ -1,79 +1,10 @@
-/* Compiles a config, and ties its kernels to their arguments. */
+/* Ties a config's kernels to their arguments. */
 #include "backends/opencl/driver.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
-
-static void report_build_failure(const struct opencl_device *opencl, cl_program program, cl_int code,
-                                 const char *options, struct hone_outcome *outcome)
-{
-    size_t size = 0;
-    clGetProgramBuildInfo(program, opencl->id, CL_PROGRAM_BUILD_LOG, 0, NULL, &size);
-    char *log = calloc(size + 1, 1);
-    if (log)
-        clGetProgramBuildInfo(program, opencl->id, CL_PROGRAM_BUILD_LOG, size, log, NULL);
-
-    /* Warnings must not crowd the first error out of the message. */
-    const char *start = log ? strstr(log, "error") : NULL;
-    while (start && start > log && start[-1] != '\n')
-        start--;
-    start = start ? start : log ? log : "";
-    int length = (int)strnlen(start, sizeof outcome->message);
-    while (length > 0 && start[length - 1] == '\n')
-        length--;
-
-    if (code == CL_BUILD_PROGRAM_FAILURE && length > 0)
-        hone_outcome_fail(outcome, HONE_TRIAL_COMPILE, "%.*s", length, start);
-    else
-        hone_outcome_fail(outcome, HONE_TRIAL_COMPILE, "%s with the options '%s'%s%.*s", hone_opencl_error(code).text,
-                          options, length ? "\n" : "", length, start);
-    free(log);
-}
-
-static cl_program compile(const struct opencl_device *opencl, const char *text, const char *options,
-                          struct hone_outcome *outcome)
-{
-    char *all_options;
-    cl_int code;
-    if (asprintf(&all_options, "-cl-kernel-arg-info %s", options) < 0) {
-        hone_outcome_fail(outcome, HONE_TRIAL_COMPILE, "out of memory");
-        return NULL;
-    }
-    cl_program program = clCreateProgramWithSource(opencl->context, 1, &text, NULL, &code);
-    if (code == CL_SUCCESS)
-        code = clBuildProgram(program, 1, &opencl->id, all_options, NULL, NULL);
-    free(all_options);
-    if (code == CL_SUCCESS)
-        return program;
-    report_build_failure(opencl, program, code, options, outcome);
-    if (program)
-        clReleaseProgram(program);
-    return NULL;
-}
-
-/* The cache owns the result. Kernels keep their program alive after it is evicted. */
-static cl_program compile_cached(struct opencl_device *opencl, const char *text, const char *options,
-                                 struct hone_outcome *outcome)
-{
-    struct hone_hash key = hone_hash_chain(hone_hash_bytes(text, strlen(text)), options);
-    struct cached_build *oldest = opencl->builds;
-    for (struct cached_build *build = opencl->builds; build < opencl->builds + CACHED_BUILDS; build++) {
-        if (strcmp(build->key.text, key.text) == 0) {
-            build->last_use = ++opencl->uses;
-            return build->program;
-        }
-        oldest = build->last_use < oldest->last_use ? build : oldest;
-    }
-    cl_program program = compile(opencl, text, options, outcome);
-    if (!program)
-        return NULL;
-    if (oldest->program)
-        clReleaseProgram(oldest->program);
-    *oldest = (struct cached_build){ key, program, ++opencl->uses };
-    return program;
-}
 
 /* Drivers compare sizes at most, and would take a scalar's bits for a pointer, or an integer's for a float. */
 static bool parameter_accepts(cl_kernel kernel, cl_uint index, const char *type, const struct hone_arg *arg,
@@ -157,16 +88,17 @@ static enum hone_status set_arguments(const struct opencl_device *opencl, cl_ker
     return HONE_OK;
 }
 
-static bool make_kernel(const struct opencl_device *opencl, cl_program built, struct hone_program *program,
-                        size_t index, struct hone_memory *const *buffers, struct hone_outcome *outcome)
+static bool make_kernel(const struct opencl_device *opencl, const struct cached_build *built,
+                        struct hone_program *program, size_t index, struct hone_memory *const *buffers,
+                        struct hone_outcome *outcome)
 {
     const struct hone_launch *launch = program->plan->launches[index].launch;
     struct hone_error err;
     cl_int code;
-    program->kernels[index] = clCreateKernel(built, launch->kernel, &code);
+    program->kernels[index] = hone_opencl_kernel(built, launch->kernel, &code);
     if (code != CL_SUCCESS) {
         char names[1024] = "";
-        clGetProgramInfo(built, CL_PROGRAM_KERNEL_NAMES, sizeof names - 1, names, NULL);
+        clGetProgramInfo(built->program, CL_PROGRAM_KERNEL_NAMES, sizeof names - 1, names, NULL);
         return hone_outcome_fail(outcome, HONE_TRIAL_COMPILE, "cannot get the kernel '%s' (%s); the source defines: %s",
                                  launch->kernel, hone_opencl_error(code).text, names[0] ? names : "no kernel");
     }
@@ -188,7 +120,7 @@ struct hone_program *hone_opencl_build(struct hone_device *device, const struct 
         goto out;
     }
     hone_worker_enter(device->worker, HONE_PHASE_BUILD);
-    cl_program built = compile_cached(opencl_of(device), text, config->op->options, outcome);
+    const struct cached_build *built = hone_opencl_program(opencl_of(device), text, config->op->options, outcome);
     program->plan = plan;
     ready = built != NULL;
     for (size_t i = 0; ready && i < plan->launch_count; i++)

@@ -86,6 +86,7 @@ static const struct hone_device_calls calls = {
     .release = release,
     .write = write_memory,
     .read = read_memory,
+    .prebuild = hone_opencl_prebuild,
     .build = hone_opencl_build,
     .launch = hone_opencl_launch,
     .discard = hone_opencl_discard,

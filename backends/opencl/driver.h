@@ -6,11 +6,13 @@
 
 #include <CL/cl.h>
 
-#define CACHED_BUILDS 64
+#define CACHED_BUILDS 512
 
 struct cached_build {
     struct hone_hash key;
     cl_program program;
+    bool batched; /* the program holds several configs, and this one is number `variant` */
+    size_t variant;
     uint64_t last_use;
 };
 
@@ -22,6 +24,7 @@ struct opencl_device {
     size_t alignment; /* of a view, in bytes */
     struct cached_build builds[CACHED_BUILDS];
     uint64_t uses;
+    unsigned failed_batches; /* in a row */
 };
 
 struct hone_program {
@@ -42,7 +45,14 @@ struct hone_label hone_opencl_error(cl_int code);
 enum hone_status hone_opencl_find(const char *id, cl_device_id *device, struct hone_device_info *info,
                                   struct hone_error *err);
 
+/* The program of a whole source, compiled now if it is not at hand. It is valid until the next call. On failure,
+ * returns NULL and fails `outcome`. */
+const struct cached_build *hone_opencl_program(struct opencl_device *opencl, const char *text, const char *options,
+                                               struct hone_outcome *outcome);
+cl_kernel hone_opencl_kernel(const struct cached_build *build, const char *name, cl_int *code);
+
 /* Slots of struct hone_device_calls. */
+void hone_opencl_prebuild(struct hone_device *device, const struct hone_binding *configs, size_t count);
 struct hone_program *hone_opencl_build(struct hone_device *device, const struct hone_binding *config,
                                        const char *source, const struct hone_plan *plan,
                                        struct hone_memory *const *buffers, struct hone_outcome *outcome);

@@ -112,6 +112,14 @@ double hone_search_length(const struct hone_search *search)
     return fmin(OPEN_ENDED_TRIALS, (double)(search->last_gain + patience));
 }
 
+bool hone_search_is_blind(const struct hone_search *search)
+{
+    const struct hone_search_options *options = &search->options;
+    bool covers = (options->trials > 0 || options->open_ended) && hone_search_length(search) >= search->valid;
+    return covers || options->strategy->propose == hone_propose_in_order ||
+           options->strategy->propose == hone_propose_random;
+}
+
 bool hone_search_ask(struct hone_search *search, struct hone_candidate *candidate)
 {
     bool patience_over = search->options.open_ended && search->options.strategy->patience &&

@@ -43,6 +43,9 @@ void hone_search_tell(struct hone_search *search, const struct hone_candidate *c
 /* Whether the candidate has been neither asked for nor told. */
 bool hone_search_is_new(const struct hone_search *search, const struct hone_candidate *candidate);
 
+/* Whether the search will try the same configs whatever it is told. */
+bool hone_search_is_blind(const struct hone_search *search);
+
 /* How many trials the whole search is likely to take. */
 double hone_search_length(const struct hone_search *search);
 
