@@ -33,8 +33,8 @@ $(BUILD)/hone: $(TOOLS) $(CLIENT) $(BUILD)/sim.a $(OPS) $(BASE)
 	$(LINK) $(BASE_LIBS)
 
 # An archive, so that `hone` takes the simulator's clock and trace but not its arithmetic, which needs BLAS.
-$(BUILD)/sim.a: $(call objects,backends/sim)
-	rm -f $@ && $(AR) qcs $@ $^
+$(BUILD)/sim.a: $(call objects,backends/sim ops/gemm) Makefile
+	rm -f $@ && $(AR) qcs $@ $(filter %.o,$^)
 
 $(BUILD)/honed: $(DAEMON) $(STORE) $(OPS) $(BASE)
 	$(LINK) $(call library,libuv sqlite3) $(BASE_LIBS)
