@@ -45,6 +45,10 @@ struct hone_device_calls {
     bool (*launch)(struct hone_device *device, struct hone_program *program, double *ns, struct hone_outcome *outcome);
     void (*discard)(struct hone_program *program); /* Accepts NULL. */
 
+    /* Empties the caches by touching `bytes` of memory, or enough for the device if 0. On failure, returns false and
+     * fails `outcome`. NULL for a device that has no choice of cache mode. */
+    bool (*flush)(struct hone_device *device, size_t bytes, struct hone_outcome *outcome);
+
     void (*close)(struct hone_device *device);
 };
 

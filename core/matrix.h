@@ -17,6 +17,12 @@ struct hone_matrix {
     size_t rows, cols;
 };
 
+/* Whether neighbours in memory are neighbours in a row. */
+static inline bool hone_runs_along_rows(enum hone_layout layout)
+{
+    return layout == HONE_ROW || layout == HONE_ZN || layout == HONE_ZZ || layout == HONE_PADDED_ROW;
+}
+
 /* Padding included. False if it does not fit in 63 bits. */
 bool hone_matrix_capacity(struct hone_matrix matrix, size_t *capacity);
 

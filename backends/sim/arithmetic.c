@@ -14,13 +14,10 @@
 _Static_assert(HONE_TILE_SIDE *UINT8_MAX *UINT8_MAX < 1 << 24, "a tile's sums of 8-bit products must be exact in fp32");
 
 struct hone_sim_scratch {
-    union packed {
+    union {
         float fp32[AREA];
-        uint32_t bits32[AREA];
-        uint16_t bits16[AREA];
-        int8_t int8[AREA];
-        uint8_t u8[AREA];
-    } packed;
+        uint32_t bits32[AREA]; /* int32, which wraps around */
+    } packed;                  /* a tile of any dtype, without gaps */
     float operands[2][AREA], product[AREA];
     double values[AREA], scales[2][HONE_TILE_SIDE];
     struct hone_tile in, out;
@@ -65,24 +62,34 @@ static float from_fp16(uint32_t bits)
     return from_bits((bits & 0x8000) << 16 | (bits & 0x7fff) << 13 | special) * 0x1p112F;
 }
 
-#define WIDEN(element)                                                                                                 \
-    for (size_t first = 0; first < count; first += LANES)                                                              \
-        for (size_t lane = 0, i = first; lane < LANES; lane++, i++)                                                    \
-    to[i] = (float)(element)
+/* The local array tells the compiler that nothing overlaps. */
+#define WIDEN(type, conversion)                                                                                        \
+    for (size_t first = 0; first < count; first += LANES) {                                                            \
+        type x[LANES];                                                                                                 \
+        memcpy(x, (const type *)from + first, sizeof x);                                                               \
+        for (size_t i = 0; i < LANES; i++)                                                                             \
+            (to + first)[i] = (float)(conversion);                                                                     \
+    }
 
 /* Rounds `count` up to whole lanes. */
-static void widen(float *restrict to, const union packed *restrict from, enum hone_dtype dtype, size_t count)
+static void widen(float *to, const void *from, enum hone_dtype dtype, size_t count)
 {
-    if (dtype == HONE_FP16)
-        WIDEN(from_fp16(from->bits16[i]));
-    else if (dtype == HONE_BF16)
-        WIDEN(from_bits((uint32_t)from->bits16[i] << 16));
-    else if (dtype == HONE_INT8)
-        WIDEN(from->int8[i]);
-    else if (dtype == HONE_U8)
-        WIDEN(from->u8[i]);
-    else
-        WIDEN(from->fp32[i]);
+    switch (dtype) {
+    case HONE_FP16:
+        WIDEN(uint16_t, from_fp16(x[i]))
+        break;
+    case HONE_BF16:
+        WIDEN(uint16_t, from_bits((uint32_t)x[i] << 16))
+        break;
+    case HONE_INT8:
+        WIDEN(int8_t, x[i])
+        break;
+    case HONE_U8:
+        WIDEN(uint8_t, x[i])
+        break;
+    default:
+        memcpy(to, from, count * sizeof *to);
+    }
 }
 
 struct operand {

@@ -163,8 +163,9 @@ static struct hone_program *build(struct hone_device *device, const struct hone_
                                   struct hone_outcome *outcome)
 {
     struct hone_program *program = calloc(1, sizeof *program);
-    if (!program ? !hone_outcome_fail(outcome, HONE_TRIAL_LAUNCH, "out of memory")
-                 : !resolve(device, config, &program->kernel, outcome)) {
+    if (!program)
+        hone_outcome_fail(outcome, HONE_TRIAL_LAUNCH, "out of memory");
+    if (!program || !resolve(device, config, &program->kernel, outcome)) {
         discard(program);
         return NULL;
     }

@@ -32,12 +32,6 @@ static inline size_t hone_element_size(struct hone_matrix matrix)
     return hone_dtypes[matrix.tensor.dtype].size;
 }
 
-/* Whether neighbours in memory are neighbours in a row. */
-static inline bool hone_runs_along_rows(enum hone_layout layout)
-{
-    return layout == HONE_ROW || layout == HONE_ZN || layout == HONE_ZZ || layout == HONE_PADDED_ROW;
-}
-
 static inline size_t hone_group_blocks(const struct hone_sim_kernel *kernel, size_t rows)
 {
     return howmany(rows, kernel->tiling.l1_m) * howmany(kernel->gemm.n, kernel->tiling.l1_n);

@@ -1,7 +1,5 @@
 #include "backends/sim/tile.h"
 
-#include "ops/gemm/patch.h"
-
 #include <string.h>
 
 /* Every layout is linear between multiples of this, so most offsets need no division. */
@@ -39,6 +37,7 @@ struct strip {
 
 static inline void copy_strip(struct strip strip, size_t bytes)
 {
+#pragma GCC unroll 4
     for (size_t i = 0; i < strip.lines; i++)
         memcpy(strip.to + strip.to_lines[i], strip.from + strip.from_lines[i], bytes);
 }

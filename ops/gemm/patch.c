@@ -4,13 +4,8 @@
 #include <string.h>
 #include <sys/param.h>
 
-#define LINES 64 /* rows or columns that are walked together, so that a fractal is finished while it is in the cache   \
-                  */
-
-bool hone_runs_along_rows(enum hone_layout layout)
-{
-    return layout == HONE_ROW || layout == HONE_ZN || layout == HONE_ZZ || layout == HONE_PADDED_ROW;
-}
+/* Rows or columns that are walked together, so that a fractal is finished while it is in the cache. */
+#define LINES 64
 
 /* A run ends at each multiple of this. */
 static size_t longest_run(struct hone_tensor tensor)

@@ -18,8 +18,6 @@ struct hone_run {
 /* Returns false to end the walk. */
 typedef bool hone_run_visitor(void *context, struct hone_run run);
 
-bool hone_runs_along_rows(enum hone_layout layout);
-
 /* Visits every element of the patch once, and no padding. False if the visitor ended the walk. */
 bool hone_patch_walk(const struct hone_patch *patch, hone_run_visitor *visit, void *context);
 
