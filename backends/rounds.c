@@ -10,6 +10,9 @@
 #define MAX_WARM_UP_SECONDS 0.04
 #define STEADY_RUNS 3
 #define STEADY_GAIN 0.98
+#define SPIN_UP_WINDOW_SECONDS 0.05
+#define MIN_SPIN_UP_SECONDS 0.25
+#define MAX_SPIN_UP_SECONDS 2
 
 struct session {
     const struct hone_contest *contest;
@@ -76,6 +79,24 @@ static void warm_up(struct session *session, size_t candidate)
     }
 }
 
+/* A clock can stay low for a good part of a second and then jump, so this takes a least time, and then goes on for as
+ * long as each window of runs beats the one before. */
+static void spin_up(struct session *session, size_t candidate)
+{
+    double start = now(session), previous = INFINITY;
+    for (bool rising = true; now(session) - start < (rising ? MAX_SPIN_UP_SECONDS : MIN_SPIN_UP_SECONDS);) {
+        double opened = now(session), sum = 0, runs = 0, ns;
+        do {
+            if (!run(session, candidate, &ns) || !(ns > 0))
+                return;
+            sum += ns;
+            runs++;
+        } while (now(session) - opened < SPIN_UP_WINDOW_SECONDS);
+        rising = sum / runs < STEADY_GAIN * previous;
+        previous = sum / runs;
+    }
+}
+
 static void take_sample(struct session *session, size_t candidate, bool follows_another)
 {
     struct hone_outcome *outcome = &session->contest->outcomes[candidate];
@@ -102,6 +123,8 @@ void hone_take_rounds(const struct hone_contest *contest, const struct hone_sche
 {
     struct session session = { contest, schedule, 0 };
     size_t previous = 0;
+    if (schedule->from_idle && is_running(contest, 0))
+        spin_up(&session, 0);
     for (size_t i = 0; i < contest->count; i++) {
         if (is_running(contest, i)) {
             warm_up(&session, i);

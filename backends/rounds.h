@@ -10,6 +10,7 @@ struct hone_schedule {
     size_t min_rounds, max_rounds;
     double seconds;
     double cutoff_ns; /* or 0 */
+    bool from_idle;   /* the device may have lowered its clock */
     bool simulated;   /* time passes only in runs, by what they report */
 };
 

@@ -22,6 +22,7 @@ void *hone_runner_open(struct hone_device *device, struct hone_device_info *info
 
 enum hone_status hone_runner_load(void *state, const struct hone_binding *lead, struct hone_error *err)
 {
+    HONE_TRY(hone_cache_mode_read(lead->problem, &((struct hone_stage *)state)->cache, err));
     return hone_stage_load(state, lead, err);
 }
 

@@ -8,6 +8,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#define IDLE_SECONDS 2
+
 enum progress { STARTED, OPENED, LOADED };
 
 struct server {
@@ -23,6 +25,7 @@ struct server {
     cJSON *problem_json;
     struct hone_problem problem;
     struct hone_binding lead;
+    double last_timed; /* by hone_now(), or 0 */
 };
 
 static cJSON *outcome_json(const struct server *server, const struct hone_outcome *outcome)
@@ -156,6 +159,14 @@ static size_t read_rounds(const cJSON *request, const char *key, double fallback
     return (size_t)fmin(fmax(hone_json_number(request, key, fallback), 1), HONE_MAX_SAMPLES);
 }
 
+/* A CPU has been busy compiling, and a simulated clock never falls back. */
+static bool may_have_idled(const struct server *server)
+{
+    bool clocks_down = strcmp(server->device.type, "gpu") == 0 || strcmp(server->device.type, "npu") == 0;
+    return clocks_down &&
+           (server->last_timed == 0 || (!server->device.simulated && hone_now() - server->last_timed > IDLE_SECONDS));
+}
+
 static enum hone_status do_time(struct server *server, const cJSON *request, cJSON **result, struct hone_error *err)
 {
     const cJSON *candidates = hone_json_get(request, "candidates");
@@ -164,6 +175,7 @@ static enum hone_status do_time(struct server *server, const cJSON *request, cJS
         .max_rounds = read_rounds(request, "max_rounds", HONE_MAX_SAMPLES),
         .seconds = hone_json_number(request, "seconds", 0),
         .cutoff_ns = hone_json_number(request, "cutoff_ns", 0),
+        .from_idle = may_have_idled(server),
     };
     size_t count = (size_t)cJSON_GetArraySize(candidates);
     if (count == 0)
@@ -176,6 +188,8 @@ static enum hone_status do_time(struct server *server, const cJSON *request, cJS
         status = bind_candidate(server, cJSON_GetArrayItem(candidates, (int)i), &bindings[i], &outcomes[i], err);
     if (status == HONE_OK)
         status = server->backend->time(server->state, bindings, count, &schedule, outcomes, err);
+    if (status == HONE_OK && outcomes[0].status == HONE_TRIAL_OK)
+        server->last_timed = hone_now();
     if (status == HONE_OK) {
         *result = cJSON_CreateArray();
         for (size_t i = 0; i < count; i++)

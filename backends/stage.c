@@ -157,6 +157,9 @@ bool hone_stage_run_again(struct hone_stage *stage, struct hone_instance *instan
                         hone_dataset_initial(&stage->data, HONE_SET_RANDOM, arg->storage) + view->offset, view->bytes))
             return false;
     }
+    const struct hone_device_calls *calls = stage->device->calls;
     return restore_workspace(stage, instance) &&
-           stage->device->calls->launch(stage->device, instance->program, ns, instance->outcome);
+           (!stage->cache.cold || !calls->flush ||
+            calls->flush(stage->device, stage->cache.flush_bytes, instance->outcome)) &&
+           calls->launch(stage->device, instance->program, ns, instance->outcome);
 }

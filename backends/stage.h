@@ -5,6 +5,7 @@
 
 #include "backends/arena.h"
 #include "backends/dataset.h"
+#include "core/cache_mode.h"
 
 #define HONE_CHUNK_BYTES ((size_t)512 << 10) /* small enough to be compared while it is in the cache */
 
@@ -12,6 +13,7 @@ struct hone_stage {
     struct hone_device *device;
     struct hone_arena arena;
     struct hone_dataset data;
+    struct hone_cache_mode cache;
     bool holds_timed_inputs; /* the device's read-only data is that of HONE_SET_RANDOM */
     _Alignas(16) unsigned char chunk[HONE_CHUNK_BYTES];
 };
@@ -47,7 +49,8 @@ bool hone_stage_upload_workspace(struct hone_stage *stage, struct hone_instance 
 bool hone_stage_run_guarded(struct hone_stage *stage, struct hone_instance *instance, enum hone_input_set set,
                             double *ns);
 
-/* Restores only what a run both reads and writes, from HONE_SET_RANDOM, and runs once. */
+/* Restores only what a run both reads and writes, from HONE_SET_RANDOM, empties the caches in cold mode, and runs once.
+ */
 bool hone_stage_run_again(struct hone_stage *stage, struct hone_instance *instance, double *ns);
 
 /* `offset` counts from the start of the slot's first guard. */

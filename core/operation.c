@@ -1,5 +1,6 @@
 #include "core/operation.h"
 
+#include "core/cache_mode.h"
 #include "core/command.h"
 #include "core/operation_names.h"
 #include "core/selection.h"
@@ -237,6 +238,8 @@ static enum hone_status parse(struct hone_operation *op, struct hone_error *err)
 {
     HONE_TRY(hone_json_check(op->document, fields, HONE_COUNT(fields), err));
     HONE_TRY(parse_titles(op, err));
+    if (hone_json_get(op->document, "launches"))
+        hone_cache_mode_declare(op->document);
     HONE_TRY(hone_operation_declare(op, err));
     HONE_TRY(parse_conditions(op, "requires", true, &op->requirements, err));
     HONE_TRY(parse_conditions(op, "suits", true, &op->suits, err));

@@ -10,6 +10,7 @@
 #define FINALISTS (CONTENDERS + 2)
 #define CONTENDING 1.35 /* times the best, up to which a config might be the best in truth */
 #define OUTCLASSED 20   /* times the best, beyond which more samples would teach nothing */
+#define DECISIVE 1.05   /* a gain whose whole interval is above this is no luck */
 #define LEAST_ROUNDS 6
 #define MOST_ROUNDS 61
 #define USUAL_SECONDS 1.0
@@ -153,26 +154,46 @@ static bool is_refuted(const struct hone_tuning *tuning, size_t attempt)
            tuning->attempts[attempt].row.status != HONE_TRIAL_TIMEOUT;
 }
 
-/* Whether `holder` keeps its place against `challenger`, which is a finalist. */
-static bool holds_off(const struct finals *finals, size_t holder, size_t challenger)
+/* Whether `holder` keeps its place against `challenger`, which is a finalist. Among several rivals, night after night,
+ * one is bound to get lucky, so a narrow win has to be repeated. */
+static enum hone_status holds_off(struct hone_tuning *tuning, const struct finals *finals, size_t holder,
+                                  size_t challenger, bool *holds, struct hone_error *err)
 {
-    const struct hone_samples *samples = samples_of(finals, holder);
-    return samples && !hone_clearly_faster(samples_of(finals, challenger), samples);
+    const struct hone_samples *theirs = samples_of(finals, holder), *ours = samples_of(finals, challenger);
+    *holds = theirs && !hone_clearly_faster(ours, theirs);
+    if (!theirs || *holds || hone_ratio_interval(theirs, ours).low > DECISIVE)
+        return HONE_OK;
+    struct finals duel = { .attempts = { challenger, holder }, .count = 2 };
+    HONE_TRY(time_together(tuning, &duel, err));
+    *holds = duel.outcomes[1].status == HONE_TRIAL_OK &&
+             !hone_clearly_faster(&duel.outcomes[0].samples, &duel.outcomes[1].samples);
+    return HONE_OK;
 }
 
-/* Among equals the stored answer wins, then the default, so that a winner does not change by chance. */
-static size_t name_winner(const struct hone_tuning *tuning, const struct finals *finals)
+/* Among equals the stored answer wins, then the default, so that a winner does not change by chance. `kept` is the
+ * answer to store: the incumbent holds that place even where it is not one of the job's configs. */
+static enum hone_status name_winner(struct hone_tuning *tuning, const struct finals *finals, size_t *kept,
+                                    struct hone_error *err)
 {
-    const size_t holders[] = { tuning->incumbent, tuning->baseline };
+    bool incumbent_holds, default_holds = false;
     size_t fastest = finals->attempts[0];
     for (size_t i = 1; i < finals->count; i++)
         if (tuning->attempts[finals->attempts[i]].listed &&
             time_of(tuning, finals->attempts[i]) < time_of(tuning, fastest))
             fastest = finals->attempts[i];
-    for (size_t i = 0; i < HONE_COUNT(holders); i++)
-        if (holds_off(finals, holders[i], fastest) && tuning->attempts[holders[i]].listed)
-            return holders[i];
-    return fastest;
+    HONE_TRY(holds_off(tuning, finals, tuning->incumbent, fastest, &incumbent_holds, err));
+    if (incumbent_holds && tuning->attempts[tuning->incumbent].listed) {
+        *kept = tuning->best = tuning->incumbent;
+        return HONE_OK;
+    }
+    if (tuning->baseline != tuning->incumbent && is_correct(tuning, tuning->baseline) &&
+        tuning->attempts[tuning->baseline].listed)
+        HONE_TRY(holds_off(tuning, finals, tuning->baseline, fastest, &default_holds, err));
+    tuning->best = default_holds ? tuning->baseline : fastest;
+    if (!incumbent_holds && tuning->best != fastest)
+        HONE_TRY(holds_off(tuning, finals, tuning->incumbent, tuning->best, &incumbent_holds, err));
+    *kept = incumbent_holds ? tuning->incumbent : tuning->best;
+    return HONE_OK;
 }
 
 enum hone_status hone_finals_run(struct hone_tuning *tuning, struct hone_new_answer *answer, struct hone_error *err)
@@ -189,8 +210,15 @@ enum hone_status hone_finals_run(struct hone_tuning *tuning, struct hone_new_ans
         HONE_TRY(hold(tuning, &finals, &clean, err));
         clean &= !hone_tuning_halted(tuning);
     }
-    tuning->best = name_winner(tuning, &finals);
-    size_t kept = holds_off(&finals, tuning->incumbent, tuning->best) ? tuning->incumbent : tuning->best;
+    size_t kept;
+    HONE_TRY(name_winner(tuning, &finals, &kept, err));
+    const struct hone_samples *winner = samples_of(&finals, tuning->best),
+                              *standard = samples_of(&finals, tuning->baseline);
+    if (winner)
+        tuning->time = hone_median_interval(winner);
+    if (winner && standard)
+        tuning->gain = hone_ratio_interval(standard, winner);
+
     if (is_verified(tuning, tuning->incumbent) && !is_verified(tuning, kept))
         kept = tuning->incumbent; /* What nothing has checked may be fast because it is wrong. */
     *answer = (struct hone_new_answer){ .trial = tuning->attempts[kept].row.id,

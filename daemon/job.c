@@ -2,11 +2,13 @@
 
 #include "core/clock.h"
 #include "daemon/answer.h"
+#include "daemon/build_cache.h"
 #include "daemon/devices.h"
 #include "daemon/tuning.h"
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -173,6 +175,8 @@ enum hone_job_state hone_job_run(const struct hone_daemon *daemon, int64_t id, s
     for (size_t i = 0; i < HONE_MAX_CREW; i++)
         hone_worker_stop(&job.crew[i]);
     free(job.builders);
+    if (control->order == HONE_CARRY_ON && strcmp(job.request.pool.backend, "opencl") == 0)
+        hone_build_cache_trim(daemon->paths.cache);
     close(job.shared_file);
     hone_request_clear(&job.request);
     free(done);

@@ -1,4 +1,5 @@
 /* Which of an OpConfig's operations compete for a problem; see daemon/pool.h. */
+#include "core/cache_mode.h"
 #include "core/plan.h"
 #include "daemon/pool.h"
 #include "ops/builtin.h"
@@ -76,6 +77,7 @@ enum hone_status hone_op_config_filter(const struct hone_op_config *entry, const
     char reasons[sizeof err->message] = "", names[400] = "";
     struct hone_operations *accepted = &lineup->accepted;
     *lineup = (struct hone_lineup){ .lead = find_lead(entry, problem, device) };
+    HONE_TRY(hone_cache_mode_read(problem, &(struct hone_cache_mode){ 0 }, err));
     HONE_TRY(check_groups(problem, err));
     HONE_TRY(check_size(problem, device, lineup, err));
     for (size_t i = 0; i < entry->operations.count; i++) {

@@ -112,7 +112,14 @@ static cJSON *best(const struct hone_daemon *daemon, cJSON *params, struct hone_
 
 static cJSON *devices(const struct hone_daemon *daemon, cJSON *params, struct hone_error *err)
 {
-    return hone_devices_list(daemon->devices, err);
+    struct hone_device_info device;
+    const char *id = hone_json_text(params, "device", NULL);
+    if (!id)
+        return hone_devices_list(daemon->devices, err);
+    cJSON *list = hone_devices_find(daemon->devices, id, &device, err) == HONE_OK ? cJSON_CreateArray() : NULL;
+    if (list)
+        cJSON_AddItemToArray(list, hone_device_to_json(&device));
+    return wrap("devices", list);
 }
 
 static void describe_operation(cJSON *list, const struct hone_operation *op, bool with_document)
@@ -204,6 +211,8 @@ static const struct hone_field blob_fields[] = {
     { "data", cJSON_String, false },
 };
 
+static const struct hone_field devices_fields[] = { { "device", cJSON_String, false } };
+
 static const struct hone_field ops_fields[] = { { "documents", HONE_JSON_BOOL, false } };
 
 static const struct hone_field job_fields[] = { { "job", cJSON_Number, true } };
@@ -218,7 +227,7 @@ static const struct hone_method methods[] = {
     { "cancel", FIELDS(job_fields), .run = cancel, .begin = begin_cancel, .flags = HONE_AWAITS_JOB },
     { "trials", FIELDS(job_fields), .run = trials },
     { "best", FIELDS(best_fields), .run = best },
-    { "devices", .run = devices },
+    { "devices", FIELDS(devices_fields), .run = devices },
     { "ops", FIELDS(ops_fields), .run = ops },
     { "status", .run = status },
     { "stop", .run = stop, .flags = HONE_STOPS_DAEMON },

@@ -8,6 +8,7 @@
 
 #define TOP 10
 #define SUSPICIOUS_SHARE 0.75
+#define NOISY_WIDTH 0.15 /* of the winner's interval, relative to its time */
 
 size_t hone_tuning_rank(const struct hone_tuning *tuning, size_t *ranked, size_t most)
 {
@@ -93,6 +94,11 @@ static void add_note(struct notes *notes, const char *note)
     hone_append(notes->text, sizeof notes->text, "%s%s", notes->text[0] ? "; " : "", note);
 }
 
+static bool is_noisy(const struct hone_tuning *tuning)
+{
+    return tuning->time.high - tuning->time.low > NOISY_WIDTH * tuning->time.median;
+}
+
 static struct notes write_notes(const struct hone_tuning *tuning, const struct hone_new_answer *answer)
 {
     struct notes notes = { "" };
@@ -102,7 +108,8 @@ static struct notes write_notes(const struct hone_tuning *tuning, const struct h
         add_note(&notes, tuning->obstacle);
     else if (tuning->best == HONE_NO_TRIAL)
         add_note(&notes, tuning->listed ? "no config was correct" : "no config is valid for this problem");
-    if (wrong >= 2 && (double)wrong >= SUSPICIOUS_SHARE * (double)(ran - against_default) &&
+    bool had_reference = tuning->has_reference || tuning->measured == 0 || tuning->counts[HONE_TRIAL_OK] > 0;
+    if (had_reference && wrong >= 2 && (double)wrong >= SUSPICIOUS_SHARE * (double)(ran - against_default) &&
         !tuning->lineup.lead->builtin) {
         add_note(&notes, "the reference is the suspect");
         hone_append(notes.text, sizeof notes.text, ": %zu of the %zu configs that ran disagree with it", wrong, ran);
@@ -116,11 +123,19 @@ static struct notes write_notes(const struct hone_tuning *tuning, const struct h
                              ? "the operation has no reference, so the default config was the reference"
                              : "the operation has no reference and its default config failed, so the first config "
                                "that ran was the reference");
+    if (is_noisy(tuning))
+        add_note(&notes,
+                 "the machine was too noisy to tell close configs apart; tune again with --remeasure when it is quiet");
     if (answer->trial != tuning->attempts[tuning->best].row.id) {
         add_note(&notes, "the stored answer stays");
         hone_append(notes.text, sizeof notes.text, ", at %s", hone_format_ns(answer->time_ns).text);
     }
     return notes;
+}
+
+static cJSON *interval_json(double low, double high)
+{
+    return high > 0 ? cJSON_CreateDoubleArray((double[]){ low, high }, 2) : NULL;
 }
 
 static void add_winner(const struct hone_tuning *tuning, cJSON *result)
@@ -161,6 +176,9 @@ cJSON *hone_tuning_result(const struct hone_tuning *tuning, const struct hone_ne
         return result;
     size_t ranked[TOP], count = hone_tuning_rank(tuning, ranked, TOP);
     add_winner(tuning, result);
+    hone_json_put(result, "time_interval_ns", interval_json(ceil(tuning->time.low), ceil(tuning->time.high)));
+    hone_json_put(result, "gain_interval", interval_json(tuning->gain.low, tuning->gain.high));
+    cJSON_AddBoolToObject(result, "noisy", is_noisy(tuning));
     cJSON_AddItemToArray(top, describe_ranked(tuning, tuning->best));
     for (size_t i = 0; i < count && cJSON_GetArraySize(top) < TOP; i++)
         if (ranked[i] != tuning->best)

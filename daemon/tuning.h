@@ -42,7 +42,8 @@ struct hone_tuning {
     double began, ends; /* by hone_now(); `ends` is 0 without a time budget */
     double abandon_at;  /* when a trial in flight is given up, or 0 */
     double expected_trials;
-    struct hone_errand *errands; /* what the crew has checked ahead */
+    struct hone_interval time, gain; /* the winner's, from the finals; zero where they were not measured */
+    struct hone_errand *errands;     /* what the crew has checked ahead */
     size_t errand_count;
     bool checked_in_company; /* the last check shared the device */
     bool has_reference, in_finals, concluded;

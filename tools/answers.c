@@ -75,6 +75,21 @@ static void add_figures(struct cli_table *table, const cJSON *answer, const cJSO
     cli_cell(table, "%s", hone_json_pairs(hone_json_get(candidate, "config")).text);
 }
 
+static void show_intervals(const cJSON *answer)
+{
+    const cJSON *time = hone_json_get(answer, "time_interval_ns"), *gain = hone_json_get(answer, "gain_interval");
+    double low = cJSON_GetNumberValue(cJSON_GetArrayItem(time, 0)),
+           high = cJSON_GetNumberValue(cJSON_GetArrayItem(time, 1));
+    if (!(low < high))
+        return;
+    printf("The winner's 95%% interval is %s to %s", hone_format_ns(low).text, hone_format_ns(high).text);
+    low = cJSON_GetNumberValue(cJSON_GetArrayItem(gain, 0));
+    high = cJSON_GetNumberValue(cJSON_GetArrayItem(gain, 1));
+    if (low < high)
+        printf(", and its gain's %.2fx to %.2fx", low, high);
+    puts(".");
+}
+
 static void show_top(const cJSON *answer)
 {
     struct cli_table table = { .headings = { ">#", ">time", ">GFLOP/s", ">gain", "bottleneck", "operation",
@@ -94,6 +109,7 @@ static void show_top(const cJSON *answer)
         puts("No winner.");
     else if (default_ns > 0)
         printf("Gain is over the default config, which takes %s.\n", hone_format_ns(default_ns).text);
+    show_intervals(answer);
     if (has_text(answer, "verified", "sampled"))
         puts("The check was sampled: the problem is too large to compute in full.");
     if (undercut)

@@ -8,26 +8,12 @@
 enum hone_status cli_find_device(struct cli *cli, const char *id, struct hone_device_info *device,
                                  struct hone_error *err)
 {
-    const char *known[256];
-    size_t count = 0;
-    const cJSON *each, *found = NULL;
-    cJSON *listing;
-    enum hone_status status = HONE_OK;
-    HONE_TRY(cli_call(cli, "devices", NULL, &listing, err));
-    const char *wanted = id ? id : hone_json_text(listing, "default", "");
-    cJSON_ArrayForEach (each, hone_json_get(listing, "devices")) {
-        if (count < HONE_COUNT(known))
-            known[count++] = hone_json_text(each, "id", "");
-        if (strcasecmp(hone_json_text(each, "id", ""), wanted) == 0 ||
-            (!found && strcasecmp(hone_json_text(each, "backend", ""), wanted) == 0))
-            found = each;
-    }
-    if (found)
-        hone_device_from_json(found, device);
-    else
-        status = hone_fail(err, HONE_NOT_FOUND, "unknown device '%s'; %s; `hone devices` lists them", wanted,
-                           hone_suggest(wanted, known, count).text);
+    cJSON *listing, *params = cJSON_CreateObject();
+    cJSON_AddStringToObject(params, "device", id ? id : "opencl");
+    enum hone_status status = cli_call(cli, "devices", params, &listing, err);
+    hone_device_from_json(cJSON_GetArrayItem(hone_json_get(listing, "devices"), 0), device);
     cJSON_Delete(listing);
+    cJSON_Delete(params);
     return status;
 }
 

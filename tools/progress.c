@@ -139,8 +139,9 @@ static void print_plain(struct cli_progress *progress)
     }
     if (hone_json_number(state, "trials", 0) == 0 || (progress->shown > 0 && hone_now() - progress->shown < pause))
         return;
-    cli_print(stderr, "job %.0f: %s; %s: best %s\n", job, describe_counts(progress).text,
-              cli_format_shape(hone_json_get(state, "problem")).text, describe_best(state).text);
+    struct hone_pairs shape = cli_format_shape(hone_json_get(state, "problem"));
+    cli_print(stderr, "job %.0f: %s; %s%sbest %s\n", job, describe_counts(progress).text, shape.text,
+              shape.text[0] ? ": " : "", describe_best(state).text);
     progress->shown = hone_now();
     progress->shown_done = done;
     progress->unseen = progress->shown_queued = false;

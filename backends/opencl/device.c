@@ -73,6 +73,7 @@ static void close_device(struct hone_device *device)
     for (size_t i = 0; i < CACHED_BUILDS; i++)
         if (opencl->builds[i].program)
             clReleaseProgram(opencl->builds[i].program);
+    release((struct hone_memory *)opencl->flush_buffer);
     if (opencl->queue)
         clReleaseCommandQueue(opencl->queue);
     if (opencl->context)
@@ -89,6 +90,7 @@ static const struct hone_device_calls calls = {
     .prebuild = hone_opencl_prebuild,
     .build = hone_opencl_build,
     .launch = hone_opencl_launch,
+    .flush = hone_opencl_flush,
     .discard = hone_opencl_discard,
     .close = close_device,
 };

@@ -24,6 +24,8 @@ struct opencl_device {
     size_t alignment; /* of a view, in bytes */
     struct cached_build builds[CACHED_BUILDS];
     uint64_t uses;
+    cl_mem flush_buffer;
+    size_t flush_items;
     unsigned failed_batches; /* in a row */
 };
 
@@ -58,6 +60,7 @@ struct hone_program *hone_opencl_build(struct hone_device *device, const struct 
                                        struct hone_memory *const *buffers, struct hone_outcome *outcome);
 bool hone_opencl_launch(struct hone_device *device, struct hone_program *program, double *ns,
                         struct hone_outcome *outcome);
+bool hone_opencl_flush(struct hone_device *device, size_t bytes, struct hone_outcome *outcome);
 void hone_opencl_discard(struct hone_program *program);
 
 #endif

@@ -155,8 +155,8 @@ static void build_batch(struct opencl_device *opencl, const struct hone_binding 
 static void prebuild_operation(struct opencl_device *opencl, const struct hone_binding *configs, size_t count)
 {
     const struct hone_operation *op = configs[0].op;
-    const struct hone_binding *chosen[MAX_BATCH];
-    char *texts[MAX_BATCH];
+    const struct hone_binding *chosen[MAX_BATCH] = { NULL };
+    char *texts[MAX_BATCH] = { NULL };
     size_t size = 0;
     for (size_t i = 0; i < count && size < MAX_BATCH && (size + 1) * strlen(op->source) < MAX_BATCH_BYTES; i++) {
         struct hone_error ignored;

@@ -21,3 +21,9 @@ $(BUILD)/bench-space: $(BUILD)/obj/tools/bench/space.o $(BASE)
 	$(LINK) $(BASE_LIBS)
 
 include tools/bench/fidelity.mk
+
+# `make bench-tuning` times whole exhaustive runs beside Kernel Tuner.
+ROUNDS ?= 1
+.PHONY: bench-tuning
+bench-tuning: all
+	$(PEERS)/bin/python tools/bench/tuning.py $(BUILD)/hone $(ROUNDS)

@@ -1,0 +1,83 @@
+#include "daemon/build_cache.h"
+
+#include "core/region.h"
+
+#include <fts.h>
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/param.h>
+#include <sys/stat.h>
+
+#define USUAL_MIB 1024
+
+/* PoCL keeps a program in pocl/XX/HASH. */
+#define PROGRAM_LEVEL 2
+
+struct program {
+    char *path;
+    double bytes;
+    time_t used;
+};
+
+struct survey {
+    struct program *programs;
+    size_t count;
+    double bytes;
+    struct hone_region region;
+};
+
+static void take_stock(char *root, struct survey *survey)
+{
+    FTS *walk = fts_open((char *[]){ root, NULL }, FTS_PHYSICAL | FTS_NOCHDIR, NULL);
+    for (FTSENT *entry; walk && (entry = fts_read(walk));) {
+        if (entry->fts_level == PROGRAM_LEVEL && entry->fts_info == FTS_D) {
+            char *path = hone_region_text(&survey->region, entry->fts_path, entry->fts_pathlen);
+            if (!path || !hone_grow(&survey->programs, survey->count, sizeof *survey->programs))
+                break;
+            survey->programs[survey->count++] = (struct program){ .path = path };
+        }
+        if (survey->count && entry->fts_level > PROGRAM_LEVEL && entry->fts_info == FTS_F) {
+            struct program *program = &survey->programs[survey->count - 1];
+            program->bytes += (double)entry->fts_statp->st_size;
+            program->used = MAX(program->used, entry->fts_statp->st_mtime);
+            survey->bytes += (double)entry->fts_statp->st_size;
+        }
+    }
+    if (walk)
+        fts_close(walk);
+}
+
+static void remove_tree(char *root)
+{
+    FTS *walk = fts_open((char *[]){ root, NULL }, FTS_PHYSICAL | FTS_NOCHDIR, NULL);
+    for (FTSENT *entry; walk && (entry = fts_read(walk));)
+        if (entry->fts_info != FTS_D)
+            remove(entry->fts_path);
+    if (walk)
+        fts_close(walk);
+}
+
+static int oldest_first(const void *left, const void *right)
+{
+    const struct program *a = left, *b = right;
+    return (a->used > b->used) - (a->used < b->used);
+}
+
+void hone_build_cache_trim(const char *cache_dir)
+{
+    char root[PATH_MAX + 8];
+    struct survey survey = { 0 };
+    const char *setting = getenv("HONE_CACHE_MIB");
+    double mib = setting ? strtod(setting, NULL) : 0, limit = (mib > 0 ? mib : USUAL_MIB) * (1 << 20);
+    snprintf(root, sizeof root, "%s/pocl", cache_dir);
+    take_stock(root, &survey);
+    if (survey.count)
+        qsort(survey.programs, survey.count, sizeof *survey.programs, oldest_first);
+    for (size_t i = 0; i < survey.count && survey.bytes > limit; i++) {
+        remove_tree(survey.programs[i].path);
+        survey.bytes -= survey.programs[i].bytes;
+    }
+    free(survey.programs);
+    hone_region_clear(&survey.region);
+}

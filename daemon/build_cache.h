@@ -1,0 +1,9 @@
+/* daemon/build_cache.h: keeps the compiler's cache, which all shapes and jobs share, within its size. */
+#ifndef HONE_DAEMON_BUILD_CACHE_H
+#define HONE_DAEMON_BUILD_CACHE_H
+
+/* Removes the least recently used programs under `cache_dir` until they take no more than HONE_CACHE_MIB, or 1024 MiB
+ * without that variable. Blocks on disk. What cannot be removed is left. */
+void hone_build_cache_trim(const char *cache_dir);
+
+#endif
