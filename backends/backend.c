@@ -2,11 +2,13 @@
 
 #include "backends/command/command.h"
 #include "backends/opencl/opencl.h"
+#include "backends/replay/replay.h"
 #include "backends/sim/sim.h"
 
 #include <string.h>
 
-const struct hone_backend *const hone_backends[] = { &hone_opencl_backend, &hone_sim_backend, &hone_command_backend };
+const struct hone_backend *const hone_backends[] = { &hone_opencl_backend, &hone_sim_backend, &hone_command_backend,
+                                                     &hone_replay_backend };
 const size_t hone_backend_count = HONE_COUNT(hone_backends);
 
 const struct hone_backend *hone_backend_of(const char *id, struct hone_error *err)

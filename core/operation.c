@@ -3,6 +3,7 @@
 #include "core/cache_mode.h"
 #include "core/command.h"
 #include "core/operation_names.h"
+#include "core/replay.h"
 #include "core/selection.h"
 
 #include <stdlib.h>
@@ -33,6 +34,8 @@ static const struct hone_field fields[] = {
     { "params", cJSON_Object, false },
     { "spaces", cJSON_Object, false },
     { "constraints", cJSON_Array, false },
+    { "configs", cJSON_String, false },
+    { "recording", cJSON_Object, false },
     { "selections", cJSON_Array, false },
     { "default", cJSON_Object, false },
     { "requires", cJSON_Array, false },
@@ -246,7 +249,13 @@ static enum hone_status parse(struct hone_operation *op, struct hone_error *err)
     HONE_TRY(parse_conditions(op, "constraints", false, &op->constraints, err));
     HONE_TRY(hone_selections_parse(op, hone_json_get(op->document, "selections"), err));
     HONE_TRY_IN(parse_fixed(op, hone_json_get(op->document, "flops"), &op->flops, err), err, "flops");
-    if (hone_json_get(op->document, "command"))
+    if (hone_json_get(op->document, "configs"))
+        HONE_TRY_IN(hone_subset_parse(&op->region, hone_json_text(op->document, "configs", ""), op->params,
+                                      op->param_count, &op->subset, err),
+                    err, "configs");
+    if (hone_json_get(op->document, "recording"))
+        HONE_TRY_IN(hone_replay_parse(op, err), err, "recording");
+    else if (hone_json_get(op->document, "command"))
         HONE_TRY(parse_command(op, err));
     else if (hone_json_get(op->document, "native"))
         HONE_TRY(parse_native(op, err));

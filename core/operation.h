@@ -5,6 +5,7 @@
 
 #include "core/argument.h"
 #include "core/param.h"
+#include "core/space_subset.h"
 #include "core/tensor.h"
 
 #define HONE_MAX_DIMS 16
@@ -68,6 +69,7 @@ struct hone_operation {
     struct hone_param params[HONE_MAX_PARAMS];
     size_t param_count;
     struct hone_conditions constraints;
+    struct hone_subset subset; /* the only configs that it allows, if it lists them */
     struct hone_selection *selections;
     size_t selection_count;
     struct hone_define *defines;
@@ -81,6 +83,7 @@ struct hone_operation {
     struct hone_tolerance tolerance;
     const struct hone_expr *flops; /* or NULL */
     struct hone_command *command;  /* for the command back end, or NULL */
+    struct hone_replay *replay;    /* for the replay back end, or NULL */
 
     struct hone_scope scope;
     struct hone_region region;

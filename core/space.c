@@ -2,6 +2,7 @@
 #include "core/space_walk.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 /* The value that a tied parameter must have. */
 static struct hone_value tied_value(const struct hone_binding *binding, const struct hone_param *param)
@@ -58,6 +59,59 @@ static uint64_t connected_to(const struct hone_space *space, uint64_t params)
     return params;
 }
 
+static bool obeys_rules(struct hone_space *space, const struct hone_config *config)
+{
+    const struct hone_binding *binding = hone_space_bind(space, config);
+    for (size_t r = 0; r < space->rule_count; r++)
+        if (!hone_expr_holds(space->rules[r].expr, binding->slots))
+            return false;
+    return !space->empty && hone_selections_admit(binding->op, space->options.traits, binding->slots, UINT64_MAX);
+}
+
+/* Restates a listed row in the space's values. False if they lack one of its own. */
+static bool restate(const struct hone_space *space, const uint32_t *row, struct hone_config *config)
+{
+    const struct hone_operation *op = space->binding.op;
+    for (size_t p = 0; p < op->param_count; p++) {
+        struct hone_values declared = op->params[p].values, own = space->values[p];
+        bool same = own.items == declared.items && own.count == declared.count;
+        int64_t at = same ? row[p] : hone_values_find(own, declared.items[row[p]]);
+        if (at < 0)
+            return false;
+        config->at[p] = (uint32_t)at;
+    }
+    return true;
+}
+
+static int by_row(const void *a, const void *b, void *width)
+{
+    return hone_subset_order(a, b, *(const size_t *)width);
+}
+
+static enum hone_status list_members(struct hone_space *space, struct hone_subset listed, struct hone_error *err)
+{
+    struct hone_subset *members = &space->members;
+    struct hone_config config = { 0 };
+    size_t row_size = listed.width * sizeof *listed.rows;
+    bool reordered = false;
+    *members = (struct hone_subset){ hone_region_alloc(&space->region, listed.count, row_size), 0, listed.width };
+    if (!members->rows)
+        return hone_no_memory(err);
+    for (size_t i = 0; i < listed.count; i++) {
+        if (!restate(space, hone_subset_row(listed, i), &config) || !obeys_rules(space, &config))
+            continue;
+        reordered |= hone_subset_order(hone_subset_row(listed, i), config.at, listed.width) != 0;
+        memcpy(hone_subset_row(*members, members->count++), config.at, row_size);
+    }
+    if (reordered)
+        qsort_r(members->rows, members->count, row_size, by_row, &members->width);
+    space->size = (struct hone_space_size){ 1, (double)members->count, .exact = true, .indexed = true };
+    for (size_t p = 0; p < listed.width; p++)
+        space->size.total *= space->values[p].count;
+    space->measured = true;
+    return HONE_OK;
+}
+
 static enum hone_status set_up(struct hone_space *space, struct hone_error *err)
 {
     const struct hone_operation *op = space->binding.op;
@@ -69,6 +123,8 @@ static enum hone_status set_up(struct hone_space *space, struct hone_error *err)
     for (size_t i = 0; i < op->selection_count; i++)
         space->selected |= op->selections[i].params;
     space->empty |= !hone_selections_admit(op, space->options.traits, space->binding.slots, 0);
+    if (op->subset.rows)
+        return list_members(space, op->subset, err);
     for (size_t p = 0; p < op->param_count; p++)
         if (!(grouped & param_bit(p)))
             grouped |= space->groups[space->group_count++].params = connected_to(space, param_bit(p));
@@ -120,11 +176,7 @@ const struct hone_binding *hone_space_bind(struct hone_space *space, const struc
 
 bool hone_space_allows(struct hone_space *space, const struct hone_config *config)
 {
-    const struct hone_binding *binding = hone_space_bind(space, config);
-    for (size_t r = 0; r < space->rule_count; r++)
-        if (!hone_expr_holds(space->rules[r].expr, binding->slots))
-            return false;
-    return !space->empty && hone_selections_admit(binding->op, space->options.traits, binding->slots, UINT64_MAX);
+    return space->members.rows ? hone_subset_find(space->members, config->at) >= 0 : obeys_rules(space, config);
 }
 
 bool hone_space_locate(struct hone_space *space, const struct hone_binding *binding, struct hone_config *config)
@@ -175,6 +227,8 @@ enum hone_status hone_config_check(const struct hone_binding *binding, struct ho
             return hone_fail(err, HONE_INVALID, "rejected by the constraint \"%s\"",
                              hone_expr_text(op->constraints.items[i]));
     }
+    if (op->subset.rows && hone_subset_locate(op->subset, op->params, binding->slots + HONE_SLOT_PARAMS) < 0)
+        return hone_fail(err, HONE_INVALID, "it is not among the %s configs", op->replay ? "recorded" : "listed");
     return hone_selections_admit(op, traits, binding->slots, UINT64_MAX)
                ? HONE_OK
                : hone_fail(err, HONE_INVALID, "no selection admits it");

@@ -1,7 +1,8 @@
 /* core/space.h: the valid configs of an operation for one problem and device. One thread per space.
  *
  * Parameters that no chain of constraints connects vary independently, so a space is kept as a product of groups, each
- * listed on its own. A group too large to list is sampled. */
+ * listed on its own. A group too large to list is sampled. The space of an operation that lists its configs is
+ * simply those of them that are valid. */
 #ifndef HONE_CORE_SPACE_H
 #define HONE_CORE_SPACE_H
 
@@ -63,7 +64,8 @@ bool hone_space_sample(struct hone_space *space, uint64_t *random, struct hone_c
  * valid, the first valid config. False if there is none. */
 bool hone_space_default(struct hone_space *space, struct hone_config *config);
 
-/* Fails, naming the constraint, selection or tie that rejects the config in `binding`. Value lists are not checked. */
+/* Fails, naming the constraint, selection, tie or list of configs that rejects the config in `binding`. Value lists are
+ * not checked. */
 enum hone_status hone_config_check(const struct hone_binding *binding, struct hone_traits traits,
                                    struct hone_error *err);
 

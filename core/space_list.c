@@ -3,6 +3,7 @@
 #include "core/space_walk.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #define LIST_WORK INT64_C(40000000)
 #define PATIENT_WORK INT64_C(1000000000)
@@ -116,6 +117,12 @@ struct hone_space_size hone_space_size(struct hone_space *space)
 static bool advance(struct hone_space *space, int64_t work, struct hone_config *config)
 {
     struct walk *cursor = space->cursor;
+    if (space->members.rows) {
+        bool left = space->next_member < space->members.count;
+        if (left)
+            hone_space_pick(space, space->next_member++, config);
+        return left;
+    }
     hone_space_bind(space, &cursor->config);
     cursor->work = work;
     bool found = !space->empty && hone_walk_next(cursor);
@@ -125,7 +132,9 @@ static bool advance(struct hone_space *space, int64_t work, struct hone_config *
 
 bool hone_space_first(struct hone_space *space, struct hone_config *config)
 {
-    hone_walk_rewind(space->cursor);
+    space->next_member = 0;
+    if (space->cursor)
+        hone_walk_rewind(space->cursor);
     return advance(space, space->options.patient ? PATIENT_WORK : LIST_WORK, config);
 }
 
@@ -136,12 +145,14 @@ bool hone_space_next(struct hone_space *space, struct hone_config *config)
 
 bool hone_space_gave_up(const struct hone_space *space)
 {
-    return !space->empty && space->cursor->work <= 0 && space->cursor->depth >= 0;
+    return !space->empty && space->cursor && space->cursor->work <= 0 && space->cursor->depth >= 0;
 }
 
 void hone_space_pick(struct hone_space *space, uint64_t index, struct hone_config *config)
 {
     *config = (struct hone_config){ 0 };
+    if (space->members.rows)
+        memcpy(config->at, hone_subset_row(space->members, index), space->members.width * sizeof config->at[0]);
     for (const struct group *group = space->groups; group < space->groups + space->group_count; group++) {
         unpack(space, group, index % (uint64_t)group->valid, config);
         index /= (uint64_t)group->valid;
@@ -175,6 +186,8 @@ bool hone_space_sample(struct hone_space *space, uint64_t *random, struct hone_c
     *config = (struct hone_config){ 0 };
     if (hone_space_size(space).valid == 0)
         return false;
+    if (space->members.rows)
+        hone_space_pick(space, hone_random_below(random, space->members.count), config);
     for (const struct group *group = space->groups; group < space->groups + space->group_count; group++) {
         if (group->listed)
             unpack(space, group, hone_random_below(random, (uint64_t)group->valid), config);

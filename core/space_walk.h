@@ -57,6 +57,8 @@ struct hone_space {
     bool measured;
     struct hone_space_size size;
     struct walk *cursor;
+    struct hone_subset members; /* the valid configs, where the operation lists its own; then no walk is used */
+    size_t next_member;         /* their cursor */
     struct hone_region region;
 };
 

@@ -1,5 +1,6 @@
 #include "daemon/answer.h"
 
+#include "core/replay.h"
 #include "core/space.h"
 #include "core/tiling_key.h"
 
@@ -14,6 +15,7 @@ cJSON *hone_answer_new(const struct hone_problem *problem, const struct hone_dev
     cJSON_AddStringToObject(answer, "match", "default");
     cJSON_AddBoolToObject(answer, "stale", false);
     cJSON_AddBoolToObject(answer, "simulated", device->simulated);
+    cJSON_AddBoolToObject(answer, "replayed", hone_device_is_replayed(device));
     cJSON_AddStringToObject(answer, "verified", hone_verified_names[HONE_VERIFIED_NONE]);
     for (size_t i = 0; i < HONE_COUNT(unknown); i++)
         cJSON_AddNullToObject(answer, unknown[i]);

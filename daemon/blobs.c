@@ -2,6 +2,7 @@
  * clients that send the same blob at once share the work. */
 #include "daemon/blobs.h"
 
+#include "core/replay.h"
 #include "proto/blob.h"
 
 #include <fcntl.h>
@@ -163,6 +164,8 @@ enum hone_status hone_blobs_require(const struct hone_daemon *daemon, const stru
                                     struct hone_error *err)
 {
     const cJSON *file;
+    if (op->replay)
+        HONE_TRY_IN(require(daemon, op->replay->results, err), err, "%s: the recording", op->name);
     for (const struct hone_arg *arg = op->args; arg < op->args + op->arg_count; arg++) {
         HONE_TRY_IN(require(daemon, arg->fill.blob, err), err, "%s: the fill of %s", op->name, arg->name);
         HONE_TRY_IN(require(daemon, arg->expect.blob, err), err, "%s: the expected %s", op->name, arg->name);

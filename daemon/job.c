@@ -1,6 +1,7 @@
 #include "daemon/job.h"
 
 #include "core/clock.h"
+#include "core/replay.h"
 #include "daemon/answer.h"
 #include "daemon/build_cache.h"
 #include "daemon/devices.h"
@@ -39,7 +40,7 @@ enum hone_status hone_job_engage_worker(struct hone_job *job, struct hone_error 
         hone_worker_stop(job->worker);
         return hone_fail(err, HONE_DEVICE, "cannot open %s: %s", device->id, call.error.message);
     }
-    if (!job->place.device)
+    if (!job->place.device && !hone_device_is_replayed(device))
         hone_device_from_json(call.result, device);
     cJSON_Delete(call.result);
     return HONE_OK;

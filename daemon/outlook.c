@@ -116,7 +116,9 @@ static struct notes write_notes(const struct hone_tuning *tuning, const struct h
     }
     if (tuning->best == HONE_NO_TRIAL)
         return notes;
-    if (tuning->attempts[tuning->best].row.verified == HONE_VERIFIED_NONE)
+    if (tuning->lineup.lead->replay)
+        add_note(&notes, "the times are replayed from a recording, so nothing was measured or checked");
+    else if (tuning->attempts[tuning->best].row.verified == HONE_VERIFIED_NONE)
         add_note(&notes, "nothing was checked, because the operation has no check command");
     if (against_default)
         add_note(&notes, default_ns(tuning) > 0

@@ -1,5 +1,6 @@
 #include "daemon/pool.h"
 
+#include "core/replay.h"
 #include "daemon/devices.h"
 #include "ops/builtin.h"
 
@@ -176,13 +177,27 @@ static void drop_unmatched(struct hone_pool *pool, const char *kernels)
     pool->count = kept ? kept : pool->count; /* With no match at all, the filter explains. */
 }
 
+/* A recording brings its own device, which no worker lists. */
+static enum hone_status find_device(struct hone_pool *pool, const struct hone_daemon *daemon,
+                                    const struct hone_operation *first, const char *id, struct hone_error *err)
+{
+    if (!first || !first->replay)
+        return hone_devices_find(daemon->devices, id, &pool->device, err);
+    pool->device = first->replay->device;
+    if (pool->owned_count > 1)
+        return hone_fail(err, HONE_INVALID, "%s is a recording, which is replayed alone", first->name);
+    if (strcmp(id, pool->device.id) != 0 && strcmp(id, pool->device.backend) != 0)
+        return hone_fail(err, HONE_INVALID, "%s is a recording of %s, not of '%s'", first->name, pool->device.id, id);
+    return HONE_OK;
+}
+
 /* A device that does not exist is a better explanation than the operations that its back end lacks. */
 static enum hone_status choose_backend(struct hone_pool *pool, const struct hone_daemon *daemon, const cJSON *request,
                                        struct hone_error *err)
 {
     const char *device = hone_json_text(request, "device", NULL);
     if (device)
-        HONE_TRY(hone_devices_find(daemon->devices, device, &pool->device, err));
+        HONE_TRY(find_device(pool, daemon, pool->sent_count ? pool->owned[0] : NULL, device, err));
     snprintf(pool->backend, sizeof pool->backend, "%s",
              device                                       ? pool->device.backend
              : pool->sent_count && pool->owned[0]->native ? "sim"
@@ -220,7 +235,7 @@ enum hone_status hone_pool_open(struct hone_pool *pool, const struct hone_daemon
     const char *device = hone_json_text(request, "device", pool->entries[0].operations.items[0]->backend);
     drop_unmatched(pool, hone_json_text(request, "kernels", ""));
     qsort(pool->entries, pool->count, sizeof *pool->entries, by_key);
-    return hone_devices_find(daemon->devices, device, &pool->device, err);
+    return find_device(pool, daemon, pool->entries[0].operations.items[0], device, err);
 }
 
 void hone_pool_clear(struct hone_pool *pool)

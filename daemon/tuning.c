@@ -27,6 +27,8 @@ struct contest {
 
 static const char *reference_of(const struct hone_operation *lead)
 {
+    if (lead->replay)
+        return "recording";
     if (lead->command)
         return hone_command_has(lead->command, HONE_STEP_CHECK) ? "check" : "none";
     for (size_t i = 0; i < lead->arg_count; i++)

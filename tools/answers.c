@@ -22,6 +22,8 @@ static struct hone_label marks(const cJSON *answer)
         hone_append_item(label.text, sizeof label.text, "stale");
     if (hone_json_flag(answer, "simulated"))
         hone_append_item(label.text, sizeof label.text, "simulated");
+    if (hone_json_flag(answer, "replayed"))
+        hone_append_item(label.text, sizeof label.text, "replayed");
     if (has_text(answer, "verified", "sampled"))
         hone_append_item(label.text, sizeof label.text, "sampled");
     return label;

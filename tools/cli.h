@@ -16,6 +16,7 @@ enum cli_group {
     CLI_MSTUNER = 32,
     CLI_JOB_FILES = 64,
     CLI_EMIT = 128,
+    CLI_REPLAY = 256,
 };
 
 #define CLI_MANY INT_MAX

@@ -23,6 +23,7 @@ static const struct option {
       "many problems: CSV with a column per NAME, and optional weight" },
     { "--device", "D", CLI_DEVICE, read_text, "device",
       "an id from 'hone devices' (default: the first GPU, else any)" },
+    { "--replay", "FILE", CLI_REPLAY, read_text, NULL, "in place of OP and device: a Kernel Tuner cache or T4 file" },
     { "--trials", "N", CLI_TUNING, read_count, "trials", "new configs to try per problem" },
     { "--time", "90s", CLI_TUNING, read_duration, "time", "wall time for the whole job" },
     { "--strategy", "S", CLI_TUNING, read_text, "strategy", "auto (default), exhaustive, random or local" },
@@ -209,7 +210,7 @@ static enum hone_status check_usage(const struct cli *cli, struct hone_error *er
     if (cli->arg_count > command->max_args)
         return hone_fail(err, HONE_INVALID, "unexpected argument '%s'; usage: hone %s %s", cli->args[command->max_args],
                          command->name, command->usage);
-    if (cli->arg_count < command->min_args)
+    if (cli->arg_count < command->min_args && !hone_json_get(cli->options, "--replay"))
         return hone_fail(err, HONE_INVALID, "an argument is missing; usage: hone %s %s", command->name, command->usage);
     return HONE_OK;
 }
@@ -239,7 +240,7 @@ enum hone_status cli_parse(struct cli *cli, int argc, char **argv, struct hone_e
     cli->json = hone_json_flag(cli->options, "--json");
     if (!cli->command || hone_json_flag(cli->options, "--help") || hone_json_flag(cli->options, "--version"))
         return HONE_OK;
-    if (cli->command->groups & CLI_MSTUNER)
+    if ((cli->command->groups & CLI_MSTUNER) && !hone_json_get(cli->options, "--replay"))
         HONE_TRY(cli_mstuner_translate(cli, err));
     return check_usage(cli, err);
 }

@@ -7,6 +7,7 @@
 #include "tools/mstuner.h"
 #include "tools/options.h"
 #include "tools/output.h"
+#include "tools/replay.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -134,6 +135,8 @@ static enum hone_status read_arguments(struct request *request, struct hone_erro
     if (!request->params || !cJSON_AddObjectToObject(request->problem, "shape"))
         return hone_no_memory(err);
     cli_forward_options(cli, request->params); /* First, since they override what a file asks for. */
+    if (hone_json_get(cli->options, "--replay"))
+        return cli_replay_request(request->cli, request->is_job, request->params, request->problem, err);
     HONE_TRY(add_operations(request, cli->args[0], err));
     for (int i = 1; i < cli->arg_count; i++)
         HONE_TRY(hone_variable_assign(request->problem, &request->variables, cli->args[i], err));

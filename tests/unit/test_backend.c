@@ -15,6 +15,7 @@ enum capability {
     RUNS_GEMM = 1,     /* it has a built-in gemm/basic */
     BUILDS_OPENCL = 2, /* it runs the OpenCL C of an operation file */
     PREDICTS = 4,      /* its times are simulated, and need no data */
+    UNLISTED = 8,      /* its devices come with their operations */
 };
 
 static const struct target {
@@ -24,6 +25,7 @@ static const struct target {
     { "opencl", "opencl:0", RUNS_GEMM | BUILDS_OPENCL },
     { "sim", "sim:910b2", RUNS_GEMM | PREDICTS },
     { "command", "command:0", 0 },
+    { "replay", "replay:any", UNLISTED },
 }, *target;
 
 static struct worker_link worker;
@@ -124,7 +126,8 @@ static const cJSON *check(int mode, const char *status, const char *part)
 
 static void requests_out_of_turn_are_errors(void **state)
 {
-    assert_contains(print_json(json_at(worker_call(&worker, "{'do': 'devices'}"), "result.devices")), target->device);
+    const char *listed = print_json(json_at(worker_call(&worker, "{'do': 'devices'}"), "result.devices"));
+    assert_true(!strstr(listed, target->device) == !!(target->capabilities & UNLISTED));
     assert_contains(error_of(worker_call(&worker, "{'do': 'dance'}")), "unknown request");
     assert_contains(error_of(worker_call(&worker, "{'do': 'check'}")), "before \"load\"");
     assert_contains(error_of(worker_call(&worker, "{'do': 'open', 'device': 'x'}")), "already holds");

@@ -1,0 +1,147 @@
+#include "proto/formats/recording_reader.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <zlib.h>
+
+#define SPACES " \t\r\n"
+
+static enum hone_status inflate_all(gzFile from, FILE *to, size_t limit, struct hone_error *err)
+{
+    char block[65536];
+    int code, got;
+    for (size_t total = 0; (got = gzread(from, block, sizeof block)) > 0;) {
+        total += (size_t)got;
+        if (total > limit)
+            return hone_fail(err, HONE_INVALID, "its text is larger than the limit of %s",
+                             hone_format_bytes((double)limit).text);
+        if (fwrite(block, 1, (size_t)got, to) != (size_t)got)
+            return hone_no_memory(err);
+    }
+    gzerror(from, &code);
+    if (code == Z_ERRNO)
+        return hone_fail(err, HONE_INVALID, "%m");
+    if (code != Z_OK)
+        return hone_fail(err, HONE_INVALID, "its gzip data is %s; copy or compress it again",
+                         code == Z_BUF_ERROR ? "cut short" : "damaged");
+    return HONE_OK;
+}
+
+/* Past the string that starts at `at`, or NULL if the text ends inside it. */
+static const char *string_end(const char *at)
+{
+    for (at++; *(at += strcspn(at, "\"\\")) == '\\' && at[1];)
+        at += 2;
+    return *at == '"' ? at + 1 : NULL;
+}
+
+/* `null` would not fit in the place of NaN. */
+static void blank_non_numbers(char *text)
+{
+    static const char *const words[] = { "NaN", "Infinity" };
+    for (const char *at = text; at && *(at += strcspn(at, "\"NI")); at = *at == '"' ? string_end(at) : at + 1) {
+        for (size_t i = 0; i < HONE_COUNT(words); i++) {
+            if (*at == '"' || strncmp(at, words[i], strlen(words[i])) != 0)
+                continue;
+            size_t sign = at > text && at[-1] == '-';
+            char *word = memset(text + (at - text) - sign, ' ', strlen(words[i]) + sign);
+            word[0] = '[';
+            word[1] = ']';
+        }
+    }
+}
+
+/* A crash can leave zeros where the end of a file was to be written. */
+static enum hone_status check_text(const char *text, size_t length, struct hone_error *err)
+{
+    while (length > 0 && !text[length - 1])
+        length--;
+    return strlen(text) == length ? HONE_OK
+                                  : hone_fail(err, HONE_INVALID, "not a Kernel Tuner cache or T4 file: it is not text");
+}
+
+char *hone_recording_text(const char *path, size_t limit, struct hone_error *err)
+{
+    char *text = NULL;
+    size_t length = 0;
+    gzFile file = gzopen(path, "rbe");
+    if (!file) {
+        hone_error_set(err, errno == ENOENT || errno == ENOTDIR ? HONE_NOT_FOUND : HONE_INVALID, "%m");
+        return NULL;
+    }
+    FILE *memory = open_memstream(&text, &length);
+    enum hone_status status = memory ? inflate_all(file, memory, limit, err) : hone_no_memory(err);
+    gzclose(file);
+    if (memory && fclose(memory) != 0)
+        status = hone_no_memory(err);
+    if (status != HONE_OK || check_text(text, length, err) != HONE_OK) {
+        free(text);
+        return NULL;
+    }
+    blank_non_numbers(text);
+    return text;
+}
+
+/* Past the value that starts at `at`, or NULL if the text ends inside it. */
+static const char *value_end(const char *at)
+{
+    if (*at == '"')
+        return string_end(at);
+    if (*at != '{' && *at != '[')
+        return *(at += strcspn(at, ",]}" SPACES)) ? at : NULL;
+    for (size_t depth = 0; at && *(at += strcspn(at, "\"{}[]")); at = *at == '"' ? string_end(at) : at + 1) {
+        depth += *at == '{' || *at == '[';
+        if ((*at == '}' || *at == ']') && --depth == 0)
+            return at + 1;
+    }
+    return NULL;
+}
+
+struct scan hone_scan(const char *text)
+{
+    return (struct scan){ .at = text + 1, .closer = *text == '{' ? '}' : ']' };
+}
+
+static bool takes(struct scan *scan, char mark)
+{
+    scan->at += strspn(scan->at, SPACES);
+    bool found = *scan->at == mark;
+    scan->at += found;
+    return found;
+}
+
+static bool stop(struct scan *scan)
+{
+    scan->state = *scan->at ? SCAN_BROKEN : SCAN_CUT;
+    return false;
+}
+
+static bool take_key(struct scan *scan)
+{
+    if (!takes(scan, '"'))
+        return false;
+    const char *end = string_end(scan->at - 1);
+    scan->key = scan->at;
+    scan->key_length = end ? (size_t)(end - 1 - scan->key) : 0;
+    scan->at = end ? end : strchr(scan->at, '\0');
+    return takes(scan, ':');
+}
+
+bool hone_scan_next(struct scan *scan)
+{
+    scan->value = NULL;
+    if (takes(scan, scan->closer)) {
+        scan->state = SCAN_CLOSED;
+        return false;
+    }
+    if ((scan->count > 0 && !takes(scan, ',')) || (scan->closer == '}' && !take_key(scan)))
+        return stop(scan);
+    scan->value = scan->at + strspn(scan->at, SPACES);
+    const char *end = value_end(scan->value);
+    scan->at = end ? end : strchr(scan->value, '\0');
+    scan->value_length = (size_t)(scan->at - scan->value);
+    scan->count++;
+    return end || stop(scan);
+}
