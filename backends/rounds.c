@@ -49,7 +49,8 @@ static double fastest(const struct hone_samples *samples)
 }
 
 /* Runs a candidate until it stops getting faster. Gains count from the last one that was large enough, so that a
- * clock that rises by little in each run is noticed. A long first run is kept as the first round's sample. */
+ * clock that rises by little in each run is noticed. A long first run is kept as the first round's sample, and
+ * so is the run that shows a candidate to be out of the race. */
 static void warm_up(struct session *session, size_t candidate)
 {
     double cutoff_ns = session->schedule->cutoff_ns, best, ns;
@@ -73,8 +74,10 @@ static void warm_up(struct session *session, size_t candidate)
             steady = 0;
             continue;
         }
-        if (cutoff_ns > 0 && best > 2 * cutoff_ns && elapsed >= MIN_WARM_UP_SECONDS)
+        if (cutoff_ns > 0 && fmin(best, ns) > cutoff_ns && now(session) - start >= MIN_WARM_UP_SECONDS) {
+            hone_outcome_add_sample(&session->contest->outcomes[candidate], ns);
             return;
+        }
         steady++;
     }
 }

@@ -13,7 +13,7 @@
 #define DECISIVE 1.05   /* a gain whose whole interval is above this is no luck */
 #define LEAST_ROUNDS 6
 #define MOST_ROUNDS 61
-#define USUAL_SECONDS 1.0
+#define USUAL_SECONDS 0.6
 #define PREPARATION_SECONDS 0.3
 
 struct finals {
