@@ -20,7 +20,7 @@ bench-space: $(BUILD)/bench-space
 $(BUILD)/bench-space: $(BUILD)/obj/tools/bench/space.o $(BASE)
 	$(LINK) $(BASE_LIBS)
 
-include tools/bench/fidelity.mk
+include tools/bench/fidelity.mk tools/bench/search.mk
 
 # `make bench-tuning` times whole exhaustive runs beside Kernel Tuner.
 ROUNDS ?= 1
