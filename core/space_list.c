@@ -117,7 +117,7 @@ struct hone_space_size hone_space_size(struct hone_space *space)
 static bool advance(struct hone_space *space, int64_t work, struct hone_config *config)
 {
     struct walk *cursor = space->cursor;
-    if (space->members.rows) {
+    if (!cursor) {
         bool left = space->next_member < space->members.count;
         if (left)
             hone_space_pick(space, space->next_member++, config);

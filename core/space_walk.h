@@ -57,7 +57,7 @@ struct hone_space {
     bool measured;
     struct hone_space_size size;
     struct walk *cursor;
-    struct hone_subset members; /* the valid configs, where the operation lists its own; then no walk is used */
+    struct hone_subset members; /* the valid configs, where the operation lists its own; then `cursor` is NULL */
     size_t next_member;         /* their cursor */
     struct hone_region region;
 };
