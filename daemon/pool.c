@@ -196,7 +196,9 @@ static enum hone_status choose_backend(struct hone_pool *pool, const struct hone
                                        struct hone_error *err)
 {
     const char *device = hone_json_text(request, "device", NULL);
-    if (device)
+    if (device && strncmp(device, HONE_REPLAY_BACKEND ":", strlen(HONE_REPLAY_BACKEND ":")) == 0)
+        pool->device = (struct hone_device_info){ .backend = HONE_REPLAY_BACKEND }; /* until its recording is found */
+    else if (device)
         HONE_TRY(find_device(pool, daemon, pool->sent_count ? pool->owned[0] : NULL, device, err));
     snprintf(pool->backend, sizeof pool->backend, "%s",
              device                                       ? pool->device.backend

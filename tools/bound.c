@@ -80,6 +80,9 @@ enum hone_status cli_bind_answer(struct cli *cli, const cJSON *answer, const cJS
         HONE_TRY(find_users(cli, answer, documents, &bound->owned, err));
         op = bound->owned;
     }
+    if (op->replay)
+        return hone_fail(err, HONE_UNSUPPORTED, "%s is a recording, which has no source; 'hone best' gives its config",
+                         op->name);
     if (op->command)
         return hone_fail(err, HONE_UNSUPPORTED, "%s is built by its own command; 'hone best' gives its config",
                          op->name);

@@ -7,7 +7,8 @@
 
 static enum hone_status check_usage(const struct cli *cli, struct hone_error *err)
 {
-    static const char *const fixed[] = { "--device", "--shapes" };
+    static const char *const fixed[] = { "--device", "--shapes", "--m", "--n",           "--k",
+                                         "--A",      "--B",      "--C", "--group_count", "--accu_dtype" };
     const char *extra = cli->arg_count > 0 ? cli->args[0] : NULL;
     for (size_t i = 0; i < HONE_COUNT(fixed); i++)
         extra = hone_json_get(cli->options, fixed[i]) ? fixed[i] : extra;

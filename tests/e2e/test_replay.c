@@ -90,7 +90,10 @@ static void the_space_is_what_was_recorded(void **state)
     assert_contains(again->out, "(replayed)");
     assert_contains(again->err, "run.json is cut off");
     assert_int_equal(cJSON_GetArraySize(job_trials(2)), 2 * YS - 1);
-    assert_string_equal(query("SELECT count(*) FROM trials WHERE job_id = 2"), "0");
+    expect_hone(0, "tune " PROBLEM " --trials 1");
+    assert_string_equal(query("SELECT count(*) FROM trials WHERE job_id > 1"), "0");
+    assert_contains(expect_hone(2, "best " PROBLEM " --device replay:other")->err, "a recording of replay:test-gpu");
+    assert_contains(expect_hone(2, "emit " PROBLEM " --out files")->err, "recording");
 }
 
 static void recordings_share_an_operation_but_no_trials(void **state)
