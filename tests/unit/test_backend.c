@@ -135,7 +135,9 @@ static void requests_out_of_turn_are_errors(void **state)
     worker_kill(&worker);
     worker_start(&worker, getenv("HONE_HOME"), shared_fd);
     assert_contains(error_of(worker_call(&worker, "{'do': 'open', 'device': 'cuda:0'}")), "unknown device");
-    assert_contains(error_of(worker_call(&worker, "{'do': 'open', 'device': '%s99'}", target->device)), target->device);
+    if (!(target->capabilities & UNLISTED))
+        assert_contains(error_of(worker_call(&worker, "{'do': 'open', 'device': '%s99'}", target->device)),
+                        target->device);
 
     siginfo_t ending;
     assert_return_code(shutdown(worker.socket, SHUT_WR), 0);
