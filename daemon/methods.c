@@ -187,6 +187,7 @@ static const struct hone_field submit_fields[] = {
     { "time", DURATION, false },
     { "strategy", cJSON_String, false },
     { "seed", cJSON_Number, false },
+    { "transfer", HONE_JSON_BOOL, false },
     { "params", cJSON_Object, false },
     { "kernels", cJSON_String, false },
     { "space", cJSON_String, false },

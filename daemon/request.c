@@ -55,6 +55,8 @@ enum hone_status hone_request_read(struct hone_request *request, const struct ho
     HONE_TRY(hone_traits_parse(json, &request->space.traits, err));
     request->priority = (int64_t)priority;
     request->search.seed = (uint64_t)(int64_t)seed;
+    request->transfer = !cJSON_IsFalse(hone_json_get(json, "transfer"));
+    request->search.timed = request->seconds > 0;
     request->search.open_ended = request->search.trials == 0 && request->seconds == 0;
     request->search.strategy = hone_strategy_find(hone_json_text(json, "strategy", "auto"), err);
     if (!request->search.strategy)

@@ -4,6 +4,7 @@
 #include "core/clock.h"
 #include "core/command.h"
 #include "daemon/answer.h"
+#include "daemon/transfer.h"
 
 #include <math.h>
 #include <stdio.h>
@@ -162,6 +163,24 @@ static void hint(struct contest *contest, const cJSON *record)
         hone_search_hint(contest->search, &candidate);
 }
 
+static enum hone_status advise(struct contest *contest, const cJSON *stored, struct hone_error *err)
+{
+    const struct hone_tuning *tuning = &contest->tuning;
+    const struct hone_job *job = tuning->job;
+    const cJSON *winner;
+    if (job->request.transfer ||
+        strcmp(hone_json_text(stored, "fingerprint", ""), job->request.pool.device.fingerprint) == 0)
+        hint(contest, stored);
+    if (!job->request.transfer)
+        return HONE_OK;
+    if (!hone_search_is_blind(contest->search))
+        HONE_TRY(hone_transfer(job->daemon->store, &job->place, tuning->problem, contest->arms,
+                               tuning->lineup.accepted.count, contest->search, err));
+    cJSON_ArrayForEach (winner, job->winners)
+        hint(contest, winner);
+    return HONE_OK;
+}
+
 double hone_job_allowance(const struct hone_job *job)
 {
     double seconds = job->request.seconds;
@@ -259,10 +278,7 @@ static enum hone_status try_batch(struct contest *contest, bool *more, struct ho
 static enum hone_status search(struct contest *contest, const cJSON *stored, struct hone_error *err)
 {
     struct hone_tuning *tuning = &contest->tuning;
-    const cJSON *winner;
-    hint(contest, stored);
-    cJSON_ArrayForEach (winner, tuning->job->winners)
-        hint(contest, winner);
+    HONE_TRY(advise(contest, stored, err));
     tuning->expected_trials = hone_search_length(contest->search);
     HONE_TRY(try_default(contest, err));
     HONE_TRY(resume(contest, err));

@@ -115,6 +115,18 @@ cJSON *hone_store_job_trials(struct hone_store *store, int64_t job, int64_t prob
 /* {"detail"}: what else the back end measured of a trial, or null. */
 cJSON *hone_store_trial_detail(struct hone_store *store, int64_t trial, struct hone_error *err);
 
+/* priors.c */
+
+/* [{"problem", "device", "shape", "same_model", "same_tensors", "same_attributes"}…], the latest first: the places of
+ * the subkind, other than `place`, that have a correct trial of an operation called one of `names`. */
+cJSON *hone_store_prior_sources(struct hone_store *store, const struct hone_trial_place *place, const cJSON *names,
+                                struct hone_error *err);
+
+/* [{"operation", "config", "time_ns"}…] of the correct trials at one such place, the fastest first: each operation's
+ * `leaders` best, and up to twice as many spread over the rest. */
+cJSON *hone_store_prior_trials(struct hone_store *store, int64_t problem, int64_t device, int64_t leaders,
+                               struct hone_error *err);
+
 /* answers.c */
 
 struct hone_new_answer {

@@ -13,7 +13,7 @@ typedef enum hone_status read_fn(const char *text, cJSON **value, struct hone_er
 static read_fn read_text, read_integer, read_count, read_duration, read_param;
 
 static const struct option {
-    const char *name, *placeholder; /* a flag has no placeholder and no `read` */
+    const char *name, *placeholder; /* a flag has no placeholder and no `read`; one that starts --no- gives false */
     enum cli_group group;
     read_fn *read;
     const char *member; /* of the request; NULL for an option that the client acts on */
@@ -26,8 +26,10 @@ static const struct option {
     { "--replay", "FILE", CLI_REPLAY, read_text, NULL, "in place of OP and device: a Kernel Tuner cache or T4 file" },
     { "--trials", "N", CLI_TUNING, read_count, "trials", "new configs to try per problem" },
     { "--time", "90s", CLI_TUNING, read_duration, "time", "wall time for the whole job" },
-    { "--strategy", "S", CLI_TUNING, read_text, "strategy", "auto (default), exhaustive, random or local" },
+    { "--strategy", "S", CLI_TUNING, read_text, "strategy",
+      "auto (default), exhaustive, random, local, genetic, annealing" },
     { "--seed", "N", CLI_TUNING, read_integer, "seed", "seed of the search" },
+    { "--no-transfer", NULL, CLI_TUNING, NULL, "transfer", "ignore what is known of other shapes and devices" },
     { "--param", "NAME=V[,V...]", CLI_NARROWING, read_param, "params",
       "replace a parameter's values; may be repeated" },
     { "--kernels", "TEXT", CLI_NARROWING, read_text, "kernels", "only operations whose name contains TEXT" },
@@ -159,7 +161,7 @@ static enum hone_status parse_option(struct cli *cli, char ***words, struct hone
     const char *word = strcmp(**words, "-h") == 0 ? "--help" : **words, *text = strchr(word, '=');
     HONE_TRY(find_option(cli, word_before(word, "=").text, &option, err));
     if (!option->read) {
-        hone_json_put(cli->options, option->name, cJSON_CreateTrue());
+        hone_json_put(cli->options, option->name, cJSON_CreateBool(strncmp(option->name, "--no-", 5) != 0));
         return text ? hone_fail(err, HONE_INVALID, "%s takes no value", option->name) : HONE_OK;
     }
     if (text)

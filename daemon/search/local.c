@@ -1,101 +1,101 @@
-/* Local search: changes one parameter of the best configs so far, with some random draws to find other basins. */
+/* The strategies that step from earlier trials without a model: local search, annealing and a genetic algorithm. */
 #include "daemon/search/strategy.h"
 
 #include <math.h>
 
+#define TRIES 48
 #define CENTRES 6
-#define MOVES 48
-#define REPAIRS 24
 #define EXPLORATION 0.12
 
-/* An arm's claim on the next trial falls steeply with its distance from the best. */
-static double promise(const struct hone_search *search, const struct arm *arm)
+#define POPULATION 12
+#define MUTATION 0.4
+
+/* Temperatures are in the logarithm of time: at 0.3, a step that is 35% slower is taken one time in e. */
+#define HOTTEST 0.3
+#define COLDEST 0.01
+#define COOLING_TRIALS 100
+
+/* Finds a new candidate in the arm that `candidate` names, which has a correct trial. */
+typedef bool step_function(struct hone_search *search, struct arm *arm, struct hone_candidate *candidate);
+
+static bool propose(struct hone_search *search, step_function *step, struct hone_candidate *candidate)
 {
-    if (arm->spent)
-        return 0;
-    double closeness = arm->best_ns > 0 ? search->best_ns / arm->best_ns : 0.5;
-    return pow(closeness, 4) * (arm->suited || closeness > 0.8 ? 1 : 0.1) + 1e-9;
+    if (hone_propose_start(search, candidate))
+        return true;
+    size_t arm = candidate->arm = hone_search_choose_arm(search);
+    return (search->arms[arm].history.correct > 0 && step(search, &search->arms[arm], candidate)) ||
+           hone_propose_in_arm(search, arm, candidate) || hone_propose_random(search, candidate);
 }
 
-static size_t choose_arm(struct hone_search *search)
+static bool new_neighbour(struct hone_search *search, const struct hone_config *centre,
+                          struct hone_candidate *candidate)
 {
-    double total = 0;
-    size_t chosen = 0;
-    for (size_t a = 0; a < search->arm_count; a++) {
-        double weight = promise(search, &search->arms[a]);
-        total += weight;
-        if (hone_random_unit(&search->random) * total < weight)
-            chosen = a;
+    for (int i = 0; i < TRIES; i++) {
+        candidate->config = *centre;
+        if (hone_search_move(search, candidate, i < TRIES / 3) && hone_search_is_new(search, candidate))
+            return true;
     }
-    return chosen;
+    return false;
 }
 
-/* The arm's fastest observations, best first. */
-static size_t find_centres(const struct hone_search *search, size_t arm, const struct observation *centres[CENTRES])
+/* Some steps are declined, so that random draws can find other basins. */
+static bool descend(struct hone_search *search, struct arm *arm, struct hone_candidate *candidate)
 {
-    size_t count = 0;
-    for (size_t i = 0; i < search->observation_count; i++) {
-        const struct observation *seen = &search->observations[i];
-        if (seen->candidate.arm != arm || seen->time_ns <= 0)
-            continue;
-        size_t at = count < CENTRES ? count++ : CENTRES;
-        for (; at > 0 && centres[at - 1]->time_ns > seen->time_ns; at--)
-            if (at < CENTRES)
-                centres[at] = centres[at - 1];
-        if (at < CENTRES)
-            centres[at] = seen;
-    }
-    return count;
-}
-
-/* Moves a parameter other than `fixed`: to an adjacent value if `near`, else to any. Returns which, or -1. */
-static int move(struct hone_search *search, struct hone_candidate *candidate, bool near, int fixed)
-{
-    struct hone_space *space = search->arms[candidate->arm].space;
-    int p = (int)hone_random_below(&search->random, hone_space_operation(space)->param_count);
-    uint32_t count = hone_space_values(space, (size_t)p).count, *at = &candidate->config.at[p];
-    if (count < 2 || p == fixed)
-        return -1;
-    if (!near)
-        *at = (*at + 1 + (uint32_t)hone_random_below(&search->random, count - 1)) % count;
-    else if (*at == 0 || (*at + 1 < count && (hone_random(&search->random) & 1)))
-        ++*at;
-    else
-        --*at;
-    return p;
-}
-
-/* Constraints often tie parameters together, so a move that breaks one is paired with a second that mends it. */
-static bool neighbour(struct hone_search *search, const struct hone_candidate *centre, bool near,
-                      struct hone_candidate *candidate)
-{
-    struct hone_space *space = search->arms[centre->arm].space;
-    struct hone_candidate moved = *centre;
-    int p = move(search, &moved, near, -1);
-    if (p < 0)
+    if (hone_random_unit(&search->random) < EXPLORATION)
         return false;
-    *candidate = moved;
-    for (int i = 0; !hone_space_allows(space, &candidate->config); i++) {
-        if (i == REPAIRS)
-            return false;
-        *candidate = moved;
-        move(search, candidate, i < REPAIRS / 2, p);
+    for (size_t rank = 0; rank < CENTRES && rank < arm->history.correct; rank++)
+        if (new_neighbour(search, &hone_history_rank(&arm->history, rank)->config, candidate))
+            return true;
+    return false;
+}
+
+/* The walk first catches up with the trials told since its last step. Once cold, it is heated again. */
+static bool anneal(struct hone_search *search, struct arm *arm, struct hone_candidate *candidate)
+{
+    for (; arm->walked < arm->history.count; arm->walked++) {
+        const struct hone_observation *trial = &arm->history.items[arm->walked];
+        double temperature = HOTTEST * pow(COLDEST / HOTTEST, (double)(arm->walked % COOLING_TRIALS) / COOLING_TRIALS);
+        if (trial->time_ns > 0 &&
+            (arm->walker.time_ns == 0 ||
+             hone_random_unit(&search->random) < pow(arm->walker.time_ns / trial->time_ns, 1 / temperature)))
+            arm->walker = *trial;
     }
-    return hone_search_is_new(search, candidate);
+    if (new_neighbour(search, &arm->walker.config, candidate))
+        return true;
+    arm->walker.time_ns = 0; /* Hemmed in, it restarts from whatever is tried next. */
+    return false;
+}
+
+/* Steady state: the population is the fastest trials so far, and a child takes each value from either parent. */
+static bool breed(struct hone_search *search, struct arm *arm, struct hone_candidate *candidate)
+{
+    for (int i = 0; i < TRIES && arm->history.count >= POPULATION; i++) {
+        const struct hone_config *other = &hone_search_good_trial(search, &arm->history, POPULATION)->config;
+        uint64_t from_other = hone_random(&search->random);
+        candidate->config = hone_search_good_trial(search, &arm->history, POPULATION)->config;
+        for (size_t p = 0; p < HONE_MAX_PARAMS; p++)
+            if (from_other >> p & 1)
+                candidate->config.at[p] = other->at[p];
+        bool valid = hone_space_allows(arm->space, &candidate->config);
+        if (!valid || hone_random_unit(&search->random) < MUTATION)
+            valid = hone_search_move(search, candidate, false);
+        if (valid && hone_search_is_new(search, candidate))
+            return true;
+    }
+    return false;
 }
 
 bool hone_propose_local(struct hone_search *search, struct hone_candidate *candidate)
 {
-    const struct observation *centres[CENTRES];
-    if (hone_propose_start(search, candidate))
-        return true;
-    size_t arm = choose_arm(search);
-    bool explore = hone_random_unit(&search->random) < EXPLORATION ||
-                   hone_space_operation(search->arms[arm].space)->param_count == 0;
-    size_t count = explore ? 0 : find_centres(search, arm, centres);
-    for (size_t c = 0; c < count; c++)
-        for (int i = 0; i < MOVES; i++)
-            if (neighbour(search, &centres[c]->candidate, i < MOVES / 3, candidate))
-                return true;
-    return hone_propose_in_arm(search, arm, candidate) || hone_propose_random(search, candidate);
+    return propose(search, descend, candidate);
+}
+
+bool hone_propose_annealed(struct hone_search *search, struct hone_candidate *candidate)
+{
+    return propose(search, anneal, candidate);
+}
+
+bool hone_propose_bred(struct hone_search *search, struct hone_candidate *candidate)
+{
+    return propose(search, breed, candidate);
 }

@@ -8,12 +8,13 @@
 /* Without a budget, a space this small is searched whole, and a larger one for at most this many trials. */
 #define OPEN_ENDED_TRIALS 200
 #define NOISE 1.01
+/* Fewer trials than this say too little of an operation to be worth a model. */
+#define LEAST_PRIOR 8
 
 static const struct hone_strategy strategies[] = {
-    { "auto", hone_propose_local, 40 },
-    { "exhaustive", hone_propose_in_order, 0 },
-    { "random", hone_propose_random, 100 },
-    { "local", hone_propose_local, 40 },
+    { "auto", hone_propose_modelled, 40 },  { "exhaustive", hone_propose_in_order, 0 },
+    { "random", hone_propose_random, 100 }, { "local", hone_propose_local, 40 },
+    { "genetic", hone_propose_bred, 80 },   { "annealing", hone_propose_annealed, 80 },
 };
 
 const struct hone_strategy *hone_strategy_find(const char *name, struct hone_error *err)
@@ -51,12 +52,17 @@ void hone_search_free(struct hone_search *search)
     if (!search)
         return;
     free(search->seen);
-    free(search->observations);
+    for (struct arm *arm = search->arms; arm < search->arms + search->arm_count; arm++) {
+        hone_surrogate_free(arm->surrogate);
+        hone_history_clear(&arm->history);
+        for (size_t p = 0; p < arm->prior_count; p++)
+            hone_history_clear(&arm->priors[p]);
+    }
     free(search->arms);
     free(search);
 }
 
-static uint64_t hash_of(const struct hone_search *search, const struct hone_candidate *candidate)
+uint64_t hone_search_hash(const struct hone_search *search, const struct hone_candidate *candidate)
 {
     size_t params = hone_space_operation(search->arms[candidate->arm].space)->param_count;
     return XXH3_64bits_withSeed(candidate->config.at, params * sizeof candidate->config.at[0], candidate->arm) | 1;
@@ -73,7 +79,7 @@ static uint64_t *seen_slot(uint64_t *seen, size_t capacity, uint64_t hash)
 
 bool hone_search_is_new(const struct hone_search *search, const struct hone_candidate *candidate)
 {
-    return !search->seen || !*seen_slot(search->seen, search->seen_capacity, hash_of(search, candidate));
+    return !search->seen || !*seen_slot(search->seen, search->seen_capacity, hone_search_hash(search, candidate));
 }
 
 static void mark_seen(struct hone_search *search, const struct hone_candidate *candidate)
@@ -91,7 +97,7 @@ static void mark_seen(struct hone_search *search, const struct hone_candidate *c
         search->seen = seen;
         search->seen_capacity = capacity;
     }
-    uint64_t hash = hash_of(search, candidate), *slot = seen_slot(search->seen, search->seen_capacity, hash);
+    uint64_t hash = hone_search_hash(search, candidate), *slot = seen_slot(search->seen, search->seen_capacity, hash);
     search->seen_count += !*slot;
     *slot = hash;
 }
@@ -102,6 +108,32 @@ void hone_search_hint(struct hone_search *search, const struct hone_candidate *c
         search->hints[search->hint_count++] = *candidate;
 }
 
+static void add_prior(struct hone_search *search, size_t index, const struct hone_prior_trial *trials, size_t count)
+{
+    struct arm *arm = &search->arms[index];
+    struct hone_history prior = { 0 };
+    for (size_t i = 0; i < count; i++)
+        if (trials[i].candidate.arm == index)
+            search->out_of_memory |= !hone_history_add(&prior, &trials[i].candidate.config, trials[i].time_ns);
+    if (prior.correct >= LEAST_PRIOR && arm->prior_count < HONE_MAX_PRIORS)
+        arm->priors[arm->prior_count++] = prior;
+    else
+        hone_history_clear(&prior);
+}
+
+void hone_search_prior(struct hone_search *search, const struct hone_prior_trial *trials, size_t count)
+{
+    const struct hone_prior_trial *best = NULL;
+    for (const struct hone_prior_trial *trial = trials; trial < trials + count; trial++)
+        if ((!best || trial->time_ns < best->time_ns) &&
+            hone_space_allows(search->arms[trial->candidate.arm].space, &trial->candidate.config))
+            best = trial;
+    if (best)
+        hone_search_hint(search, &best->candidate);
+    for (size_t arm = 0; arm < search->arm_count; arm++)
+        add_prior(search, arm, trials, count);
+}
+
 double hone_search_length(const struct hone_search *search)
 {
     size_t patience = search->options.strategy->patience;
@@ -109,15 +141,21 @@ double hone_search_length(const struct hone_search *search)
         return fmin(search->valid, search->options.trials);
     if (!search->options.open_ended || !patience || search->valid <= OPEN_ENDED_TRIALS)
         return search->valid;
-    return fmin(OPEN_ENDED_TRIALS, (double)(search->last_gain + patience));
+    return fmin(OPEN_ENDED_TRIALS, floor(1.5 * (double)search->last_gain) + (double)patience);
+}
+
+bool hone_search_is_whole(const struct hone_search *search)
+{
+    const struct hone_search_options *options = &search->options;
+    return !options->timed && (options->trials > 0 || options->open_ended) &&
+           hone_search_length(search) >= search->valid;
 }
 
 bool hone_search_is_blind(const struct hone_search *search)
 {
-    const struct hone_search_options *options = &search->options;
-    bool covers = (options->trials > 0 || options->open_ended) && hone_search_length(search) >= search->valid;
-    return covers || options->strategy->propose == hone_propose_in_order ||
-           options->strategy->propose == hone_propose_random;
+    const struct hone_strategy *strategy = search->options.strategy;
+    return hone_search_is_whole(search) || strategy->propose == hone_propose_in_order ||
+           strategy->propose == hone_propose_random;
 }
 
 bool hone_search_ask(struct hone_search *search, struct hone_candidate *candidate)
@@ -127,22 +165,23 @@ bool hone_search_ask(struct hone_search *search, struct hone_candidate *candidat
     if (search->out_of_memory || patience_over || !search->options.strategy->propose(search, candidate))
         return false;
     mark_seen(search, candidate);
+    if (search->pending_count < MAX_PENDING)
+        search->pending[search->pending_count++] = *candidate;
     return true;
 }
 
 void hone_search_tell(struct hone_search *search, const struct hone_candidate *candidate, double time_ns)
 {
-    struct arm *arm = &search->arms[candidate->arm];
+    uint64_t hash = hone_search_hash(search, candidate);
+    for (size_t i = 0; i < search->pending_count; i++)
+        if (hone_search_hash(search, &search->pending[i]) == hash)
+            search->pending[i] = search->pending[--search->pending_count];
     mark_seen(search, candidate);
-    if (!hone_grow(&search->observations, search->observation_count, sizeof *search->observations)) {
-        search->out_of_memory = true;
-        return;
-    }
-    search->observations[search->observation_count++] = (struct observation){ *candidate, time_ns };
+    search->out_of_memory |= !hone_history_add(&search->arms[candidate->arm].history, &candidate->config, time_ns);
+    search->observation_count++;
     if (time_ns <= 0)
         return;
     if (search->best_ns == 0 || time_ns * NOISE < search->best_ns)
         search->last_gain = search->observation_count;
     search->best_ns = search->best_ns > 0 ? fmin(search->best_ns, time_ns) : time_ns;
-    arm->best_ns = arm->best_ns > 0 ? fmin(arm->best_ns, time_ns) : time_ns;
 }

@@ -4,6 +4,8 @@
 
 #include "core/space.h"
 
+#define HONE_MAX_PRIORS 4
+
 /* A config of one of the competing operations. */
 struct hone_candidate {
     size_t arm;
@@ -19,7 +21,14 @@ struct hone_search_options {
     const struct hone_strategy *strategy;
     uint64_t seed;
     double trials;   /* the budget, or 0 */
+    bool timed;      /* the clock may end the search before its trials do */
     bool open_ended; /* there is no budget of any kind, so the strategy decides when to stop */
+};
+
+/* A trial of another problem or device. Its values are listed, but the config need not be valid here. */
+struct hone_prior_trial {
+    struct hone_candidate candidate;
+    double time_ns;
 };
 
 struct hone_search;
@@ -32,6 +41,10 @@ void hone_search_free(struct hone_search *search); /* Accepts NULL. */
 
 /* Recommends a valid candidate, such as the winner of a similar problem, to the strategies that take advice. */
 void hone_search_hint(struct hone_search *search, const struct hone_candidate *candidate);
+
+/* Gives correct trials that were timed on one other problem or device. The fastest valid one becomes a hint, and the
+ * model follows them all for as long as its own trials agree. Call it before the first ask, the likest first. */
+void hone_search_prior(struct hone_search *search, const struct hone_prior_trial *trials, size_t count);
 
 /* A valid candidate that has been neither asked for nor told. Several may be asked for before any is told. False when
  * the search is over. */

@@ -7,7 +7,7 @@
 #define search_test(function) cmocka_unit_test_teardown(function, clean_up)
 #define MAX_ARMS 4
 
-static const char *const strategies[] = { "auto", "exhaustive", "random", "local" };
+static const char *const strategies[] = { "auto", "exhaustive", "random", "local", "genetic", "annealing" };
 
 static struct hone_operation *operations[MAX_ARMS];
 static struct hone_problem problems[MAX_ARMS];
@@ -51,8 +51,8 @@ static void add_large_arm(void)
 static void start(const char *strategy, uint64_t seed, bool open_ended)
 {
     hone_search_free(search);
-    search = hone_search_new(arms, arm_count,
-                             (struct hone_search_options){ hone_strategy_find(strategy, &err), seed, 0, open_ended });
+    struct hone_search_options options = { hone_strategy_find(strategy, &err), seed, .open_ended = open_ended };
+    search = hone_search_new(arms, arm_count, options);
     assert_non_null(search);
 }
 
