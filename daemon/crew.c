@@ -43,7 +43,7 @@ size_t hone_crew_size(const struct hone_tuning *tuning)
         return 0;
     double size = sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : 1;
     size = fmin(size, MEMORY_SHARE * (double)device->memory_size / tuning->lineup.bytes);
-    return (size_t)fmax(1, fmin(size, HONE_MAX_CREW));
+    return (size_t)fmax(1, fmin(size, tuning->job->most_workers ? (double)tuning->job->most_workers : HONE_MAX_CREW));
 }
 
 /* Configs that differ only in what they pass at run time have the same build. */
@@ -137,15 +137,35 @@ static void *work_shift(void *argument)
     return NULL;
 }
 
-/* Workers are started here and not on the shifts' threads, because a worker dies with the thread that started it. */
+/* Workers are started here and not on the shifts' threads, because a worker dies with the thread that started it. A
+ * device may admit only so many processes, and then the job goes on with those that it has. */
 static enum hone_status muster(struct hone_tuning *tuning, bool *needed, struct hone_error *err)
 {
-    for (size_t i = 0; i < tuning->errand_count && !hone_tuning_halted(tuning); i++) {
+    struct hone_job *job = tuning->job;
+    for (size_t i = 0; i < tuning->errand_count; i++)
         needed[tuning->errands[i].worker] = true;
-        tuning->job->worker = &tuning->job->crew[tuning->errands[i].worker];
-        HONE_TRY(hone_tuning_load(tuning, err));
+    for (size_t w = 0; w < hone_crew_size(tuning) && !hone_tuning_halted(tuning); w++) {
+        job->worker = &job->crew[w];
+        enum hone_status status = needed[w] ? hone_tuning_load(tuning, err) : HONE_OK;
+        if (w == 0 || (status == HONE_OK && !tuning->obstacle[0]) || job->control->order >= HONE_SHUT_DOWN) {
+            HONE_TRY(status);
+            continue;
+        }
+        tuning->obstacle[0] = '\0';
+        job->most_workers = w;
     }
+    for (size_t w = hone_crew_size(tuning); w < HONE_MAX_CREW; w++)
+        needed[w] = false;
+    for (size_t i = 0; i < tuning->errand_count; i++)
+        tuning->errands[i].worker = needed[tuning->errands[i].worker] ? tuning->errands[i].worker : 0;
+    hone_crew_trim(tuning);
     return HONE_OK;
+}
+
+void hone_crew_trim(struct hone_tuning *tuning)
+{
+    for (size_t w = (size_t)fmax(1, (double)hone_crew_size(tuning)); w < HONE_MAX_CREW; w++)
+        hone_worker_stop(&tuning->job->crew[w]);
 }
 
 enum hone_status hone_crew_check(struct hone_tuning *tuning, const struct hone_attempt *const *attempts, size_t count,

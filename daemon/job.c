@@ -38,7 +38,10 @@ enum hone_status hone_job_engage_worker(struct hone_job *job, struct hone_error 
     hone_worker_call(job->worker, request, &limits, &call);
     if (!call.result) {
         hone_worker_stop(job->worker);
-        return hone_fail(err, HONE_DEVICE, "cannot open %s: %s", device->id, call.error.message);
+        hone_error_set(err, HONE_DEVICE, "%s", call.error.message);
+        if (!strstr(call.error.message, device->id))
+            hone_error_prefix(err, "cannot open %s", device->id);
+        return HONE_DEVICE;
     }
     if (!job->place.device && !hone_device_is_replayed(device))
         hone_device_from_json(call.result, device);

@@ -28,6 +28,7 @@ struct hone_job {
 
     struct hone_worker crew[HONE_MAX_CREW];
     struct hone_worker *worker;    /* the one that the next call goes to */
+    size_t most_workers;           /* that the device has admitted, or 0 until it refuses one */
     uint64_t load;                 /* changes whenever the workers need to load something else */
     struct hone_builder *builders; /* who holds which build; see crew.c */
     size_t builder_count;

@@ -160,6 +160,7 @@ static enum hone_status make_reference(struct hone_tuning *tuning, const struct 
     for (size_t i = tuning->attempt_count; i-- > 0;)
         if (tuning->attempts[i].entrant == 0 && tuning->attempts[i].row.status == HONE_TRIAL_OK)
             model = &tuning->attempts[i];
+    hone_crew_trim(tuning);
     struct hone_limits limits = hone_tuning_limits(tuning, model);
     if (!is_config || model != attempt)
         limits.seconds[HONE_PHASE_LAUNCH] = fmax(limits.seconds[HONE_PHASE_LAUNCH], generous_seconds(tuning));

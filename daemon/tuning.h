@@ -122,6 +122,9 @@ size_t hone_crew_size(const struct hone_tuning *tuning);
 enum hone_status hone_crew_check(struct hone_tuning *tuning, const struct hone_attempt *const *attempts, size_t count,
                                  struct hone_error *err);
 
+/* Stops the workers that this problem has no room for, which frees the buffers of an earlier one. */
+void hone_crew_trim(struct hone_tuning *tuning);
+
 /* Gives out the kept outcome of an attempt with this config, once, and turns the job to the worker that built it. */
 bool hone_crew_take(struct hone_tuning *tuning, const struct hone_attempt *attempt, struct hone_outcome *outcome);
 void hone_crew_forget(struct hone_tuning *tuning);

@@ -4,6 +4,7 @@
 
 #include <glob.h>
 #include <signal.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 static const char unruly[] = "kernel void run(global float *out, global float *src, int mode)\n"
@@ -138,6 +139,21 @@ static void a_config_is_not_blamed_for_what_an_earlier_one_left(void **state)
     expect_trial(trials_of(tune_mine(0, "n=64")), "MODE=2", "ok", "");
 }
 
+/* A lock stands in for a GPU in exclusive-process mode. */
+static void a_device_that_admits_one_process_is_tuned_by_one(void **state)
+{
+    const char *home = getenv("HONE_HOME");
+    write_file("bin/hone-worker", format("#!/bin/sh\nexec 9>'%s/turn'\nflock -n 9 && exec '%s/hone-worker' \"$@\"\n",
+                                         home, HONE_BUILD_DIR));
+    assert_int_equal(chmod("bin/hone-worker", 0700), 0);
+    expect_exit(0, start("/bin/cp", "%s/honed bin", HONE_BUILD_DIR));
+    start(format("%s/bin/honed", home), "%s", "");
+    wire_open();
+    write_operation(format("#if TILE\n#endif\n%s", unruly),
+                    "'params': {'TILE': [1, 2, 3], 'MODE': [0]}," DOUBLING ITEM_PER_ELEMENT);
+    assert_int_equal(count_status(trials_of(tune_mine(0, "n=64")), "ok"), 3);
+}
+
 /* A child of any of the daemon's threads, or 0. */
 static pid_t find_worker(pid_t daemon)
 {
@@ -204,6 +220,7 @@ int main(void)
         home_test(an_oversized_work_group_costs_one_config),
         home_test(an_unusable_default_does_not_take_the_reference_with_it),
         home_test(a_config_is_not_blamed_for_what_an_earlier_one_left),
+        home_test(a_device_that_admits_one_process_is_tuned_by_one),
         home_test(cancel_ends_a_hang_and_its_worker),
         home_test(a_hang_does_not_outlive_a_killed_daemon),
     };
