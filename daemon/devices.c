@@ -74,7 +74,9 @@ static enum hone_status explain_absence(const cJSON *listing, const char *id, st
     cJSON_ArrayForEach (item, hone_json_get(listing, "absent"))
         if (cJSON_IsString(item) && strlen(item->string) == strcspn(id, ":") &&
             strncasecmp(id, item->string, strlen(item->string)) == 0)
-            return hone_fail(err, HONE_DEVICE, "%s", item->valuestring);
+            return match(listing, item->string) /* The back end works, and a user's file is at fault. */
+                       ? hone_fail(err, HONE_INVALID, "'%s' is not among the usable devices; %s", id, item->valuestring)
+                       : hone_fail(err, HONE_DEVICE, "%s", item->valuestring);
     cJSON_ArrayForEach (item, hone_json_get(listing, "devices"))
         if (count < HONE_COUNT(ids))
             ids[count++] = hone_json_text(item, "id", "");
@@ -93,23 +95,22 @@ static enum hone_status look_up(struct hone_devices *devices, const char *id, st
     return status;
 }
 
+/* A device that a user's file describes may have been edited since it was listed. */
+static bool is_settled(struct hone_devices *devices, const char *id)
+{
+    pthread_mutex_lock(&devices->lock);
+    const cJSON *found = match(devices->listing, id);
+    bool settled = found && !hone_json_flag(found, "editable");
+    pthread_mutex_unlock(&devices->lock);
+    return settled;
+}
+
 enum hone_status hone_devices_find(struct hone_devices *devices, const char *id, struct hone_device_info *device,
                                    struct hone_error *err)
 {
-    if (look_up(devices, id, device, err) == HONE_OK)
-        return HONE_OK;
-    HONE_TRY(refresh(devices, err));
+    if (!is_settled(devices, id))
+        HONE_TRY(refresh(devices, err));
     return look_up(devices, id, device, err);
-}
-
-static void name_the_rest(const cJSON *listing, struct hone_error *err)
-{
-    char ids[256] = "";
-    const cJSON *device;
-    cJSON_ArrayForEach (device, hone_json_get(listing, "devices"))
-        hone_append_item(ids, sizeof ids, hone_json_text(device, "id", ""));
-    if (ids[0])
-        hone_append(err->message, sizeof err->message, "; devices that work without it: %s", ids);
 }
 
 cJSON *hone_devices_list(struct hone_devices *devices, struct hone_error *err)
@@ -117,16 +118,12 @@ cJSON *hone_devices_list(struct hone_devices *devices, struct hone_error *err)
     if (refresh(devices, err) != HONE_OK)
         return NULL;
     pthread_mutex_lock(&devices->lock);
-    cJSON *result = NULL;
     const cJSON *usual = match(devices->listing, DEFAULT_BACKEND);
-    if (usual) {
-        result = cJSON_Duplicate(devices->listing, true);
-        hone_json_put_copy(result, "default", hone_json_get(usual, "id"));
-    } else {
-        explain_absence(devices->listing, DEFAULT_BACKEND, err);
-        name_the_rest(devices->listing, err);
-    }
+    cJSON *result = cJSON_Duplicate(devices->listing, true);
+    hone_json_put(result, "default", usual ? cJSON_Duplicate(hone_json_get(usual, "id"), true) : cJSON_CreateNull());
     pthread_mutex_unlock(&devices->lock);
+    if (!result)
+        (void)hone_no_memory(err);
     return result;
 }
 
@@ -134,7 +131,7 @@ void hone_devices_update(struct hone_devices *devices, const struct hone_device_
 {
     pthread_mutex_lock(&devices->lock);
     cJSON *known = match(devices->listing, device->id);
-    if (known)
+    if (known && !hone_json_flag(known, "editable"))
         cJSON_ReplaceItemViaPointer(hone_json_get(devices->listing, "devices"), known, hone_device_to_json(device));
     pthread_mutex_unlock(&devices->lock);
 }

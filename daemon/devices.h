@@ -1,5 +1,5 @@
 /* daemon/devices.h: the devices that a worker has listed. Thread-safe. The first use blocks while a worker looks, and
- * so does any use that finds nothing, in case a driver has been installed since. */
+ * so does any use that finds nothing, in case a driver has been installed since, or that finds an editable device. */
 #ifndef HONE_DAEMON_DEVICES_H
 #define HONE_DAEMON_DEVICES_H
 

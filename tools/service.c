@@ -31,7 +31,15 @@ static void show_devices(const cJSON *result)
 
 enum hone_status cli_devices(struct cli *cli, struct hone_error *err)
 {
-    return cli_query(cli, "devices", NULL, show_devices, err);
+    cJSON *result;
+    const cJSON *reason;
+    HONE_TRY(cli_call(cli, "devices", NULL, &result, err));
+    (cli->json ? cli_print_json : show_devices)(result);
+    cJSON_ArrayForEach (reason, hone_json_get(result, "absent"))
+        if (cJSON_IsString(reason))
+            cli_note("%s", reason->valuestring);
+    cJSON_Delete(result);
+    return HONE_OK;
 }
 
 static void show_value(const cJSON *value)

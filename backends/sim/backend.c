@@ -35,8 +35,11 @@ static enum hone_status list(cJSON *devices, struct hone_error *err)
             continue;
         }
         hone_sim_describe(&chip, &info);
-        if (!cJSON_AddItemToArray(devices, hone_device_to_json(&info)))
+        cJSON *device = hone_device_to_json(&info);
+        if (!cJSON_AddItemToArray(devices, device))
             return hone_no_memory(err);
+        if (i >= names.builtin_count)
+            cJSON_AddTrueToObject(device, "editable");
     }
     return status;
 }

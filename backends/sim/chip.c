@@ -195,6 +195,7 @@ void hone_chip_list(struct hone_chip_names *names)
     for (const struct hone_embedded_file *file = hone_embedded_files; file->path; file++)
         if (strncmp(file->path, EMBEDDED, strlen(EMBEDDED)) == 0)
             add_name(names, file->path + strlen(EMBEDDED));
+    names->builtin_count = names->count;
     find_directory(directory);
     int count = scandir(directory, &entries, NULL, alphasort);
     for (int i = 0; i < count; i++) {

@@ -35,7 +35,7 @@ struct hone_chip {
 
 struct hone_chip_names {
     char items[HONE_MAX_CHIPS][40];
-    size_t count;
+    size_t count, builtin_count;
 };
 
 /* The built-in chips, then the user's in alphabetical order. It reads no file, so some may fail to load. */

@@ -98,12 +98,15 @@ static void no_platform_names_the_package(void **state)
     static const struct mistake mistakes[] = {
         { "tune gemm " SIZES, "OpenCL platform", "pocl" },
         { "best gemm " SIZES, "OpenCL platform", "pocl" },
-        { "devices", "OpenCL platform", "pocl" },
     };
     assert_int_equal(mkdir("vendors", 0700), 0);
     set_variable("OCL_ICD_VENDORS", format("%s/vendors", getenv("HONE_HOME")));
     pid_t pid = daemon_pid();
     expect_refusals(3, mistakes, HONE_COUNT(mistakes));
+    const struct process *devices = expect_hone(0, "devices");
+    assert_contains(devices->out, "sim:910b2");
+    assert_contains(devices->err, "pocl");
+    assert_true(cJSON_IsNull(json_at(hone_json("devices"), "default")));
     assert_contains(expect_hone(0, "ops")->out, "gemm/basic");
     assert_int_equal(daemon_pid(), pid);
 }

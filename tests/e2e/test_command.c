@@ -271,7 +271,7 @@ static void commands_need_no_opencl(void **state)
 {
     assert_int_equal(mkdir("vendors", 0700), 0);
     set_variable("OCL_ICD_VENDORS", format("%s/vendors", getenv("HONE_HOME")));
-    assert_contains(expect_hone(3, "devices")->err, "command:0");
+    assert_contains(expect_hone(0, "devices")->out, "command:0");
     write_operation(MODES(0), "'run': ['echo', 'hone-time: 1 s']");
     expect_hone(0, "tune " TUNE);
 }

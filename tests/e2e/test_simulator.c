@@ -167,6 +167,23 @@ static void a_file_adds_a_chip(void **state)
                 integer_at(winner_of(format("%s" SIM, tile)), "time_ns"));
 }
 
+static void an_edit_to_a_chip_file_counts_at_once(void **state)
+{
+    const char *problem = "gemm" SMALL " --device sim:mine";
+    write_file("chips/mine.json", quoted("{'like': '910b2'}"));
+    expect_hone(0, "tune %s --trials 1", problem);
+    assert_false(hone_json_flag(hone_json("best %s", problem), "stale"));
+
+    write_file("chips/mine.json", quoted("{'like': '910b2', 'mhz': 900}"));
+    assert_true(hone_json_flag(hone_json("best %s", problem), "stale"));
+    write_file("chips/mine.json", quoted("{'like': '910b2', 'l0c_kib': 64}"));
+    assert_in_range(integer_at(hone_json("space %s", problem), "valid"), 1, 1700);
+
+    write_file("chips/mine.json", quoted("{'like': '910b2', 'cores': 'many'}"));
+    assert_contains(expect_hone(2, "tune %s", problem)->err, "'cores' must be a number");
+    assert_contains(expect_hone(0, "devices")->err, "mine.json");
+}
+
 static void measuring_sees_through_noise_and_ramp_up(void **state)
 {
     write_file("chips/noisy.json", quoted("{'like': '910b2', 'noise': {'sigma': 0.02, 'seed': 3}}"));
@@ -247,6 +264,7 @@ int main(void)
         home_test(the_wide_space_holds_the_published_winners),
         home_test(refusals_say_what_works),
         home_test(a_file_adds_a_chip),
+        home_test(an_edit_to_a_chip_file_counts_at_once),
         home_test(measuring_sees_through_noise_and_ramp_up),
         home_test(people_are_told_what_is_simulated_or_sampled),
         home_test(a_trace_is_the_winners_timeline),
