@@ -110,7 +110,8 @@ static void build_ahead(struct shift *shift, struct hone_worker *worker)
     cJSON_Delete(call.result);
 }
 
-/* A crash or a missed deadline proves nothing here, with other configs in the process and other work on the cores. */
+/* A crash, a missed deadline or a refused launch proves nothing here, with other configs in the process and other
+ * workers on the device. */
 static void *work_shift(void *argument)
 {
     struct shift *shift = argument;
@@ -130,7 +131,8 @@ static void *work_shift(void *argument)
         hone_worker_call(worker, request, &limits, &call);
         mark(shift, errand, false);
         hone_outcome_from_json(call.result, &errand->outcome);
-        errand->done = call.result && errand->outcome.status != HONE_TRIAL_CRASH;
+        errand->done =
+            call.result && errand->outcome.status != HONE_TRIAL_CRASH && errand->outcome.status != HONE_TRIAL_LAUNCH;
         shift->abandoned = call.end == HONE_CALL_ABANDONED;
         cJSON_Delete(call.result);
     }
