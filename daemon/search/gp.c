@@ -5,11 +5,15 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* Sums run in this many lanes, which the compiler can vectorise without reordering them. Arrays are padded to it. */
-#define LANES 8
-#define LEAST_NOISE 2e-3F /* keeps the factorisation sound in single precision */
-#define TREND_VARIANCE 0.15F
-#define STEP 0.2 /* in a hyperparameter's logarithm */
+/* Compilers do not vectorise sums of floats unasked. Arrays are padded with zeros to a whole pair of vectors. */
+#define LANES 4
+typedef float floats __attribute__((vector_size(LANES * sizeof(float))));
+typedef int32_t masks __attribute__((vector_size(sizeof(floats))));
+_Static_assert(HONE_MAX_FEATURES % LANES == 0 && HONE_GP_POINTS % (2 * LANES) == 0, "arrays hold whole vectors");
+
+#define LEAST_NOISE 2e-3F   /* keeps the factorisation sound in single precision */
+#define TREND_VARIANCE 0.1F /* of a slope */
+#define STEP 0.2            /* in a hyperparameter's logarithm */
 
 enum { AMPLITUDE = HONE_MAX_FEATURES, NOISE, HYPER_COUNT };
 
@@ -25,34 +29,43 @@ struct hone_gp {
     float alpha[HONE_GP_POINTS];                   /* the covariance's inverse times the targets */
 };
 
-static float total(const float sums[LANES])
+static floats load(const float *at)
 {
-    return ((sums[0] + sums[4]) + (sums[1] + sums[5])) + ((sums[2] + sums[6]) + (sums[3] + sums[7]));
+    floats loaded;
+    memcpy(&loaded, at, sizeof loaded);
+    return loaded;
 }
 
-/* Over whole lanes, so one of the two must be zero just outside the range. */
+static float total(floats sums)
+{
+    return (sums[0] + sums[2]) + (sums[1] + sums[3]);
+}
+
+/* Over whole pairs of vectors, so one of the two arrays must be zero just outside the range. */
 static float dot(const float *a, const float *b, size_t from, size_t to)
 {
-    float sums[LANES] = { 0 };
-    for (size_t i = from - from % LANES; i < to; i += LANES)
-#pragma GCC unroll 8
-        for (size_t lane = 0; lane < LANES; lane++)
-            sums[lane] += a[i + lane] * b[i + lane];
-    return total(sums);
+    floats even = { 0 }, odd = { 0 };
+    for (size_t i = from - from % (2 * LANES); i < to; i += 2 * LANES) {
+        even += load(a + i) * load(b + i);
+        odd += load(a + i + LANES) * load(b + i + LANES);
+    }
+    return total(even + odd);
 }
 
-static float gap(float a, float b)
+/* Each feature's weight times min(|a - b|, 1), from number `f` on. */
+static inline floats distances(const struct hone_gp *gp, const struct hone_point *a, const struct hone_point *b,
+                               size_t f)
 {
-    float apart = fabsf(a - b);
-    return apart < 1 ? apart : 1;
+    const floats one = { 1, 1, 1, 1 };
+    masks apart = (masks)(load(a->x + f) - load(b->x + f)) & INT32_MAX, near = (floats)apart < one;
+    return load(gp->hyper + f) * (floats)((apart & near) | ((masks)one & ~near));
 }
 
 static float likeness(const struct hone_gp *gp, const struct hone_point *a, const struct hone_point *b)
 {
-    float sums[LANES] = { 0 };
+    floats sums = { 0 };
     for (size_t f = 0; f < gp->features; f += LANES)
-        for (size_t lane = 0; lane < LANES; lane++)
-            sums[lane] += gp->hyper[f + lane] * gap(a->x[f + lane], b->x[f + lane]);
+        sums += distances(gp, a, b, f);
     return gp->hyper[AMPLITUDE] * expf(-total(sums));
 }
 
@@ -143,7 +156,7 @@ static void condition(struct hone_gp *gp, const struct hone_point *points, const
 }
 
 /* Of the log marginal likelihood by each hyperparameter's logarithm: ½ tr((α αᵀ − K⁻¹) ∂K). */
-static void find_gradient(struct hone_gp *gp, float gradient[restrict HYPER_COUNT])
+static void find_gradient(struct hone_gp *gp, float gradient[HYPER_COUNT])
 {
     for (size_t i = 0; i < gp->count; i++) {
         float unit[HONE_GP_POINTS] = { 0 };
@@ -155,9 +168,10 @@ static void find_gradient(struct hone_gp *gp, float gradient[restrict HYPER_COUN
             float pull = misfit * likeness(gp, a, b) * (i == j ? 0.5F : 1);
             gradient[AMPLITUDE] += pull;
             gradient[NOISE] += i == j ? misfit * gp->hyper[NOISE] / 2 : 0;
-            for (size_t f = 0; f < gp->features; f += LANES)
-                for (size_t lane = 0; lane < LANES; lane++)
-                    gradient[f + lane] -= pull * gp->hyper[f + lane] * gap(a->x[f + lane], b->x[f + lane]);
+            for (size_t f = 0; f < gp->features; f += LANES) {
+                floats sums = load(gradient + f) - pull * distances(gp, a, b, f);
+                memcpy(gradient + f, &sums, sizeof sums);
+            }
         }
     }
 }

@@ -10,10 +10,11 @@
 #define POPULATION 12
 #define MUTATION 0.4
 
-/* Temperatures are in the logarithm of time: at 0.3, a step that is 35% slower is taken one time in e. */
+/* Temperatures are shares of how far the median trial is behind the best, since kernels differ greatly in that. */
 #define HOTTEST 0.3
-#define COLDEST 0.01
+#define COLDEST 0.02
 #define COOLING_TRIALS 100
+#define WARM_UP 8 /* random draws that show the spread of times */
 
 /* Finds a new candidate in the arm that `candidate` names, which has a correct trial. */
 typedef bool step_function(struct hone_search *search, struct arm *arm, struct hone_candidate *candidate);
@@ -27,12 +28,12 @@ static bool propose(struct hone_search *search, step_function *step, struct hone
            hone_propose_in_arm(search, arm, candidate) || hone_propose_random(search, candidate);
 }
 
-static bool new_neighbour(struct hone_search *search, const struct hone_config *centre,
+static bool new_neighbour(struct hone_search *search, const struct hone_config *centre, bool near_first,
                           struct hone_candidate *candidate)
 {
     for (int i = 0; i < TRIES; i++) {
         candidate->config = *centre;
-        if (hone_search_move(search, candidate, i < TRIES / 3) && hone_search_is_new(search, candidate))
+        if (hone_search_move(search, candidate, near_first && i < TRIES / 3) && hone_search_is_new(search, candidate))
             return true;
     }
     return false;
@@ -44,7 +45,7 @@ static bool descend(struct hone_search *search, struct arm *arm, struct hone_can
     if (hone_random_unit(&search->random) < EXPLORATION)
         return false;
     for (size_t rank = 0; rank < CENTRES && rank < arm->history.correct; rank++)
-        if (new_neighbour(search, &hone_history_rank(&arm->history, rank)->config, candidate))
+        if (new_neighbour(search, &hone_history_rank(&arm->history, rank)->config, true, candidate))
             return true;
     return false;
 }
@@ -52,15 +53,21 @@ static bool descend(struct hone_search *search, struct arm *arm, struct hone_can
 /* The walk first catches up with the trials told since its last step. Once cold, it is heated again. */
 static bool anneal(struct hone_search *search, struct arm *arm, struct hone_candidate *candidate)
 {
+    if (arm->history.count < WARM_UP)
+        return false;
+    double spread = log(hone_history_rank(&arm->history, arm->history.correct / 2)->time_ns /
+                        hone_history_rank(&arm->history, 0)->time_ns) +
+                    1e-3;
     for (; arm->walked < arm->history.count; arm->walked++) {
         const struct hone_observation *trial = &arm->history.items[arm->walked];
-        double temperature = HOTTEST * pow(COLDEST / HOTTEST, (double)(arm->walked % COOLING_TRIALS) / COOLING_TRIALS);
+        double cooled = (double)(arm->walked % COOLING_TRIALS) / COOLING_TRIALS;
+        double temperature = spread * HOTTEST * pow(COLDEST / HOTTEST, cooled);
         if (trial->time_ns > 0 &&
             (arm->walker.time_ns == 0 ||
              hone_random_unit(&search->random) < pow(arm->walker.time_ns / trial->time_ns, 1 / temperature)))
             arm->walker = *trial;
     }
-    if (new_neighbour(search, &arm->walker.config, candidate))
+    if (new_neighbour(search, &arm->walker.config, hone_random(&search->random) & 1, candidate))
         return true;
     arm->walker.time_ns = 0; /* Hemmed in, it restarts from whatever is tried next. */
     return false;

@@ -97,7 +97,9 @@ static bool take_from_shortlist(struct hone_search *search, struct hone_candidat
 static bool propose_by_model(struct hone_search *search, struct hone_candidate *candidate)
 {
     const struct arm *arm = &search->arms[candidate->arm];
-    if (arm->history.correct < (arm->prior_count ? 1 : FIRST_DRAWS))
+    /* Where most configs fail, a single correct trial is enough to steer by. */
+    bool informed = arm->prior_count > 0 || arm->history.count >= 3 * FIRST_DRAWS;
+    if (arm->history.correct < (informed ? 1 : FIRST_DRAWS))
         return false;
     if (arm->taken < search->seen_count / TRIALS_PER_PICK && take_from_shortlist(search, candidate))
         return true;

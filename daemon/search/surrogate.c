@@ -11,7 +11,8 @@
 #define FAILURE_POINTS 96
 #define RANK_SHARE 0.8
 #define PRIOR_STEPS 12
-#define PRIOR_TRUST 0.6 /* the sum of the priors' slopes before any trial */
+#define INHERITANCE 0.75
+#define PRIOR_TRUST 0.5 /* the sum of the priors' slopes before any trial */
 
 struct hone_surrogate {
     const struct hone_space *space;
@@ -82,13 +83,14 @@ static size_t gather_scores(struct hone_surrogate *surrogate, const struct hone_
     return count;
 }
 
-/* The features that mattered elsewhere are likely to matter here, so expectations move half way towards them. */
+/* The features that mattered elsewhere are likely to matter here, so expectations move most of the way towards them. */
 static void inherit_relevance(struct hone_surrogate *surrogate)
 {
     for (size_t f = 0; f < surrogate->features.count; f++) {
         double usual = surrogate->features.relevance[f], relevance = usual;
         for (size_t p = 0; p < surrogate->prior_count; p++)
-            relevance *= pow(hone_gp_relevance(surrogate->priors[p], f) / usual, 0.5 / (double)surrogate->prior_count);
+            relevance *=
+                pow(hone_gp_relevance(surrogate->priors[p], f) / usual, INHERITANCE / (double)surrogate->prior_count);
         hone_gp_expect(surrogate->speed, f, relevance);
     }
 }

@@ -149,16 +149,136 @@ static void a_seed_gives_one_course(void **state)
     }
 }
 
-static void local_search_beats_random_on_a_smooth_function(void **state)
+static double mean_excess(const char *strategy, int trials)
 {
-    double local = 0, random = 0;
+    double excess = 0;
+    for (uint64_t seed = 0; seed < 10; seed++)
+        excess += (follow(strategy, seed, trials).best - 100) / 10;
+    return excess;
+}
+
+static void learning_beats_random_on_a_smooth_function(void **state)
+{
+    static const struct {
+        const char *strategy;
+        int trials;
+    } learners[] = { { "auto", 30 }, { "local", 100 }, { "genetic", 150 }, { "annealing", 150 } };
     add_large_arm();
-    for (uint64_t seed = 0; seed < 20; seed++) {
-        local += follow("local", seed, 100).best - 100;
-        random += follow("random", seed, 100).best - 100;
+    for (size_t i = 0; i < HONE_COUNT(learners); i++) {
+        double excess = mean_excess(learners[i].strategy, learners[i].trials);
+        double random = mean_excess("random", learners[i].trials);
+        if (excess > random / 2)
+            give_up("%s ends %g above the best, and random %g", learners[i].strategy, excess, random);
     }
-    if (local > random / 2)
-        give_up("local search ends %g above the best, and random %g", local / 20, random / 20);
+}
+
+struct tally {
+    double best;
+    int failed, by_arm[MAX_ARMS];
+};
+
+static struct tally run(double (*time_of)(const struct hone_candidate *), int batches, int batch_size)
+{
+    struct tally tally = { .best = INFINITY };
+    struct hone_candidate batch[8];
+    while (batches-- > 0) {
+        for (int i = 0; i < batch_size; i++)
+            assert_true(hone_search_ask(search, &batch[i]));
+        for (int i = 0; i < batch_size; i++) {
+            double time = time_of(&batch[i]);
+            assert_true(hone_space_allows(arms[batch[i].arm].space, &batch[i].config));
+            hone_search_tell(search, &batch[i], time);
+            tally.best = time > 0 ? fmin(tally.best, time) : tally.best;
+            tally.failed += time == 0;
+            tally.by_arm[batch[i].arm]++;
+        }
+    }
+    return tally;
+}
+
+static void the_model_learns_in_batches(void **state)
+{
+    add_large_arm();
+    start("auto", 1, false);
+    assert_true(run(bowl, 12, 6).best <= 102);
+}
+
+static void the_model_needs_no_list_of_the_space(void **state)
+{
+    add_arm("'params': {'A': 'range(32)', 'B': 'range(32)', 'C': 'range(32)', 'D': 'range(32)', 'E': 'range(999)',"
+            " 'F': [0.5, -1.5, 2.5], 'G': ['x', 'y', 'z']}, 'constraints': ['(A + B + C + D + E) % 3 != 1']",
+            true);
+    start("auto", 1, false);
+    assert_false(hone_space_size(arms[0].space).indexed);
+    assert_true(run(bowl, 100, 1).best <= 110);
+}
+
+/* Over half the space fails, and the slope leads into that half. */
+static double cliff(const struct hone_candidate *candidate)
+{
+    return candidate->config.at[3] > 6 ? 0 : bowl(candidate);
+}
+
+static void the_model_learns_what_fails(void **state)
+{
+    add_large_arm();
+    start("auto", 1, false);
+    struct tally tally = run(cliff, 100, 1);
+    assert_in_range(tally.failed, 1, 30);
+    assert_true(tally.best <= 100 + 7 * 7 + 2);
+}
+
+static double second_is_faster(const struct hone_candidate *candidate)
+{
+    return bowl(candidate) * (candidate->arm == 1 ? 1 : 3);
+}
+
+static void the_faster_operation_gets_most_trials(void **state)
+{
+    add_large_arm();
+    add_large_arm();
+    start("auto", 1, false);
+    assert_in_range(run(second_is_faster, 60, 1).by_arm[1], 45, 59);
+}
+
+static double dome(const struct hone_candidate *candidate)
+{
+    return 1e6 / bowl(candidate);
+}
+
+static double excess_with_prior(double (*elsewhere)(const struct hone_candidate *), int trials)
+{
+    struct hone_prior_trial prior[100] = { 0 };
+    double excess = 0;
+    for (uint64_t seed = 0; seed < 4; seed++) {
+        uint64_t random = ~seed;
+        for (size_t i = 0; i < HONE_COUNT(prior); i++) {
+            assert_true(hone_space_sample(arms[0].space, &random, &prior[i].candidate.config));
+            prior[i].time_ns = 7 * elsewhere(&prior[i].candidate);
+        }
+        start("auto", seed, false);
+        hone_search_prior(search, prior, HONE_COUNT(prior));
+        excess += (run(bowl, trials, 1).best - 100) / 4;
+    }
+    return excess;
+}
+
+static void a_good_prior_helps_and_a_bad_one_is_dropped(void **state)
+{
+    add_large_arm();
+    assert_true(excess_with_prior(bowl, 8) < mean_excess("auto", 8) / 4);
+    assert_true(excess_with_prior(dome, 30) < mean_excess("random", 30) / 2);
+}
+
+static void a_covered_space_is_searched_blind_unless_time_may_run_out(void **state)
+{
+    add_arm("'params': {'A': 'range(8)'}", true);
+    for (int i = 0; i < 4; i++) {
+        struct hone_search_options options = { hone_strategy_find("auto", &err), .trials = 7 + i % 2, .timed = i >= 2 };
+        hone_search_free(search);
+        search = hone_search_new(arms, arm_count, options);
+        assert_int_equal(hone_search_is_blind(search), i == 1);
+    }
 }
 
 static void suited_defaults_come_first_then_hints(void **state)
@@ -207,7 +327,13 @@ int main(void)
         search_test(an_empty_space_ends_at_once),
         search_test(what_was_told_is_not_asked_for),
         search_test(a_seed_gives_one_course),
-        search_test(local_search_beats_random_on_a_smooth_function),
+        search_test(learning_beats_random_on_a_smooth_function),
+        search_test(the_model_learns_in_batches),
+        search_test(the_model_needs_no_list_of_the_space),
+        search_test(the_model_learns_what_fails),
+        search_test(the_faster_operation_gets_most_trials),
+        search_test(a_good_prior_helps_and_a_bad_one_is_dropped),
+        search_test(a_covered_space_is_searched_blind_unless_time_may_run_out),
         search_test(suited_defaults_come_first_then_hints),
         search_test(without_a_budget_it_stops_when_gains_do),
         search_test(an_unknown_strategy_gets_a_suggestion),

@@ -1,0 +1,81 @@
+/* What one problem's or device's trials do for the search of another, on the simulator. */
+#include "tests/support/jobs.h"
+
+#define WIDE " --space wide --device sim:910b2"
+#define SHAPE "gemm m=200 n=300 k=256"
+#define NEAR "gemm m=208 n=304 k=256"
+#define FAR "gemm m=16 n=2048 k=64"
+
+static void tune(const char *arguments)
+{
+    expect_hone(0, "tune %s", arguments);
+}
+
+/* The default comes first, and then the winner of the nearest prior. */
+static const char *second_config(long long job)
+{
+    return print_json(json_at(job_trials(job), "1.config"));
+}
+
+static const char *fastest_config(long long job)
+{
+    return print_json(parse_json(query("SELECT config FROM trials WHERE job_id = %lld AND status = 'ok'"
+                                       " ORDER BY time_ns, id",
+                                       job)));
+}
+
+static const char *course(long long job)
+{
+    return query("SELECT group_concat(config) FROM (SELECT config FROM job_trials l JOIN trials t ON t.id = l.trial_id"
+                 " WHERE l.job_id = %lld ORDER BY l.id)",
+                 job);
+}
+
+static void the_nearest_shape_is_asked_first(void **state)
+{
+    tune(NEAR WIDE " --trials 60");
+    tune(FAR WIDE " --trials 60 --no-transfer");
+    tune(SHAPE WIDE " --trials 3");
+    assert_string_not_equal(fastest_config(1), fastest_config(2));
+    assert_string_equal(second_config(3), fastest_config(1));
+    assert_true(integer_at(job_trials(3), "1.time_ns") < integer_at(job_trials(3), "0.time_ns"));
+}
+
+static void another_device_is_a_prior(void **state)
+{
+    tune(SHAPE " --space wide --device sim:910b4 --trials 40");
+    tune(SHAPE WIDE " --trials 3");
+    assert_string_equal(second_config(2), fastest_config(1));
+}
+
+static void configs_are_matched_by_value(void **state)
+{
+    tune(NEAR " --device sim:910b2 --trials 40");
+    tune(SHAPE WIDE " --trials 3");
+    assert_string_equal(second_config(2), fastest_config(1));
+}
+
+static void without_transfer_the_store_has_no_say(void **state)
+{
+    tune(SHAPE WIDE " --trials 12");
+    write_file("shapes.csv", "m,n,k\n208,304,256\n200,300,256\n");
+    expect_hone(0, "tune gemm --shapes shapes.csv --space wide --device sim:910b1 --trials 12 --no-transfer");
+    tune(SHAPE " --space wide --device sim:910b3 --trials 12");
+
+    /* The first few trials are random draws, which depend on the seed alone. */
+    for (int problem = 0; problem < 2; problem++)
+        assert_string_equal(print_json(json_at(job_trials(2), format("%d.config", 12 * problem + 1))),
+                            second_config(1));
+    assert_string_not_equal(course(3), course(1));
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        home_test(the_nearest_shape_is_asked_first),
+        home_test(another_device_is_a_prior),
+        home_test(configs_are_matched_by_value),
+        home_test(without_transfer_the_store_has_no_say),
+    };
+    return cmocka_run_group_tests_name("transfer", tests, NULL, NULL);
+}
