@@ -120,3 +120,13 @@ void hone_features_of(const struct hone_features *features, const struct hone_sp
         x[f] = (float)((sum - feature->low) * feature->scale);
     }
 }
+
+size_t hone_roundness(const struct hone_space *space, const struct hone_config *config)
+{
+    size_t round = 0;
+    for (size_t p = 0; p < hone_space_operation(space)->param_count; p++) {
+        struct hone_values values = hone_space_values(space, p);
+        round += nature_of(values) == SIZE && is_power_of_two(values, config->at[p]) > 0;
+    }
+    return round;
+}

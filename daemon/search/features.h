@@ -23,4 +23,7 @@ void hone_features_choose(struct hone_features *features, const struct hone_spac
 void hone_features_of(const struct hone_features *features, const struct hone_space *space,
                       const struct hone_config *config, float *x);
 
+/* How many of the config's sizes are powers of two. */
+size_t hone_roundness(const struct hone_space *space, const struct hone_config *config);
+
 #endif

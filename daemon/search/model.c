@@ -1,12 +1,16 @@
 /* Model-based search: tries the config that the surrogate values most, among moves from the best and random draws. */
+#include "daemon/search/features.h"
 #include "daemon/search/strategy.h"
 
 #define FIRST_DRAWS 4 /* correct trials of an arm without priors before its model has a say */
+#define ROUND_DRAWS 8
 #define CENTRES 8
 #define MOVES 140
-#define DRAWS 60
+#define DRAWS 80
 #define CLIMBS 80
 #define PRIOR_LEADERS 12
+#define STALL 12 /* trials without a gain */
+#define FAR_SHARE 0.4
 /* A long search takes several candidates from each fit, one more for every so many trials. */
 #define TRIALS_PER_PICK 100
 
@@ -37,8 +41,14 @@ static void consider(struct round *round, const struct hone_candidate *candidate
 static void consider_move(struct round *round, size_t arm, const struct hone_config *centre)
 {
     struct hone_candidate candidate = { arm, *centre };
-    if (hone_search_move(round->search, &candidate, hone_random_below(&round->search->random, 3) == 0))
+    if (hone_search_move(round->search, &candidate, hone_random_below(&round->search->random, 2) == 0))
         consider(round, &candidate);
+}
+
+/* A model fed on one basin goes on polishing it, so a search that has stalled spends some trials elsewhere. */
+static bool should_look_afar(struct hone_search *search)
+{
+    return search->observation_count >= search->last_gain + STALL && hone_random_unit(&search->random) < FAR_SHARE;
 }
 
 static void draw_up_shortlist(struct hone_search *search, size_t index)
@@ -49,10 +59,12 @@ static void draw_up_shortlist(struct hone_search *search, size_t index)
     /* As the best trials' neighbours get used up, the circle widens. */
     size_t centres = CENTRES + arm->history.count / 16;
     arm->shortlisted = arm->taken = 0;
-    for (int i = 0; i < MOVES; i++)
-        consider_move(&round, index, &hone_search_good_trial(search, &arm->history, centres)->config);
     for (int i = 0; i < DRAWS && hone_space_sample(arm->space, &search->random, &candidate.config); i++)
         consider(&round, &candidate);
+    if (should_look_afar(search) && arm->shortlisted > 0)
+        return;
+    for (int i = 0; i < MOVES; i++)
+        consider_move(&round, index, &hone_search_good_trial(search, &arm->history, centres)->config);
     for (size_t p = 0; p < arm->prior_count; p++) {
         for (int i = 0; i < PRIOR_LEADERS; i++) {
             candidate.config = hone_search_good_trial(search, &arm->priors[p], SIZE_MAX)->config;
@@ -106,6 +118,22 @@ static bool propose_by_model(struct hone_search *search, struct hone_candidate *
     return consult_model(search, candidate->arm) && take_from_shortlist(search, candidate);
 }
 
+/* With nothing else to go by, powers of two are the better bet on most hardware. */
+static bool draw_round(struct hone_search *search, struct hone_candidate *candidate)
+{
+    struct hone_space *space = search->arms[candidate->arm].space;
+    struct hone_candidate drawn = { .arm = candidate->arm };
+    bool found = false;
+    for (int i = 0; i < ROUND_DRAWS && hone_space_sample(space, &search->random, &drawn.config); i++) {
+        if (hone_search_is_new(search, &drawn) &&
+            (!found || hone_roundness(space, &drawn.config) > hone_roundness(space, &candidate->config))) {
+            *candidate = drawn;
+            found = true;
+        }
+    }
+    return found;
+}
+
 bool hone_propose_modelled(struct hone_search *search, struct hone_candidate *candidate)
 {
     if (hone_propose_start(search, candidate))
@@ -113,6 +141,6 @@ bool hone_propose_modelled(struct hone_search *search, struct hone_candidate *ca
     if (hone_search_is_whole(search))
         return hone_propose_in_order(search, candidate);
     size_t arm = candidate->arm = hone_search_choose_arm(search);
-    return propose_by_model(search, candidate) || hone_propose_in_arm(search, arm, candidate) ||
-           hone_propose_random(search, candidate);
+    return propose_by_model(search, candidate) || draw_round(search, candidate) ||
+           hone_propose_in_arm(search, arm, candidate) || hone_propose_random(search, candidate);
 }

@@ -51,12 +51,14 @@ static int change(struct hone_search *search, struct hone_candidate *candidate, 
         return -1;
     int p = free_params[hone_random_below(&search->random, free_count)];
     uint32_t count = hone_space_values(space, (size_t)p).count, *at = &candidate->config.at[p];
+    /* In a long list, what is near reaches further than the next value. */
+    uint32_t step = (uint32_t)pow(fmax(1, count / 4.0), hone_random_unit(&search->random));
     if (!near)
         *at = (*at + 1 + (uint32_t)hone_random_below(&search->random, count - 1)) % count;
-    else if (*at == 0 || (*at + 1 < count && (hone_random(&search->random) & 1)))
-        ++*at;
+    else if (*at < step || (*at + step < count && (hone_random(&search->random) & 1)))
+        *at += step;
     else
-        --*at;
+        *at -= step;
     return p;
 }
 

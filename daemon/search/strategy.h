@@ -86,7 +86,7 @@ size_t hone_search_choose_arm(struct hone_search *search);
 const struct hone_observation *hone_search_good_trial(struct hone_search *search, const struct hone_history *history,
                                                       size_t among);
 
-/* Changes a parameter, to an adjacent value if `near`, giving a valid candidate that need not be new. False, with the
+/* Changes a parameter, to a value close by if `near`, giving a valid candidate that need not be new. False, with the
  * candidate as it was, if this attempt found none. */
 bool hone_search_move(struct hone_search *search, struct hone_candidate *candidate, bool near);
 

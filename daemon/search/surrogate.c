@@ -10,6 +10,8 @@
 #define TRAINING_POINTS (HONE_GP_POINTS - 16) /* leaves room for trials in flight */
 #define FAILURE_POINTS 96
 #define RANK_SHARE 0.8
+/* A smaller gain does not count, or the search would go on varying a parameter that has no effect. */
+#define MARGIN 0.3
 #define PRIOR_STEPS 12
 #define INHERITANCE 0.75
 #define PRIOR_TRUST 0.5 /* the sum of the priors' slopes before any trial */
@@ -179,7 +181,7 @@ double hone_surrogate_worth(const struct hone_surrogate *surrogate, const struct
     double chance = surrogate->has_failures ? (1 + hone_gp_mean(surrogate->failure, &point)) / 2 : 1;
     double expected = add_trends(surrogate, &point);
     struct hone_forecast forecast = hone_gp_forecast(surrogate->speed, &point);
-    double z = (expected + forecast.mean - surrogate->best) / forecast.deviation;
+    double z = (expected + forecast.mean - surrogate->best - MARGIN) / forecast.deviation;
     double improvement = forecast.deviation * (z * erfc(-z / M_SQRT2) / 2 + exp(-z * z / 2) / sqrt(2 * M_PI));
     /* The chance is cubed because a failure teaches nothing of speed, so its surroundings stay tempting. */
     return improvement * pow(fmin(fmax(chance, 0.02), 1), 3);
