@@ -1,6 +1,7 @@
 #include "backends/runner.h"
 
 #include "backends/inspect.h"
+#include "backends/pinning.h"
 
 #include <stdlib.h>
 
@@ -46,6 +47,7 @@ enum hone_status hone_runner_check(void *state, const struct hone_binding *confi
     struct hone_stage *stage = state;
     struct hone_instance instance = { .config = config, .outcome = outcome };
     HONE_TRY(hone_dataset_attach(&stage->data, stage->device->worker->shared_fd, err));
+    hone_threads_unpin();
     hone_stage_prepare(stage, &instance, 1);
 
     /* The timed set goes last, so that a timing finds it on the device. */
@@ -93,6 +95,7 @@ enum hone_status hone_runner_time(void *state, const struct hone_binding *config
         instances[i].config = &configs[i];
         instances[i].outcome = &outcomes[i];
     }
+    hone_threads_repin();
     hone_stage_prepare(stage, instances, count);
     for (size_t i = 0; i < count && !worker->spent; i++)
         if (instances[i].program)

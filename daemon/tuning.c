@@ -1,30 +1,14 @@
 /* The search for one problem: from its lineup of operations to its result. */
-#include "daemon/tuning.h"
-
 #include "core/clock.h"
 #include "core/command.h"
 #include "daemon/answer.h"
+#include "daemon/contest.h"
 #include "daemon/transfer.h"
 
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-
-/* Past the job's time, problems still get their default measured for this long, or a tenth of the job if more. */
-#define GRACE_SECONDS 10
-/* How long a trial may overrun the problem's time once there is a winner to fall back on. */
-#define OVERRUN_SECONDS 2
-/* Configs in a batch for each worker, when the order of the search is fixed and when it is not. */
-#define BLIND_SHARE 12
-#define LEARNING_SHARE 3
-
-struct contest {
-    struct hone_tuning tuning;
-    const struct hone_op_config *entry;
-    struct hone_arm arms[HONE_MAX_COMPETITORS]; /* by position in the lineup */
-    struct hone_search *search;
-};
 
 static const char *reference_of(const struct hone_operation *lead)
 {
@@ -97,17 +81,6 @@ static bool bind_record(struct contest *contest, const cJSON *record, struct hon
            hone_config_check(binding, HONE_WHOLE_SPACE.traits, &ignored) == HONE_OK;
 }
 
-static enum hone_status try_candidate(struct contest *contest, const struct hone_candidate *candidate, size_t *attempt,
-                                      struct hone_error *err)
-{
-    struct hone_tuning *tuning = &contest->tuning;
-    HONE_TRY(hone_tuning_try(tuning, hone_space_bind(contest->arms[candidate->arm].space, &candidate->config), true,
-                             attempt, err));
-    if (*attempt != HONE_NO_TRIAL)
-        hone_search_tell(contest->search, candidate, tuning->attempts[*attempt].row.time_ns);
-    return HONE_OK;
-}
-
 static size_t find_attempt(const struct hone_tuning *tuning, const struct hone_binding *binding)
 {
     size_t found = HONE_NO_TRIAL;
@@ -131,7 +104,7 @@ static enum hone_status try_default(struct contest *contest, struct hone_error *
     if (hone_lineup_default(&tuning->lineup, tuning->problem, &tuning->job->request.pool.device, &binding, err) !=
         HONE_OK)
         return HONE_OK;
-    return locate(contest, &binding, &candidate) ? try_candidate(contest, &candidate, &tuning->baseline, err)
+    return locate(contest, &binding, &candidate) ? hone_contest_try(contest, &candidate, &tuning->baseline, err)
                                                  : hone_tuning_try(tuning, &binding, false, &tuning->baseline, err);
 }
 
@@ -149,7 +122,7 @@ static enum hone_status resume(struct contest *contest, struct hone_error *err)
         size_t attempt;
         if (status == HONE_OK && !hone_tuning_halted(tuning) && bind_record(contest, record, &binding) &&
             locate(contest, &binding, &candidate) && hone_search_is_new(contest->search, &candidate))
-            status = try_candidate(contest, &candidate, &attempt, err);
+            status = hone_contest_try(contest, &candidate, &attempt, err);
     }
     cJSON_Delete(records);
     return status;
@@ -181,100 +154,6 @@ static enum hone_status advise(struct contest *contest, const cJSON *stored, str
     return HONE_OK;
 }
 
-double hone_job_allowance(const struct hone_job *job)
-{
-    double seconds = job->request.seconds;
-    return seconds > 0 ? seconds + fmax(GRACE_SECONDS, seconds / 10) : INFINITY;
-}
-
-static double last_moment(const struct hone_job *job)
-{
-    return job->started + hone_job_allowance(job);
-}
-
-static bool within_budget(struct hone_tuning *tuning)
-{
-    const struct hone_request *request = &tuning->job->request;
-    if (request->search.trials > 0 && (double)tuning->measured >= request->search.trials)
-        return false;
-    if (tuning->ends == 0)
-        return true;
-    if (tuning->best == HONE_NO_TRIAL)
-        return hone_now() < fmin(tuning->ends + GRACE_SECONDS, last_moment(tuning->job));
-    tuning->abandon_at = tuning->ends + OVERRUN_SECONDS;
-    return hone_now() + fmin(hone_finals_seconds(tuning), (tuning->ends - tuning->began) / 2) < tuning->ends;
-}
-
-static bool may_go_on(struct hone_tuning *tuning)
-{
-    return !hone_tuning_halted(tuning) && tuning->job->control->order == HONE_CARRY_ON && within_budget(tuning);
-}
-
-/* Large batches build cheaply, but a strategy learns nothing during one, and its work is lost if time runs out. */
-static size_t batch_size(const struct contest *contest)
-{
-    const struct hone_tuning *tuning = &contest->tuning;
-    double crew = (double)hone_crew_size(tuning), trials = tuning->job->request.search.trials;
-    double size = crew * (hone_search_is_blind(contest->search) ? BLIND_SHARE : LEARNING_SHARE);
-    if (trials > 0)
-        size = fmin(size, trials - (double)tuning->measured);
-    if (tuning->ends > 0) {
-        double each = (hone_now() - tuning->began) / fmax(1, (double)tuning->measured);
-        size = fmin(size, fmax(crew, (tuning->ends - hone_finals_seconds(tuning) - hone_now()) / each));
-    }
-    return tuning->has_reference ? (size_t)fmax(1, fmin(size, HONE_MAX_BATCH)) : 1;
-}
-
-struct batch {
-    struct hone_candidate candidates[HONE_MAX_BATCH];
-    struct hone_attempt attempts[HONE_MAX_BATCH];
-    const struct hone_attempt *listed[HONE_MAX_BATCH];
-    size_t count;
-};
-
-/* Candidates that the store knows are told at once, and take no place in the batch. */
-static enum hone_status gather(struct contest *contest, struct batch *batch, size_t size, bool *more,
-                               struct hone_error *err)
-{
-    struct hone_tuning *tuning = &contest->tuning;
-    while (batch->count < size && may_go_on(tuning)) {
-        struct hone_candidate *candidate = &batch->candidates[batch->count];
-        struct hone_attempt *attempt = &batch->attempts[batch->count];
-        bool known;
-        size_t index;
-        if (!(*more = hone_search_ask(contest->search, candidate)))
-            break;
-        HONE_TRY(hone_attempt_make(tuning, hone_space_bind(contest->arms[candidate->arm].space, &candidate->config),
-                                   attempt, err));
-        batch->listed[batch->count++] = attempt;
-        HONE_TRY(hone_tuning_is_known(tuning, attempt, &known, err));
-        if (known) {
-            free(batch->attempts[--batch->count].config);
-            HONE_TRY(try_candidate(contest, candidate, &index, err));
-        }
-    }
-    return HONE_OK;
-}
-
-static enum hone_status try_batch(struct contest *contest, bool *more, struct hone_error *err)
-{
-    struct hone_tuning *tuning = &contest->tuning;
-    struct batch batch;
-    size_t index;
-    batch.count = 0;
-    enum hone_status status = gather(contest, &batch, batch_size(contest), more, err);
-    if (status == HONE_OK)
-        status = hone_crew_check(tuning, batch.listed, batch.count, err);
-    for (size_t i = 0; i < batch.count && status == HONE_OK && may_go_on(tuning); i++)
-        status = try_candidate(contest, &batch.candidates[i], &index, err);
-    hone_crew_forget(tuning);
-    while (batch.count > 0)
-        free(batch.attempts[--batch.count].config);
-
-    tuning->expected_trials = hone_search_length(contest->search);
-    return status;
-}
-
 static enum hone_status search(struct contest *contest, const cJSON *stored, struct hone_error *err)
 {
     struct hone_tuning *tuning = &contest->tuning;
@@ -282,11 +161,7 @@ static enum hone_status search(struct contest *contest, const cJSON *stored, str
     tuning->expected_trials = hone_search_length(contest->search);
     HONE_TRY(try_default(contest, err));
     HONE_TRY(resume(contest, err));
-    for (bool more = true; more && may_go_on(tuning);)
-        HONE_TRY(try_batch(contest, &more, err));
-    tuning->abandoned = false;
-    tuning->abandon_at = 0;
-    return HONE_OK;
+    return hone_contest_spend_budget(contest, err);
 }
 
 /* The stored answer defends its place even against a job whose space leaves it out. */
@@ -311,7 +186,7 @@ static enum hone_status compete(struct contest *contest, const cJSON *stored, st
         snprintf(tuning->obstacle, sizeof tuning->obstacle, "%s", err->message);
         return HONE_OK;
     }
-    if (tuning->ends > 0 && hone_now() > last_moment(job)) {
+    if (tuning->ends > 0 && hone_now() > hone_job_last_moment(job)) {
         snprintf(tuning->obstacle, sizeof tuning->obstacle, "the job's time ran out before its turn; give it more");
         return HONE_OK;
     }

@@ -1,6 +1,6 @@
-/* daemon/tuning.h: tuning one problem of a job. tuning.c searches, attempt.c keeps the trials, measure.c runs
- * them, crew.c builds and checks ahead in parallel, finals.c names the winner, and outlook.c describes
- * the progress and the result. */
+/* daemon/tuning.h: tuning one problem of a job. tuning.c sets the search up, budget.c runs it, attempt.c keeps the
+ * trials, measure.c runs them, crew.c builds and checks ahead in parallel, finals.c names the winner, and outlook.c
+ * describes the progress and the result. */
 #ifndef HONE_DAEMON_TUNING_H
 #define HONE_DAEMON_TUNING_H
 

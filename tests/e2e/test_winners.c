@@ -16,7 +16,7 @@ static void a_far_slower_config_runs_at_most_twice(void **state)
     write_operation("kernel void run(global float *out, global float *src, int mode) {\n"
                     "    size_t i = get_global_id(0);\n"
                     "    volatile int spins = 0;\n"
-                    "    if (mode == 2 && i == 0) while (spins < 40000000) spins++;\n"
+                    "    if (mode == 2 && i == 0) while (spins < 400000000) spins++;\n"
                     "    out[i] = 2 * src[i];\n"
                     "}\n",
                     "'params': {'MODE': [1, 2]}," DOUBLING ITEM_PER_ELEMENT);
