@@ -18,7 +18,7 @@ without_main = $(filter-out %/main.o,$(1))
 OPERATION_FILES := $(sort $(wildcard ops/*/*.json ops/*/*.cl))
 BASE := $(call objects,core proto proto/formats)
 OPS := $(call objects,ops) $(BUILD)/obj/embedded.o
-STORE := $(call objects,store)
+STORE := $(call objects,store answers)
 BACKENDS := $(call objects,backends backends/* ops/*)
 DAEMON := $(call objects,daemon daemon/search)
 CLIENT := $(call objects,client)
@@ -64,5 +64,5 @@ clean:
 	rm -rf $(BUILD)
 
 include deps.mk
--include tests/tests.mk tools/bench/bench.mk
+-include tests/tests.mk $(wildcard tools/bench/*.mk)
 -include $(wildcard $(BUILD)/obj/*.d $(BUILD)/obj/*/*.d $(BUILD)/obj/*/*/*.d)

@@ -1,5 +1,5 @@
 # The only targets that install anything. Each adds the packages that are missing.
-BUILD_PACKAGES := gcc libc6-dev pkg-config libuv1-dev libcjson-dev libsqlite3-dev libxxhash-dev libcsv-dev zlib1g-dev \
+BUILD_PACKAGES := gcc g++ libc6-dev pkg-config libuv1-dev libcjson-dev libsqlite3-dev libxxhash-dev libcsv-dev zlib1g-dev \
 	libopenblas-dev ocl-icd-opencl-dev opencl-headers pocl-opencl-icd libcmocka-dev
 LINT_PACKAGES := clang-format clang-tidy shellcheck libclblast-dev python3-venv
 BENCH_PACKAGES := libclblast-dev python3-venv

@@ -1,6 +1,5 @@
 #include "daemon/methods.h"
 
-#include "daemon/answer.h"
 #include "daemon/blobs.h"
 #include "daemon/devices.h"
 #include "daemon/job.h"
@@ -105,11 +104,6 @@ static cJSON *trials(const struct hone_daemon *daemon, cJSON *params, struct hon
     return result;
 }
 
-static cJSON *best(const struct hone_daemon *daemon, cJSON *params, struct hone_error *err)
-{
-    return hone_answer_look_up(daemon, params, err);
-}
-
 static cJSON *devices(const struct hone_daemon *daemon, cJSON *params, struct hone_error *err)
 {
     struct hone_device_info device;
@@ -200,11 +194,6 @@ static const struct hone_field submit_fields[] = {
     { "priority", cJSON_Number, false },
 };
 
-static const struct hone_field best_fields[] = {
-    { "op", cJSON_String, false },      { "operations", cJSON_Array, false },  { "shape", cJSON_Object, false },
-    { "tensors", cJSON_Object, false }, { "attributes", cJSON_Object, false }, { "device", cJSON_String, false },
-};
-
 static const struct hone_field blob_fields[] = {
     { "hash", cJSON_String, true },
     { "size", cJSON_Number, true },
@@ -218,31 +207,36 @@ static const struct hone_field ops_fields[] = { { "documents", HONE_JSON_BOOL, f
 
 static const struct hone_field job_fields[] = { { "job", cJSON_Number, true } };
 
-#define FIELDS(list) .fields = (list), .field_count = HONE_COUNT(list)
-
-static const struct hone_method methods[] = {
-    { "submit", FIELDS(submit_fields), .run = submit },
-    { "blob", FIELDS(blob_fields), .run = hone_blobs_receive },
+static const struct hone_method service_methods[] = {
+    { "submit", HONE_FIELDS(submit_fields), .run = submit },
+    { "blob", HONE_FIELDS(blob_fields), .run = hone_blobs_receive },
     { "jobs", .run = jobs },
-    { "watch", FIELDS(job_fields), .run = watch, .begin = find_job, .flags = HONE_AWAITS_JOB | HONE_SENDS_PROGRESS },
-    { "cancel", FIELDS(job_fields), .run = cancel, .begin = begin_cancel, .flags = HONE_AWAITS_JOB },
-    { "trials", FIELDS(job_fields), .run = trials },
-    { "best", FIELDS(best_fields), .run = best },
-    { "devices", FIELDS(devices_fields), .run = devices },
-    { "ops", FIELDS(ops_fields), .run = ops },
+    { "watch", HONE_FIELDS(job_fields), .run = watch, .begin = find_job,
+      .flags = HONE_AWAITS_JOB | HONE_SENDS_PROGRESS },
+    { "cancel", HONE_FIELDS(job_fields), .run = cancel, .begin = begin_cancel, .flags = HONE_AWAITS_JOB },
+    { "trials", HONE_FIELDS(job_fields), .run = trials },
+    { "devices", HONE_FIELDS(devices_fields), .run = devices },
+    { "ops", HONE_FIELDS(ops_fields), .run = ops },
     { "status", .run = status },
     { "stop", .run = stop, .flags = HONE_STOPS_DAEMON },
+    { NULL },
 };
+
+static const struct hone_method *const tables[] = { service_methods, hone_answer_methods, hone_miss_methods,
+                                                    hone_interchange_methods };
 
 const struct hone_method *hone_method_find(const char *name, struct hone_error *err)
 {
-    const char *names[HONE_COUNT(methods)];
-    for (size_t i = 0; i < HONE_COUNT(methods); i++) {
-        names[i] = methods[i].name;
-        if (strcmp(names[i], name) == 0)
-            return &methods[i];
+    const char *names[64];
+    size_t count = 0;
+    for (size_t i = 0; i < HONE_COUNT(tables); i++) {
+        for (const struct hone_method *method = tables[i]; method->name; method++) {
+            if (strcmp(method->name, name) == 0)
+                return method;
+            if (count < HONE_COUNT(names))
+                names[count++] = method->name;
+        }
     }
-    hone_error_set(err, HONE_INVALID, "unknown method '%s'; %s", name,
-                   hone_suggest(name, names, HONE_COUNT(names)).text);
+    hone_error_set(err, HONE_INVALID, "unknown method '%s'; %s", name, hone_suggest(name, names, count).text);
     return NULL;
 }

@@ -22,6 +22,11 @@ struct hone_method {
     unsigned flags;
 };
 
+#define HONE_FIELDS(list) .fields = (list), .field_count = HONE_COUNT(list)
+
+/* Each table ends with a row that has no name. */
+extern const struct hone_method hone_answer_methods[], hone_miss_methods[], hone_interchange_methods[];
+
 const struct hone_method *hone_method_find(const char *name, struct hone_error *err);
 
 /* The "job" of checked params; 0, which no job has, if it is not a whole number. */

@@ -51,7 +51,7 @@ $(BUILD)/tests/%: $(BUILD)/obj/tests/%.o $(BUILD)/tests/everything.a
 
 # `make lint` checks everything; `make lint/core/text.c` checks one file.
 tree = $(foreach entry,$(wildcard $(addsuffix /*,$(1))),$(entry) $(call tree,$(entry)))
-LINTED = $(call tree,core proto store ops backends daemon client tools tests examples)
+LINTED = $(call tree,core proto store ops answers backends daemon client tools tests examples)
 LINT_SOURCES = $(filter %.c,$(LINTED))
 
 .PHONY: lint lint-format lint-shell lint-python

@@ -6,7 +6,7 @@
 
 enum cli_exit { CLI_DONE, CLI_JOB_FAILED, CLI_BAD_INPUT, CLI_TROUBLE, CLI_INTERRUPTED = 130 };
 
-/* An option belongs to one group, and a command takes a set of them. */
+/* A command takes the options of a set of groups. */
 enum cli_group {
     CLI_GENERAL = 1,
     CLI_DEVICE = 2,
@@ -17,6 +17,12 @@ enum cli_group {
     CLI_JOB_FILES = 64,
     CLI_EMIT = 128,
     CLI_REPLAY = 256,
+    CLI_SHAPES = 1 << 9,
+    CLI_CONFIG = 1 << 10,
+    CLI_BEST = 1 << 11,
+    CLI_PIN = 1 << 12,
+    CLI_MISSES = 1 << 13,
+    CLI_EXPORT = 1 << 14,
 };
 
 #define CLI_MANY INT_MAX
@@ -62,6 +68,11 @@ enum hone_status cli_jobs(struct cli *cli, struct hone_error *err);
 enum hone_status cli_cancel(struct cli *cli, struct hone_error *err);
 enum hone_status cli_trials(struct cli *cli, struct hone_error *err);
 enum hone_status cli_best(struct cli *cli, struct hone_error *err);
+enum hone_status cli_pin(struct cli *cli, struct hone_error *err);
+enum hone_status cli_unpin(struct cli *cli, struct hone_error *err);
+enum hone_status cli_misses(struct cli *cli, struct hone_error *err);
+enum hone_status cli_export(struct cli *cli, struct hone_error *err);
+enum hone_status cli_import(struct cli *cli, struct hone_error *err);
 enum hone_status cli_emit(struct cli *cli, struct hone_error *err);
 enum hone_status cli_space(struct cli *cli, struct hone_error *err);
 enum hone_status cli_devices(struct cli *cli, struct hone_error *err);

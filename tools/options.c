@@ -14,13 +14,14 @@ static read_fn read_text, read_integer, read_count, read_duration, read_param;
 
 static const struct option {
     const char *name, *placeholder; /* a flag has no placeholder and no `read`; one that starts --no- gives false */
-    enum cli_group group;
+    unsigned group;
     read_fn *read;
     const char *member; /* of the request; NULL for an option that the client acts on */
     const char *help;
 } options[] = {
-    { "--shapes", "FILE", CLI_TUNING, read_text, NULL,
-      "many problems: CSV with a column per NAME, and optional weight" },
+    { "--shapes", "FILE", CLI_SHAPES, read_text, NULL,
+      "many problems: CSV with a column per NAME, JSON lines, or a BLAS log" },
+    { "--misses", NULL, CLI_TUNING, NULL, NULL, "the problems of 'hone misses', most valuable first; OP is optional" },
     { "--device", "D", CLI_DEVICE, read_text, "device",
       "an id from 'hone devices' (default: the first GPU, else any)" },
     { "--replay", "FILE", CLI_REPLAY, read_text, NULL, "in place of OP and device: a Kernel Tuner cache or T4 file" },
@@ -39,7 +40,11 @@ static const struct option {
     { "--kernel-type", "TYPE", CLI_NARROWING, read_text, "kernel_type", "only selections of this kernel type" },
     { "--deterministic", NULL, CLI_NARROWING, NULL, "deterministic", "only selections marked deterministic" },
     { "--list", NULL, CLI_SPACE, NULL, NULL, "print every valid config with its tiling key" },
-    { "--config", "NAME=V,...", CLI_SPACE, read_text, NULL, "give a config's key, or the constraint that rejects it" },
+    { "--config", "NAME=V,...", CLI_CONFIG, read_text, NULL, "a config: to pin, or to give the key or the fault of" },
+    { "--operation", "NAME", CLI_PIN, read_text, "operation", "the operation that the config belongs to" },
+    { "--explain", NULL, CLI_BEST, NULL, "explain", "say why an answer is not exact" },
+    { "--clear", NULL, CLI_MISSES, NULL, NULL, "forget the misses" },
+    { "--format", "F", CLI_EXPORT, read_text, NULL, "csv, json, t4, kernel-tuner or header" },
     { "--key", "0xKEY", CLI_SPACE, read_text, NULL, "give the config that a tiling key stands for" },
     { "--timeout", "2s", CLI_TUNING, read_duration, "timeout",
       "deadline of one run (default: grows with the problem)" },
@@ -48,7 +53,7 @@ static const struct option {
     { "--priority", "N", CLI_TUNING, read_integer, "priority", "a higher one goes first (default: 0)" },
     { "--output", "FILE", CLI_JOB_FILES, read_text, NULL, "write every trial to a CSV file with msTuner's columns" },
     { "--trace", "FILE", CLI_JOB_FILES, read_text, NULL, "write a simulated winner's timeline, for Perfetto" },
-    { "--out", "DIR", CLI_EMIT, read_text, NULL, "the directory to write into (required)" },
+    { "--out", "PATH", CLI_EMIT | CLI_EXPORT, read_text, NULL, "the directory (emit) or file to write" },
     { "--m", "256", CLI_MSTUNER, read_text, NULL, "rows of A and C" },
     { "--n", "512", CLI_MSTUNER, read_text, NULL, "columns of B and C" },
     { "--k", "1024", CLI_MSTUNER, read_text, NULL, "columns of A and rows of B" },
@@ -212,7 +217,8 @@ static enum hone_status check_usage(const struct cli *cli, struct hone_error *er
     if (cli->arg_count > command->max_args)
         return hone_fail(err, HONE_INVALID, "unexpected argument '%s'; usage: hone %s %s", cli->args[command->max_args],
                          command->name, command->usage);
-    if (cli->arg_count < command->min_args && !hone_json_get(cli->options, "--replay"))
+    if (cli->arg_count < command->min_args && !hone_json_get(cli->options, "--replay") &&
+        !hone_json_get(cli->options, "--misses"))
         return hone_fail(err, HONE_INVALID, "an argument is missing; usage: hone %s %s", command->name, command->usage);
     return HONE_OK;
 }
@@ -242,7 +248,8 @@ enum hone_status cli_parse(struct cli *cli, int argc, char **argv, struct hone_e
     cli->json = hone_json_flag(cli->options, "--json");
     if (!cli->command || hone_json_flag(cli->options, "--help") || hone_json_flag(cli->options, "--version"))
         return HONE_OK;
-    if ((cli->command->groups & CLI_MSTUNER) && !hone_json_get(cli->options, "--replay"))
+    if ((cli->command->groups & CLI_MSTUNER) && !hone_json_get(cli->options, "--replay") &&
+        !hone_json_get(cli->options, "--misses"))
         HONE_TRY(cli_mstuner_translate(cli, err));
     return check_usage(cli, err);
 }

@@ -1,4 +1,4 @@
-/* The commands that start or follow a search, and `best`, which asks what came of it. */
+/* The commands that start or follow a search. */
 #include "client/launch.h"
 #include "core/device.h"
 #include "tools/answers.h"
@@ -145,10 +145,4 @@ enum hone_status cli_watch(struct cli *cli, struct hone_error *err)
     HONE_TRY(hone_remote_open_or_launch(&cli->remote, err));
     catch_interrupt();
     return follow(cli, job, false, err);
-}
-
-enum hone_status cli_best(struct cli *cli, struct hone_error *err)
-{
-    cJSON *params = cli_problem_request(cli, err);
-    return params ? cli_query(cli, "best", params, cli_show_answer, err) : hone_failure(err);
 }

@@ -20,8 +20,6 @@ bench-space: $(BUILD)/bench-space
 $(BUILD)/bench-space: $(BUILD)/obj/tools/bench/space.o $(BASE)
 	$(LINK) $(BASE_LIBS)
 
-include tools/bench/fidelity.mk tools/bench/search.mk
-
 # `make bench-tuning` times whole exhaustive runs beside Kernel Tuner.
 ROUNDS ?= 1
 .PHONY: bench-tuning
