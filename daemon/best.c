@@ -1,9 +1,9 @@
-#include "daemon/answer.h"
+#include "answers/answer.h"
 #include "daemon/methods.h"
 
 static cJSON *best(const struct hone_daemon *daemon, cJSON *params, struct hone_error *err)
 {
-    return hone_answer_look_up(daemon, params, err);
+    return hone_answer_look_up(&daemon->catalog, params, err);
 }
 
 static const struct hone_field best_fields[] = {

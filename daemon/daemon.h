@@ -2,8 +2,8 @@
 #ifndef HONE_DAEMON_H
 #define HONE_DAEMON_H
 
+#include "answers/pool.h"
 #include "proto/paths.h"
-#include "store/store.h"
 
 struct hone_daemon {
     struct hone_paths paths;
@@ -11,6 +11,7 @@ struct hone_daemon {
     struct hone_store *store;
     struct hone_devices *devices;
     struct hone_scheduler *scheduler;
+    struct hone_catalog catalog; /* of the store and the devices */
 };
 
 /* One dated line on standard error. */

@@ -1,8 +1,8 @@
 #include "daemon/job.h"
 
+#include "answers/answer.h"
 #include "core/clock.h"
 #include "core/replay.h"
-#include "daemon/answer.h"
 #include "daemon/build_cache.h"
 #include "daemon/devices.h"
 #include "daemon/tuning.h"

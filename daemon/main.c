@@ -20,6 +20,12 @@ static const char usage[] = "usage: honed [--version]\n\n"
                             "Runs hone's daemon in the foreground until SIGTERM or `hone stop`. `hone` starts it when\n"
                             "needed. HONE_HOME=DIR puts its socket, store, caches and log in DIR.\n";
 
+static enum hone_status find_device(void *devices, const char *id, struct hone_device_info *device,
+                                    struct hone_error *err)
+{
+    return hone_devices_find(devices, id, device, err);
+}
+
 static enum hone_status serve(struct hone_daemon *daemon, struct hone_error *err)
 {
     struct hone_server server;
@@ -28,6 +34,7 @@ static enum hone_status serve(struct hone_daemon *daemon, struct hone_error *err
     daemon->devices = hone_devices_new(daemon);
     daemon->scheduler = hone_scheduler_new(daemon, hone_server_notify, &server);
     daemon->store = hone_store_open(daemon->paths.store, err);
+    daemon->catalog = (struct hone_catalog){ daemon->store, find_device, daemon->devices };
     enum hone_status status = !daemon->store                         ? hone_failure(err)
                               : daemon->devices && daemon->scheduler ? hone_server_run(&server, err)
                                                                      : hone_no_memory(err);

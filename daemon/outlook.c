@@ -1,6 +1,6 @@
 /* A problem's progress and result, as the protocol gives them. */
+#include "answers/answer.h"
 #include "core/clock.h"
-#include "daemon/answer.h"
 #include "daemon/tuning.h"
 
 #include <math.h>

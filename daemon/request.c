@@ -64,7 +64,7 @@ enum hone_status hone_request_read(struct hone_request *request, const struct ho
     const char *verify = hone_json_text(json, "verify", "finalists");
     if (strcmp(verify, "all") != 0 && strcmp(verify, "finalists") != 0)
         return hone_fail(err, HONE_INVALID, "'verify' must be all or finalists, not '%s'", verify);
-    HONE_TRY(hone_pool_open(&request->pool, daemon, json, err));
+    HONE_TRY(hone_pool_open(&request->pool, &daemon->catalog, json, err));
     request->verify_all = !request->pool.device.simulated || strcmp(verify, "all") == 0;
     if (!request->verify_all && request->search.open_ended && !hone_json_get(json, "strategy")) {
         request->search.trials = SIMULATED_TRIALS;

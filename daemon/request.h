@@ -3,7 +3,7 @@
 #ifndef HONE_DAEMON_REQUEST_H
 #define HONE_DAEMON_REQUEST_H
 
-#include "daemon/pool.h"
+#include "daemon/daemon.h"
 #include "daemon/search/search.h"
 
 /* Borrows from the JSON that it was read from. Absent budgets and deadlines are 0. */

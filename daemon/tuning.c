@@ -1,7 +1,7 @@
 /* The search for one problem: from its lineup of operations to its result. */
+#include "answers/answer.h"
 #include "core/clock.h"
 #include "core/command.h"
-#include "daemon/answer.h"
 #include "daemon/contest.h"
 #include "daemon/transfer.h"
 

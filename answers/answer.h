@@ -1,8 +1,8 @@
-/* daemon/answer.h: the protocol's answer object, and looking one up. */
-#ifndef HONE_DAEMON_ANSWER_H
-#define HONE_DAEMON_ANSWER_H
+/* answers/answer.h: the protocol's answer object, and looking one up. */
+#ifndef HONE_ANSWERS_ANSWER_H
+#define HONE_ANSWERS_ANSWER_H
 
-#include "daemon/pool.h"
+#include "answers/pool.h"
 
 /* An answer with no config, whose `message` may be NULL. */
 cJSON *hone_answer_new(const struct hone_problem *problem, const struct hone_device_info *device, double flops,
@@ -20,6 +20,6 @@ enum hone_status hone_lineup_default(const struct hone_lineup *lineup, const str
                                      struct hone_error *err);
 
 /* The `best` method. Blocks. */
-cJSON *hone_answer_look_up(const struct hone_daemon *daemon, const cJSON *request, struct hone_error *err);
+cJSON *hone_answer_look_up(const struct hone_catalog *catalog, const cJSON *request, struct hone_error *err);
 
 #endif

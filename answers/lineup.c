@@ -1,7 +1,7 @@
-/* Which of an OpConfig's operations compete for a problem; see daemon/pool.h. */
+/* Which of an OpConfig's operations compete for a problem; see answers/pool.h. */
+#include "answers/pool.h"
 #include "core/cache_mode.h"
 #include "core/plan.h"
-#include "daemon/pool.h"
 #include "ops/builtin.h"
 #include "ops/gemm_family.h"
 

@@ -1,11 +1,20 @@
-/* daemon/pool.h: a request's operations, filed by (kind, subkind). One thread per pool. */
-#ifndef HONE_DAEMON_POOL_H
-#define HONE_DAEMON_POOL_H
+/* answers/pool.h: a request's operations, filed by (kind, subkind). One thread per pool. */
+#ifndef HONE_ANSWERS_POOL_H
+#define HONE_ANSWERS_POOL_H
 
 #include "core/binding.h"
-#include "daemon/daemon.h"
+#include "store/store.h"
 
 #define HONE_MAX_COMPETITORS 64
+
+/* Where operations, answers and devices come from: the daemon, or a program that reads the store itself. */
+struct hone_catalog {
+    struct hone_store *store;
+    /* `id` is a device's id, or a back end's name for its usual device. */
+    enum hone_status (*find_device)(void *context, const char *id, struct hone_device_info *device,
+                                    struct hone_error *err);
+    void *context;
+};
 
 struct hone_operations {
     const struct hone_operation *items[HONE_MAX_COMPETITORS];
@@ -31,7 +40,7 @@ struct hone_pool {
 
 /* Reads the request's "op", "operations" and "device", and leaves out the subkinds that have no operation matching
  * its "kernels". Blocks. Clear the pool afterwards, even on failure. */
-enum hone_status hone_pool_open(struct hone_pool *pool, const struct hone_daemon *daemon, const cJSON *request,
+enum hone_status hone_pool_open(struct hone_pool *pool, const struct hone_catalog *catalog, const cJSON *request,
                                 struct hone_error *err);
 void hone_pool_clear(struct hone_pool *pool);
 

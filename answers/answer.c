@@ -1,4 +1,4 @@
-#include "daemon/answer.h"
+#include "answers/answer.h"
 
 #include "core/replay.h"
 #include "core/space.h"
@@ -109,11 +109,11 @@ static enum hone_status look_up(struct hone_pool *pool, const cJSON *request, cJ
     return HONE_OK;
 }
 
-cJSON *hone_answer_look_up(const struct hone_daemon *daemon, const cJSON *request, struct hone_error *err)
+cJSON *hone_answer_look_up(const struct hone_catalog *catalog, const cJSON *request, struct hone_error *err)
 {
     struct hone_pool pool;
     cJSON *answer = NULL;
-    if (hone_pool_open(&pool, daemon, request, err) != HONE_OK || look_up(&pool, request, &answer, err) != HONE_OK) {
+    if (hone_pool_open(&pool, catalog, request, err) != HONE_OK || look_up(&pool, request, &answer, err) != HONE_OK) {
         cJSON_Delete(answer);
         answer = NULL;
     }

@@ -1,7 +1,6 @@
-#include "daemon/pool.h"
+#include "answers/pool.h"
 
 #include "core/replay.h"
-#include "daemon/devices.h"
 #include "ops/builtin.h"
 
 #include <stdio.h>
@@ -178,11 +177,11 @@ static void drop_unmatched(struct hone_pool *pool, const char *kernels)
 }
 
 /* A recording brings its own device, which no worker lists. */
-static enum hone_status find_device(struct hone_pool *pool, const struct hone_daemon *daemon,
+static enum hone_status find_device(struct hone_pool *pool, const struct hone_catalog *catalog,
                                     const struct hone_operation *first, const char *id, struct hone_error *err)
 {
     if (!first || !first->replay)
-        return hone_devices_find(daemon->devices, id, &pool->device, err);
+        return catalog->find_device(catalog->context, id, &pool->device, err);
     pool->device = first->replay->device;
     if (pool->owned_count > 1)
         return hone_fail(err, HONE_INVALID, "%s is a recording, which is replayed alone", first->name);
@@ -192,14 +191,14 @@ static enum hone_status find_device(struct hone_pool *pool, const struct hone_da
 }
 
 /* A device that does not exist is a better explanation than the operations that its back end lacks. */
-static enum hone_status choose_backend(struct hone_pool *pool, const struct hone_daemon *daemon, const cJSON *request,
+static enum hone_status choose_backend(struct hone_pool *pool, const struct hone_catalog *catalog, const cJSON *request,
                                        struct hone_error *err)
 {
     const char *device = hone_json_text(request, "device", NULL);
     if (device && strncmp(device, HONE_REPLAY_BACKEND ":", strlen(HONE_REPLAY_BACKEND ":")) == 0)
         pool->device = (struct hone_device_info){ .backend = HONE_REPLAY_BACKEND }; /* until its recording is found */
     else if (device)
-        HONE_TRY(find_device(pool, daemon, pool->sent_count ? pool->owned[0] : NULL, device, err));
+        HONE_TRY(find_device(pool, catalog, pool->sent_count ? pool->owned[0] : NULL, device, err));
     snprintf(pool->backend, sizeof pool->backend, "%s",
              device                                       ? pool->device.backend
              : pool->sent_count && pool->owned[0]->native ? "sim"
@@ -215,14 +214,14 @@ static int by_key(const void *left, const void *right)
     return kinds ? kinds : strcmp(a->subkind, b->subkind);
 }
 
-enum hone_status hone_pool_open(struct hone_pool *pool, const struct hone_daemon *daemon, const cJSON *request,
+enum hone_status hone_pool_open(struct hone_pool *pool, const struct hone_catalog *catalog, const cJSON *request,
                                 struct hone_error *err)
 {
-    *pool = (struct hone_pool){ .store = daemon->store, .entries = calloc(MAX_SUBKINDS, sizeof *pool->entries) };
+    *pool = (struct hone_pool){ .store = catalog->store, .entries = calloc(MAX_SUBKINDS, sizeof *pool->entries) };
     if (!pool->entries)
         return hone_no_memory(err);
     HONE_TRY(adopt_sent(pool, hone_json_get(request, "operations"), err));
-    HONE_TRY(choose_backend(pool, daemon, request, err));
+    HONE_TRY(choose_backend(pool, catalog, request, err));
     for (const char *names = hone_json_text(request, "op", ""); *(names += strspn(names, ", "));) {
         char name[220];
         size_t length = strcspn(names, ", ");
@@ -237,7 +236,7 @@ enum hone_status hone_pool_open(struct hone_pool *pool, const struct hone_daemon
     const char *device = hone_json_text(request, "device", pool->entries[0].operations.items[0]->backend);
     drop_unmatched(pool, hone_json_text(request, "kernels", ""));
     qsort(pool->entries, pool->count, sizeof *pool->entries, by_key);
-    return find_device(pool, daemon, pool->entries[0].operations.items[0], device, err);
+    return find_device(pool, catalog, pool->entries[0].operations.items[0], device, err);
 }
 
 void hone_pool_clear(struct hone_pool *pool)
