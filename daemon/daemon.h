@@ -3,12 +3,15 @@
 #define HONE_DAEMON_H
 
 #include "answers/pool.h"
+#include "proto/board.h"
 #include "proto/paths.h"
 
 struct hone_daemon {
     struct hone_paths paths;
     char worker_program[PATH_MAX];
     struct hone_store *store;
+    struct hone_board *board;
+    struct hone_misses *misses;
     struct hone_devices *devices;
     struct hone_scheduler *scheduler;
     struct hone_catalog catalog; /* of the store and the devices */

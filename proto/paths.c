@@ -58,6 +58,7 @@ enum hone_status hone_paths_prepare(struct hone_paths *paths, struct hone_error 
     char directory[PATH_MAX];
     HONE_TRY(find_directory(directory, "XDG_DATA_HOME", ".local/share", err));
     HONE_TRY(join(paths->store, directory, "hone.db", err));
+    HONE_TRY(join(paths->board, directory, "hone.board", err));
     HONE_TRY(join(paths->lock, directory, "hone.lock", err));
     HONE_TRY(join(paths->blobs, directory, "blobs", err));
     HONE_TRY(find_directory(directory, "XDG_RUNTIME_DIR", ".local/state", err));
