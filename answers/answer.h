@@ -19,7 +19,9 @@ enum hone_status hone_lineup_default(const struct hone_lineup *lineup, const str
                                      const struct hone_device_info *device, struct hone_binding *binding,
                                      struct hone_error *err);
 
-/* The `best` method. Blocks. */
+/* The answer to the params of a `best` request: "op", "operations", "device", "shape", "tensors" and "attributes", with
+ * "explain": true for an "explanation" and "plan": true for a "plan". docs/answers.md has the rules. It counts no miss.
+ * Thread-safe; blocks on disk. */
 cJSON *hone_answer_look_up(const struct hone_catalog *catalog, const cJSON *request, struct hone_error *err);
 
 #endif

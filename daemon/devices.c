@@ -1,10 +1,10 @@
 #include "daemon/devices.h"
 
+#include "answers/listing.h"
 #include "daemon/worker.h"
 
 #include <pthread.h>
 #include <stdlib.h>
-#include <string.h>
 
 #define LISTING_SECONDS 60
 #define DEFAULT_BACKEND "opencl"
@@ -34,6 +34,14 @@ void hone_devices_free(struct hone_devices *devices)
     free(devices);
 }
 
+/* With the lock held. A store that cannot be written can still answer, so a failure is only logged. */
+static void keep_listing(const struct hone_devices *devices)
+{
+    struct hone_error err;
+    if (hone_store_set_listing(devices->daemon->store, devices->listing, &err) != HONE_OK)
+        hone_log("cannot keep the list of devices: %s", err.message);
+}
+
 static enum hone_status refresh(struct hone_devices *devices, struct hone_error *err)
 {
     struct hone_limits limits = { { LISTING_SECONDS, LISTING_SECONDS, LISTING_SECONDS }, 0, -1 };
@@ -48,49 +56,16 @@ static enum hone_status refresh(struct hone_devices *devices, struct hone_error 
     pthread_mutex_lock(&devices->lock);
     cJSON_Delete(devices->listing);
     devices->listing = call.result;
+    keep_listing(devices);
     pthread_mutex_unlock(&devices->lock);
     return HONE_OK;
-}
-
-static cJSON *match(const cJSON *listing, const char *id)
-{
-    cJSON *device, *first = NULL;
-    cJSON_ArrayForEach (device, hone_json_get(listing, "devices")) {
-        bool of_backend = strcasecmp(hone_json_text(device, "backend", ""), id) == 0;
-        if (strcasecmp(hone_json_text(device, "id", ""), id) == 0 ||
-            (of_backend && strcmp(hone_json_text(device, "type", ""), "gpu") == 0))
-            return device;
-        if (of_backend && !first)
-            first = device;
-    }
-    return first;
-}
-
-static enum hone_status explain_absence(const cJSON *listing, const char *id, struct hone_error *err)
-{
-    const char *ids[64];
-    size_t count = 0;
-    const cJSON *item;
-    cJSON_ArrayForEach (item, hone_json_get(listing, "absent"))
-        if (cJSON_IsString(item) && strlen(item->string) == strcspn(id, ":") &&
-            strncasecmp(id, item->string, strlen(item->string)) == 0)
-            return match(listing, item->string) /* The back end works, and a user's file is at fault. */
-                       ? hone_fail(err, HONE_INVALID, "'%s' is not among the usable devices; %s", id, item->valuestring)
-                       : hone_fail(err, HONE_DEVICE, "%s", item->valuestring);
-    cJSON_ArrayForEach (item, hone_json_get(listing, "devices"))
-        if (count < HONE_COUNT(ids))
-            ids[count++] = hone_json_text(item, "id", "");
-    return hone_fail(err, HONE_NOT_FOUND, "unknown device '%s'; %s; `hone devices` describes them", id,
-                     hone_suggest(id, ids, count).text);
 }
 
 static enum hone_status look_up(struct hone_devices *devices, const char *id, struct hone_device_info *device,
                                 struct hone_error *err)
 {
     pthread_mutex_lock(&devices->lock);
-    const cJSON *found = match(devices->listing, id);
-    hone_device_from_json(found, device);
-    enum hone_status status = found ? HONE_OK : explain_absence(devices->listing, id, err);
+    enum hone_status status = hone_listing_find(devices->listing, id, device, err);
     pthread_mutex_unlock(&devices->lock);
     return status;
 }
@@ -99,7 +74,7 @@ static enum hone_status look_up(struct hone_devices *devices, const char *id, st
 static bool is_settled(struct hone_devices *devices, const char *id)
 {
     pthread_mutex_lock(&devices->lock);
-    const cJSON *found = match(devices->listing, id);
+    const cJSON *found = hone_listing_match(devices->listing, id);
     bool settled = found && !hone_json_flag(found, "editable");
     pthread_mutex_unlock(&devices->lock);
     return settled;
@@ -118,7 +93,7 @@ cJSON *hone_devices_list(struct hone_devices *devices, struct hone_error *err)
     if (refresh(devices, err) != HONE_OK)
         return NULL;
     pthread_mutex_lock(&devices->lock);
-    const cJSON *usual = match(devices->listing, DEFAULT_BACKEND);
+    const cJSON *usual = hone_listing_match(devices->listing, DEFAULT_BACKEND);
     cJSON *result = cJSON_Duplicate(devices->listing, true);
     hone_json_put(result, "default", usual ? cJSON_Duplicate(hone_json_get(usual, "id"), true) : cJSON_CreateNull());
     pthread_mutex_unlock(&devices->lock);
@@ -130,8 +105,10 @@ cJSON *hone_devices_list(struct hone_devices *devices, struct hone_error *err)
 void hone_devices_update(struct hone_devices *devices, const struct hone_device_info *device)
 {
     pthread_mutex_lock(&devices->lock);
-    cJSON *known = match(devices->listing, device->id);
-    if (known && !hone_json_flag(known, "editable"))
+    cJSON *known = hone_listing_match(devices->listing, device->id);
+    if (known && !hone_json_flag(known, "editable")) {
         cJSON_ReplaceItemViaPointer(hone_json_get(devices->listing, "devices"), known, hone_device_to_json(device));
+        keep_listing(devices);
+    }
     pthread_mutex_unlock(&devices->lock);
 }

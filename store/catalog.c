@@ -71,3 +71,16 @@ cJSON *hone_store_registered(struct hone_store *store, const char *op, struct ho
                          " WHERE ?1 IS NULL OR r.op = ?1 ORDER BY r.id DESC",
                          "t", op);
 }
+
+enum hone_status hone_store_set_listing(struct hone_store *store, const cJSON *listing, struct hone_error *err)
+{
+    return hone_sql_run(&store->writer, err,
+                        "INSERT INTO device_listing VALUES (1, ?)"
+                        " ON CONFLICT DO UPDATE SET listing = ?1 WHERE listing != ?1",
+                        "j", listing);
+}
+
+cJSON *hone_store_listing(struct hone_store *store, struct hone_error *err)
+{
+    return hone_sql_row(&store->reader, err, "SELECT listing AS \"listing:json\" FROM device_listing", "");
+}

@@ -58,6 +58,12 @@ void hone_sql_close(struct connection *connection)
     pthread_mutex_destroy(&connection->lock);
 }
 
+enum hone_status hone_sql_script(struct connection *connection, const char *sql, struct hone_error *err)
+{
+    return sqlite3_exec(connection->db, sql, NULL, NULL, NULL) == SQLITE_OK ? HONE_OK
+                                                                            : hone_sql_failure(connection->db, err);
+}
+
 static sqlite3_stmt *prepare(struct connection *connection, const char *sql)
 {
     struct prepared *slot = connection->prepared;
@@ -144,6 +150,11 @@ static enum hone_status execute(struct connection *connection, const char *sql, 
         sqlite3_reset(statement);
         sqlite3_clear_bindings(statement);
     }
+    if (connection->answers_changed && sqlite3_get_autocommit(connection->db)) {
+        connection->answers_changed = false;
+        if (connection->on_change)
+            connection->on_change(connection->on_change_context);
+    }
     pthread_mutex_unlock(&connection->lock);
     return status;
 }
@@ -208,8 +219,10 @@ enum hone_status hone_sql_transaction(struct hone_store *store,
         status = body(writer, context, err);
     if (status == HONE_OK)
         status = hone_sql_run(writer, err, "COMMIT", "");
-    if (!sqlite3_get_autocommit(writer->db))
+    if (!sqlite3_get_autocommit(writer->db)) {
         sqlite3_exec(writer->db, "ROLLBACK", NULL, NULL, NULL);
+        writer->answers_changed = false;
+    }
     pthread_mutex_unlock(&writer->lock);
     return status;
 }

@@ -13,7 +13,10 @@ struct connection {
     struct prepared {
         const char *sql;
         sqlite3_stmt *statement;
-    } prepared[64];
+    } prepared[128];
+    bool answers_changed; /* since the last commit */
+    void (*on_change)(void *context);
+    void *on_change_context;
 };
 
 struct hone_store {
@@ -42,10 +45,16 @@ enum hone_status hone_sql_transaction(struct hone_store *store,
                                       enum hone_status (*body)(struct connection *, void *, struct hone_error *),
                                       void *context, struct hone_error *err);
 
+/* Runs statements that have no parameters, and does not keep them. */
+enum hone_status hone_sql_script(struct connection *connection, const char *sql, struct hone_error *err);
+
 enum hone_status hone_sql_failure(sqlite3 *db, struct hone_error *err);
 
 enum hone_status hone_sql_open(struct connection *connection, const char *path, int flags, struct hone_error *err);
 void hone_sql_close(struct connection *connection);
+
+/* changes.c: makes the writer notice whatever could change an answer, so that no statement has to say so. */
+enum hone_status hone_sql_watch_changes(struct connection *writer, struct hone_error *err);
 
 /* Steps that several transactions share. */
 enum hone_status hone_sql_operation(struct connection *writer, const struct hone_operation *op, int64_t *id,

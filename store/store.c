@@ -2,25 +2,21 @@
 #include "store/schema.h"
 #include "store/sql.h"
 
+#include <errno.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #define APPLICATION_ID 0x686f6e65 /* "hone" */
 
-static enum hone_status run_script(struct connection *connection, const char *sql, struct hone_error *err)
-{
-    return sqlite3_exec(connection->db, sql, NULL, NULL, NULL) == SQLITE_OK ? HONE_OK
-                                                                            : hone_sql_failure(connection->db, err);
-}
-
-static enum hone_status read_version(struct connection *writer, int64_t *version, struct hone_error *err)
+static enum hone_status read_version(struct connection *connection, int64_t *version, struct hone_error *err)
 {
     int64_t application, objects;
-    HONE_TRY(hone_sql_integer(version, writer, err, "PRAGMA user_version", ""));
-    HONE_TRY(hone_sql_integer(&application, writer, err, "PRAGMA application_id", ""));
-    HONE_TRY(hone_sql_integer(&objects, writer, err, "SELECT count(*) FROM sqlite_schema", ""));
+    HONE_TRY(hone_sql_integer(version, connection, err, "PRAGMA user_version", ""));
+    HONE_TRY(hone_sql_integer(&application, connection, err, "PRAGMA application_id", ""));
+    HONE_TRY(hone_sql_integer(&objects, connection, err, "SELECT count(*) FROM sqlite_schema", ""));
     if (*version < 0 || (application != APPLICATION_ID && (objects || *version)))
         return hone_fail(err, HONE_IO, "it is another program's database; move it, or set HONE_HOME elsewhere");
     if (*version > (int64_t)hone_schema_version)
@@ -33,10 +29,10 @@ static enum hone_status migrate(struct connection *writer, void *context, struct
 {
     char stamp[96];
     for (size_t step = (size_t) * (int64_t *)context; step < hone_schema_version; step++)
-        HONE_TRY(run_script(writer, hone_migrations[step], err));
+        HONE_TRY(hone_sql_script(writer, hone_migrations[step], err));
     snprintf(stamp, sizeof stamp, "PRAGMA user_version = %zu; PRAGMA application_id = %d", hone_schema_version,
              APPLICATION_ID);
-    return run_script(writer, stamp, err);
+    return hone_sql_script(writer, stamp, err);
 }
 
 static enum hone_status enable_wal(struct connection *writer, struct hone_error *err)
@@ -52,28 +48,59 @@ static enum hone_status enable_wal(struct connection *writer, struct hone_error 
                                "directory on a local disk");
 }
 
-static enum hone_status open_connections(struct hone_store *store, const char *path, struct hone_error *err)
+static enum hone_status open_readers(struct hone_store *store, const char *path, struct hone_error *err)
+{
+    HONE_TRY(hone_sql_open(&store->reader, path, SQLITE_OPEN_READONLY, err));
+    return hone_sql_open(&store->scanner, path, SQLITE_OPEN_READONLY, err);
+}
+
+static enum hone_status open_to_write(struct hone_store *store, const char *path, struct hone_error *err)
 {
     int64_t version;
     HONE_TRY(hone_sql_open(&store->writer, path, SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE, err));
     HONE_TRY(read_version(&store->writer, &version, err));
     HONE_TRY(enable_wal(&store->writer, err));
     /* NORMAL loses nothing when the daemon dies; a power cut may cost the last commits, never consistency. */
-    HONE_TRY(run_script(&store->writer, "PRAGMA foreign_keys = ON; PRAGMA synchronous = NORMAL", err));
+    HONE_TRY(hone_sql_script(&store->writer, "PRAGMA foreign_keys = ON; PRAGMA synchronous = NORMAL", err));
     if (version < (int64_t)hone_schema_version)
         HONE_TRY(hone_sql_transaction(store, migrate, &version, err));
-    HONE_TRY(hone_sql_open(&store->reader, path, SQLITE_OPEN_READONLY, err));
-    return hone_sql_open(&store->scanner, path, SQLITE_OPEN_READONLY, err);
+    HONE_TRY(hone_sql_watch_changes(&store->writer, err));
+    return open_readers(store, path, err);
 }
 
-struct hone_store *hone_store_open(const char *path, struct hone_error *err)
+static enum hone_status open_to_read(struct hone_store *store, const char *path, struct hone_error *err)
+{
+    int64_t version = 0;
+    if (access(path, F_OK) == 0 || errno != ENOENT) {
+        HONE_TRY(open_readers(store, path, err));
+        HONE_TRY(read_version(&store->reader, &version, err));
+    }
+    if (version == 0)
+        return hone_fail(err, HONE_NOT_FOUND, "there is no store yet; `hone devices` makes one");
+    if (version < (int64_t)hone_schema_version)
+        return hone_fail(err, HONE_IO, "an earlier hone made the store; the daemon upgrades it when it next starts");
+    return HONE_OK;
+}
+
+static struct hone_store *open_store(enum hone_status (*connect)(struct hone_store *, const char *, struct hone_error *),
+                                     const char *path, struct hone_error *err)
 {
     struct hone_store *store = calloc(1, sizeof *store);
-    if ((store ? open_connections(store, path, err) : hone_no_memory(err)) == HONE_OK)
+    if ((store ? connect(store, path, err) : hone_no_memory(err)) == HONE_OK)
         return store;
     hone_error_prefix(err, "cannot open %s", path);
     hone_store_close(store);
     return NULL;
+}
+
+struct hone_store *hone_store_open(const char *path, struct hone_error *err)
+{
+    return open_store(open_to_write, path, err);
+}
+
+struct hone_store *hone_store_open_read_only(const char *path, struct hone_error *err)
+{
+    return open_store(open_to_read, path, err);
 }
 
 void hone_store_close(struct hone_store *store)

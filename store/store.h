@@ -16,6 +16,15 @@ struct hone_store;
 struct hone_store *hone_store_open(const char *path, struct hone_error *err);
 void hone_store_close(struct hone_store *store); /* Accepts NULL. */
 
+/* Opens it for reading alone, whether or not the daemon runs. HONE_NOT_FOUND if no daemon has made it yet; HONE_IO if
+ * this process may not read it, or if it has another version. */
+struct hone_store *hone_store_open_read_only(const char *path, struct hone_error *err);
+
+/* Has `changed` called after each commit that could change an answer, on the thread that made it and before that call
+ * returns. It must not block or use the store. Set it before the store is shared. A trial counts as such a commit only
+ * if it was wrong, crashed or was withdrawn: the others take effect when their problem is finished. */
+void hone_store_on_change(struct hone_store *store, void (*changed)(void *context), void *context);
+
 /* catalog.c: each gives the row's id, adding the row if it is new. */
 
 enum hone_status hone_store_device(struct hone_store *store, const struct hone_device_info *device, int64_t *id,
@@ -27,6 +36,12 @@ enum hone_status hone_store_operation(struct hone_store *store, const struct hon
 
 /* [{"op", "name", "document"}…] of users' operations, the latest first; of every subkind if `op` is NULL. */
 cJSON *hone_store_registered(struct hone_store *store, const char *op, struct hone_error *err);
+
+/* Keeps the daemon's latest listing of devices, for those who read the store without it. */
+enum hone_status hone_store_set_listing(struct hone_store *store, const cJSON *listing, struct hone_error *err);
+
+/* {"listing"}, or JSON null if none has been kept. */
+cJSON *hone_store_listing(struct hone_store *store, struct hone_error *err);
 
 /* jobs.c */
 
