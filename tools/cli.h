@@ -23,6 +23,7 @@ enum cli_group {
     CLI_PIN = 1 << 12,
     CLI_MISSES = 1 << 13,
     CLI_EXPORT = 1 << 14,
+    CLI_IMPORT = 1 << 15,
 };
 
 #define CLI_MANY INT_MAX
