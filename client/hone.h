@@ -121,7 +121,7 @@ struct hone_answer {
 struct hone_query;
 
 /* `sizes` names the sizes that lookups will give, in order: "m n k". `more` is NULL or a JSON object with other params
- * of `best`, such as "tensors", "attributes" and "device". Names are checked by the first lookup. */
+ * of `best`, such as "tensors", "attributes" and "device". Lookups check the names. */
 struct hone_query *hone_prepare(struct hone_client *client, const char *op, const char *sizes, const char *more,
                                 struct hone_fault *fault);
 void hone_query_release(struct hone_query *query);
@@ -147,14 +147,14 @@ struct hone_buffer {
 };
 
 /* Retains the queue, and keeps the kernels and the workspace that runs on it need. */
-struct hone_runner;
-struct hone_runner *hone_runner_open(struct _cl_command_queue *queue, struct hone_fault *fault);
-void hone_runner_close(struct hone_runner *runner); /* Runs that are still queued go on. */
+struct hone_launcher;
+struct hone_launcher *hone_launcher_open(struct _cl_command_queue *queue, struct hone_fault *fault);
+void hone_launcher_close(struct hone_launcher *launcher); /* Runs that are still queued go on. */
 
 /* Looks up the answer for these buffers on the queue's device, builds it if that is new, and enqueues it after all
  * that is in the queue and before all that follows, on an out-of-order queue too. Does not wait. Unless `done` is
  * NULL, it gets the run's last event, for the caller to release. */
-bool hone_run(struct hone_runner *runner, const struct hone_query *query, const int64_t *sizes,
+bool hone_enqueue(struct hone_launcher *launcher, const struct hone_query *query, const int64_t *sizes,
               const struct hone_buffer *buffers, size_t buffer_count, struct _cl_event **done,
               struct hone_fault *fault);
 
