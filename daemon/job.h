@@ -1,9 +1,10 @@
-/* daemon/job.h: running one job, on its device's thread. */
+/* daemon/job.h: running one job, on the thread of each device that works on it. */
 #ifndef HONE_DAEMON_JOB_H
 #define HONE_DAEMON_JOB_H
 
-#include "daemon/request.h"
+#include "daemon/twins.h"
 #include "daemon/worker.h"
+#include "daemon/worklist.h"
 
 #include <stdatomic.h>
 
@@ -12,16 +13,31 @@
 /* In rising order of urgency. */
 enum hone_order { HONE_CARRY_ON, HONE_GIVE_WAY, HONE_SHUT_DOWN, HONE_CANCEL };
 
+/* What the devices that work on a job have in common. */
+struct hone_shared_job {
+    int64_t id;
+    const cJSON *request;
+    double started;
+    size_t problems;
+    struct hone_worklist *worklist;
+    struct hone_twins twins;
+};
+
 /* How the scheduler and a running job talk. */
 struct hone_job_control {
     atomic_int order;
     int interrupt; /* readable once the order is to shut down or cancel */
     void (*publish)(struct hone_job_control *control, cJSON *progress); /* takes `progress` */
+    /* Has each of the other twins call hone_job_assist() while its own queue is empty. */
+    void (*invite)(struct hone_job_control *control, const struct hone_shared_job *shared);
+    void (*dismiss)(struct hone_job_control *control); /* Waits for them to leave. */
 };
 
+/* One device's part in a job. */
 struct hone_job {
     const struct hone_daemon *daemon;
     struct hone_job_control *control;
+    const struct hone_shared_job *shared;
     struct hone_request request;
     struct hone_trial_place place;
     double started; /* by hone_now(), set back by the time used before an interruption */
@@ -34,14 +50,22 @@ struct hone_job {
     size_t builder_count;
     int shared_file;
 
-    size_t problems_done, problems_failed;
-    double effort_left; /* the sum of the claims on the job's time, over the problems not yet done */
-    cJSON *winners;     /* [{"operation", "config"}…] of the latest problems of this subkind, the latest first */
+    struct hone_task *task;
+    cJSON *winners; /* [{"operation", "config"}…] of the latest problems of this subkind, the latest first */
 };
 
 /* Runs the job until it ends or is ordered to stop, and returns its new state. `why` explains a failure. */
 enum hone_job_state hone_job_run(const struct hone_daemon *daemon, int64_t id, struct hone_job_control *control,
                                  struct hone_error *why);
+
+/* Works on another device's job, as the twin numbered `index`, until no problem is waiting or it is ordered to stop.
+ * What it leaves unfinished, for any reason, goes back to the others. */
+void hone_job_assist(const struct hone_daemon *daemon, const struct hone_shared_job *shared, size_t index,
+                     struct hone_job_control *control);
+
+/* The stored results in an array by position, with NULL for those missing. They belong to `*rows`. */
+cJSON **hone_job_results(const struct hone_daemon *daemon, int64_t id, size_t total, cJSON **rows,
+                         struct hone_error *err);
 
 /* The result of `watch` for a job that has ended. Blocks. */
 cJSON *hone_job_report(const struct hone_daemon *daemon, int64_t id, struct hone_error *err);

@@ -50,26 +50,28 @@ static double default_ns(const struct hone_tuning *tuning)
 }
 
 /* A job ends at whichever budget it reaches first. */
-static double fraction_done(const struct hone_tuning *tuning, double elapsed, size_t problems)
+static double fraction_done(const struct hone_tuning *tuning, double elapsed, size_t done)
 {
     const struct hone_request *request = &tuning->job->request;
     double tried = (double)(request->search.trials > 0 ? tuning->measured : tuning->listed);
     double by_trials =
-        ((double)tuning->job->problems_done + fmin(1, tried / (tuning->expected_trials + 1))) / (double)problems;
+        ((double)done + fmin(1, tried / (tuning->expected_trials + 1))) / (double)tuning->job->shared->problems;
     return fmin(1, fmax(by_trials, request->seconds > 0 ? elapsed / request->seconds : 0));
 }
 
 void hone_tuning_publish(struct hone_tuning *tuning, const char *stage, const struct hone_attempt *running)
 {
     struct hone_job *job = tuning->job;
-    size_t problems = job->request.problem_count * job->request.pool.count;
-    double elapsed = hone_now() - job->started, fraction = fraction_done(tuning, elapsed, problems);
-    bool can_tell = job->request.seconds > 0 || job->problems_done > 0 || tuning->measured > 1;
+    if (!hone_worklist_leads(job->shared->worklist, job->task))
+        return;
+    size_t done = hone_worklist_done(job->shared->worklist);
+    double elapsed = hone_now() - job->started, fraction = fraction_done(tuning, elapsed, done);
+    bool can_tell = job->request.seconds > 0 || done > 0 || tuning->measured > 1;
     cJSON *progress = cJSON_CreateObject();
     cJSON_AddNumberToObject(progress, "job", (double)job->place.job);
     cJSON_AddStringToObject(progress, "state", hone_job_state_names[HONE_RUNNING]);
-    cJSON_AddNumberToObject(progress, "problems", (double)problems);
-    cJSON_AddNumberToObject(progress, "problems_done", (double)job->problems_done);
+    cJSON_AddNumberToObject(progress, "problems", (double)job->shared->problems);
+    cJSON_AddNumberToObject(progress, "problems_done", (double)done);
     hone_json_put(progress, "problem", hone_problem_to_json(tuning->problem));
     cJSON_AddNumberToObject(progress, "trials", (double)tuning->listed);
     cJSON_AddNumberToObject(progress, "failures", (double)(tuning->listed - tuning->counts[HONE_TRIAL_OK]));

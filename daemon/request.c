@@ -56,6 +56,8 @@ enum hone_status hone_request_read(struct hone_request *request, const struct ho
     request->priority = (int64_t)priority;
     request->search.seed = (uint64_t)(int64_t)seed;
     request->transfer = !cJSON_IsFalse(hone_json_get(json, "transfer"));
+    request->share =
+        hone_json_get(json, "share") ? hone_json_flag(json, "share") : !strchr(hone_json_text(json, "device", ""), ':');
     request->search.timed = request->seconds > 0;
     request->search.open_ended = request->search.trials == 0 && request->seconds == 0;
     request->search.strategy = hone_strategy_find(hone_json_text(json, "strategy", "auto"), err);

@@ -16,6 +16,7 @@ struct hone_request {
     const char *kernels; /* or NULL */
     double seconds, timeout, build_timeout;
     bool remeasure;
+    bool share;      /* no one device was named, so identical ones may help */
     bool transfer;   /* the search may draw on other problems and devices */
     bool verify_all; /* or else only the finalists, which a simulated device allows */
     int64_t priority;

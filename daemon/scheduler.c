@@ -24,6 +24,11 @@ struct runner {
     int64_t job, priority; /* the job is 0 when idle */
     cJSON *progress;
     uint64_t version;
+
+    struct runner *host; /* whose job this device is invited to, or NULL */
+    const struct hone_shared_job *shared;
+    size_t twin;
+    bool assisting;
 };
 
 /* `queue` is held over store writes, so the event loop takes only `board`. The list of runners and a runner's `job`
@@ -72,12 +77,28 @@ static void publish(struct hone_job_control *control, cJSON *progress)
     post(runner, runner->job, progress);
 }
 
-static void give_order(struct runner *runner, enum hone_order order)
+static void order_one(struct runner *runner, enum hone_order order)
 {
     if ((int)order > runner->control.order)
         runner->control.order = (int)order;
     if (order >= HONE_SHUT_DOWN)
         eventfd_write(runner->control.interrupt, 1);
+}
+
+/* An order to a job's own device goes to those that assist it too. */
+static void give_order(struct runner *host, enum hone_order order)
+{
+    for (struct runner *runner = host->scheduler->runners; runner; runner = runner->next)
+        if (runner == host || (runner->assisting && runner->host == host))
+            order_one(runner, order);
+}
+
+static void begin(struct runner *runner, int64_t job)
+{
+    eventfd_t pending;
+    runner->control.order = HONE_CARRY_ON;
+    eventfd_read(runner->control.interrupt, &pending);
+    post(runner, job, NULL);
 }
 
 /* Lets go of the queue for a moment, for a store that may recover. */
@@ -95,7 +116,6 @@ static void back_off(struct hone_scheduler *scheduler, const struct hone_error *
 static enum hone_status claim_job(struct runner *runner, struct hone_error *err)
 {
     struct hone_store *store = runner->scheduler->daemon->store;
-    eventfd_t pending;
     cJSON *next = hone_store_next_job(store, runner->device, err);
     if (!next)
         return hone_failure(err);
@@ -105,9 +125,7 @@ static enum hone_status claim_job(struct runner *runner, struct hone_error *err)
     if (!job)
         return HONE_OK;
     HONE_TRY(hone_store_set_state(store, job, HONE_RUNNING, NULL, err));
-    runner->control.order = HONE_CARRY_ON;
-    eventfd_read(runner->control.interrupt, &pending);
-    post(runner, job, NULL);
+    begin(runner, job);
     return HONE_OK;
 }
 
@@ -134,6 +152,23 @@ static void run_job(struct runner *runner)
     post(runner, 0, NULL);
 }
 
+/* The invitation stands if the device only left for a job of its own. */
+static void assist(struct runner *runner)
+{
+    struct hone_scheduler *scheduler = runner->scheduler;
+    runner->assisting = true;
+    runner->priority = INT64_MIN;
+    begin(runner, runner->shared->id);
+    pthread_mutex_unlock(&scheduler->queue);
+    hone_job_assist(scheduler->daemon, runner->shared, runner->twin, &runner->control);
+    pthread_mutex_lock(&scheduler->queue);
+    runner->assisting = false;
+    if (runner->control.order != HONE_GIVE_WAY)
+        runner->host = NULL;
+    post(runner, 0, NULL);
+    pthread_cond_broadcast(&scheduler->work);
+}
+
 static void *serve_device(void *argument)
 {
     struct runner *runner = argument;
@@ -149,11 +184,57 @@ static void *serve_device(void *argument)
         logged = false;
         if (runner->job)
             run_job(runner);
+        else if (runner->host && runner->host->control.order == HONE_CARRY_ON)
+            assist(runner);
         else
             pthread_cond_wait(&scheduler->work, &scheduler->queue);
     }
     pthread_mutex_unlock(&scheduler->queue);
     return NULL;
+}
+
+static struct runner *find_runner(const struct hone_scheduler *scheduler, const char *device)
+{
+    struct runner *runner = scheduler->runners;
+    while (runner && strcmp(runner->device, device) != 0)
+        runner = runner->next;
+    return runner;
+}
+
+static void invite(struct hone_job_control *control, const struct hone_shared_job *shared)
+{
+    struct runner *host = (struct runner *)control;
+    struct hone_scheduler *scheduler = host->scheduler;
+    struct hone_error ignored; /* A job can do without help. */
+    for (size_t twin = 1; twin < shared->twins.count; twin++) {
+        const char *device = shared->twins.devices[twin].id;
+        (void)hone_scheduler_wake(scheduler, device, INT64_MIN, &ignored);
+        pthread_mutex_lock(&scheduler->queue);
+        struct runner *guest = find_runner(scheduler, device);
+        if (guest && !guest->host) {
+            guest->host = host;
+            guest->shared = shared;
+            guest->twin = twin;
+        }
+        pthread_cond_broadcast(&scheduler->work);
+        pthread_mutex_unlock(&scheduler->queue);
+    }
+}
+
+static void dismiss(struct hone_job_control *control)
+{
+    struct runner *host = (struct runner *)control;
+    struct hone_scheduler *scheduler = host->scheduler;
+    pthread_mutex_lock(&scheduler->queue);
+    for (struct runner *guest = scheduler->runners; guest; guest = guest->next) {
+        while (guest->host == host && guest->assisting) {
+            order_one(guest, HONE_SHUT_DOWN);
+            pthread_cond_wait(&scheduler->work, &scheduler->queue);
+        }
+        if (guest->host == host)
+            guest->host = NULL;
+    }
+    pthread_mutex_unlock(&scheduler->queue);
 }
 
 static enum hone_status add_runner(struct hone_scheduler *scheduler, const char *device, struct hone_error *err)
@@ -164,6 +245,8 @@ static enum hone_status add_runner(struct hone_scheduler *scheduler, const char 
     runner->scheduler = scheduler;
     runner->next = scheduler->runners;
     runner->control.publish = publish;
+    runner->control.invite = invite;
+    runner->control.dismiss = dismiss;
     runner->control.interrupt = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
     snprintf(runner->device, sizeof runner->device, "%s", device);
     int error = runner->control.interrupt < 0 ? errno : pthread_create(&runner->thread, NULL, serve_device, runner);
@@ -183,9 +266,7 @@ enum hone_status hone_scheduler_wake(struct hone_scheduler *scheduler, const cha
                                      struct hone_error *err)
 {
     pthread_mutex_lock(&scheduler->queue);
-    struct runner *runner = scheduler->runners;
-    while (runner && strcmp(runner->device, device) != 0)
-        runner = runner->next;
+    struct runner *runner = find_runner(scheduler, device);
     if (runner && runner->job && priority > runner->priority)
         give_order(runner, HONE_GIVE_WAY);
     enum hone_status status = runner || scheduler->stopping ? HONE_OK : add_runner(scheduler, device, err);
@@ -211,7 +292,7 @@ enum hone_status hone_scheduler_cancel(struct hone_scheduler *scheduler, int64_t
     enum hone_status status = HONE_OK;
     pthread_mutex_lock(&scheduler->queue);
     struct runner *runner = scheduler->runners;
-    while (runner && runner->job != job)
+    while (runner && (runner->job != job || runner->assisting))
         runner = runner->next;
     if (runner)
         give_order(runner, HONE_CANCEL);
@@ -228,7 +309,8 @@ cJSON *hone_scheduler_progress(struct hone_scheduler *scheduler, int64_t job, ui
     cJSON *progress = NULL;
     pthread_mutex_lock(&scheduler->board);
     for (const struct runner *runner = scheduler->runners; runner; runner = runner->next) {
-        if (runner->job == job && runner->version > *version) {
+        if (runner->job == job && runner->progress && runner->version > *version) {
+            cJSON_Delete(progress);
             progress = cJSON_Duplicate(runner->progress, true);
             *version = runner->version;
         }

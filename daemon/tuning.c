@@ -202,14 +202,14 @@ static enum hone_status compete(struct contest *contest, const cJSON *stored, st
 }
 
 enum hone_status hone_tune(struct hone_job *job, const struct hone_op_config *entry, const struct hone_problem *problem,
-                           double share, cJSON **result, struct hone_new_answer *answer, struct hone_error *err)
+                           double seconds, cJSON **result, struct hone_new_answer *answer, struct hone_error *err)
 {
     struct contest contest = { .entry = entry };
     struct hone_tuning *tuning = &contest.tuning;
     *tuning = (struct hone_tuning){ .job = job, .problem = problem, .began = hone_now() };
     tuning->baseline = tuning->incumbent = tuning->best = HONE_NO_TRIAL;
     if (job->request.seconds > 0)
-        tuning->ends = tuning->began + share * fmax(0, job->started + job->request.seconds - tuning->began);
+        tuning->ends = tuning->began + seconds;
     cJSON *stored = hone_store_answer(job->daemon->store, problem, &job->request.pool.device, err);
     enum hone_status status = stored ? compete(&contest, stored, answer, err) : hone_failure(err);
     if (status == HONE_OK && (tuning->concluded || job->control->order == HONE_CARRY_ON) &&

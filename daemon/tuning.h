@@ -51,10 +51,10 @@ struct hone_tuning {
     char obstacle[1024]; /* why no config can be tried */
 };
 
-/* Tunes `problem` in `share` of the job's remaining time. Gives the job's result and the answer to store; `*result`
+/* Tunes `problem` in `seconds`, if the job has a time budget. Gives the job's result and the answer to store; `*result`
  * stays NULL if the job was ordered to stop. Errors are those that end the whole job. */
 enum hone_status hone_tune(struct hone_job *job, const struct hone_op_config *entry, const struct hone_problem *problem,
-                           double share, cJSON **result, struct hone_new_answer *answer, struct hone_error *err);
+                           double seconds, cJSON **result, struct hone_new_answer *answer, struct hone_error *err);
 
 /* The job's seconds, with the grace that a problem without a correct config gets. Infinite without a time budget. */
 double hone_job_allowance(const struct hone_job *job);

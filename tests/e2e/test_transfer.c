@@ -1,6 +1,8 @@
 /* What one problem's or device's trials do for the search of another, on the simulator. */
 #include "tests/support/jobs.h"
 
+#include <stdlib.h>
+
 #define WIDE " --space wide --device sim:910b2"
 #define SHAPE "gemm m=200 n=300 k=256"
 #define NEAR "gemm m=208 n=304 k=256"
@@ -48,6 +50,23 @@ static void another_device_is_a_prior(void **state)
     assert_string_equal(second_config(2), fastest_config(1));
 }
 
+/* The old winner is tried again in any case, so the prior shows in the configs that follow it. */
+static void an_older_driver_is_a_prior(void **state)
+{
+    static const char share_of_best[] = "SELECT (SELECT min(time_ns) FROM trials WHERE job_id = 1) / avg(time_ns)"
+                                        " FROM (SELECT time_ns FROM trials WHERE job_id = %lld ORDER BY id LIMIT 2, 4)";
+    write_file("chips/mine.json", quoted("{'like': '910b2'}"));
+    tune(SHAPE " --space wide --device sim:mine --trials 150");
+    write_file("chips/mine.json", quoted("{'like': '910b2', 'mhz': 1790}"));
+    assert_true(hone_json_flag(hone_json("best " SHAPE " --device sim:mine"), "stale"));
+    tune(SHAPE " --space wide --device sim:mine --trials 6");
+    write_file("chips/mine.json", quoted("{'like': '910b2', 'mhz': 1795}"));
+    tune(SHAPE " --space wide --device sim:mine --trials 6 --no-transfer");
+    assert_string_equal(second_config(2), fastest_config(1));
+    assert_true(strtod(query(share_of_best, 2LL), NULL) > 0.9);
+    assert_true(strtod(query(share_of_best, 3LL), NULL) < 0.9);
+}
+
 static void configs_are_matched_by_value(void **state)
 {
     tune(NEAR " --device sim:910b2 --trials 40");
@@ -74,6 +93,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         home_test(the_nearest_shape_is_asked_first),
         home_test(another_device_is_a_prior),
+        home_test(an_older_driver_is_a_prior),
         home_test(configs_are_matched_by_value),
         home_test(without_transfer_the_store_has_no_say),
     };
