@@ -1,5 +1,6 @@
 /* honed: the tuning daemon. It runs in the foreground and logs to standard error. */
 #include "daemon/devices.h"
+#include "daemon/misses.h"
 #include "daemon/scheduler.h"
 #include "daemon/server.h"
 #include "proto/rpc.h"
@@ -26,22 +27,59 @@ static enum hone_status find_device(void *devices, const char *id, struct hone_d
     return hone_devices_find(devices, id, device, err);
 }
 
+static void announce_change(void *context)
+{
+    const struct hone_daemon *daemon = context;
+    hone_board_tend(daemon->board);
+    hone_board_advance(daemon->board);
+}
+
+/* The board holds nothing that must last, so one that cannot be written, such as another user's, is replaced. */
+static struct hone_board *open_board(const char *path, struct hone_error *err)
+{
+    struct hone_board *board = hone_board_open(path, err);
+    if (board && hone_board_is_writable(board))
+        return board;
+    hone_board_close(board);
+    if (remove(path) == 0 || errno == ENOENT)
+        return hone_board_open(path, err);
+    hone_error_set(err, HONE_IO, "cannot write to %s, nor remove it: %m", path);
+    return NULL;
+}
+
+static enum hone_status open_parts(struct hone_daemon *daemon, struct hone_server *server, struct hone_error *err)
+{
+    daemon->devices = hone_devices_new(daemon);
+    daemon->scheduler = hone_scheduler_new(daemon, hone_server_notify, server);
+    if (!daemon->devices || !daemon->scheduler)
+        return hone_no_memory(err);
+    daemon->store = hone_store_open(daemon->paths.store, err);
+    daemon->board = daemon->store ? open_board(daemon->paths.board, err) : NULL;
+    if (!daemon->board)
+        return hone_failure(err);
+    daemon->catalog = (struct hone_catalog){ daemon->store, find_device, daemon->devices };
+    hone_store_on_change(daemon->store, announce_change, daemon);
+    hone_board_advance(daemon->board); /* The store may be new, or the last daemon may have died after a commit. */
+    daemon->misses = hone_misses_start(daemon, err);
+    return daemon->misses ? HONE_OK : hone_failure(err);
+}
+
 static enum hone_status serve(struct hone_daemon *daemon, struct hone_error *err)
 {
     struct hone_server server;
     HONE_TRY(hone_sibling_program("hone-worker", daemon->worker_program, err));
     HONE_TRY(hone_server_init(&server, daemon, err));
-    daemon->devices = hone_devices_new(daemon);
-    daemon->scheduler = hone_scheduler_new(daemon, hone_server_notify, &server);
-    daemon->store = hone_store_open(daemon->paths.store, err);
-    daemon->catalog = (struct hone_catalog){ daemon->store, find_device, daemon->devices };
-    enum hone_status status = !daemon->store                         ? hone_failure(err)
-                              : daemon->devices && daemon->scheduler ? hone_server_run(&server, err)
-                                                                     : hone_no_memory(err);
+    enum hone_status status = open_parts(daemon, &server, err);
+    if (status == HONE_OK)
+        status = hone_server_run(&server, err);
+    hone_misses_stop(daemon->misses);
     hone_scheduler_free(daemon->scheduler);
     hone_server_clear(&server);
     hone_devices_free(daemon->devices);
     hone_store_close(daemon->store);
+    if (daemon->board)
+        hone_board_advance(daemon->board); /* Readers look again at a store that is about to be left unattended. */
+    hone_board_close(daemon->board);
     return status;
 }
 

@@ -20,4 +20,9 @@ struct hone_miss *hone_miss_new(const cJSON *params, const cJSON *answer);
 /* Never blocks, and as a rule costs one compare-and-swap. Accepts a NULL `miss`. */
 void hone_misses_count(struct hone_misses *misses, const struct hone_miss *miss);
 
+/* Stores all that has been counted so far, and keeps other drains and listings waiting until the release. Release it
+ * even on failure. Blocks. */
+enum hone_status hone_misses_hold(struct hone_misses *misses, struct hone_error *err);
+void hone_misses_release(struct hone_misses *misses);
+
 #endif

@@ -35,12 +35,12 @@ enum hone_status hone_make_directory(const char *path, struct hone_error *err)
     return HONE_OK;
 }
 
-/* HONE_HOME, else hone's folder in the XDG directory that `variable` names, else in `fallback` under HOME. */
-static enum hone_status find_directory(char found[PATH_MAX], const char *variable, const char *fallback,
-                                       struct hone_error *err)
+/* `own`, else hone's folder in the XDG directory that `variable` names, else in `fallback` under HOME. */
+static enum hone_status find_directory(char found[PATH_MAX], const char *own, const char *variable,
+                                       const char *fallback, struct hone_error *err)
 {
-    char path[PATH_MAX] = "";
-    const char *own = getenv("HONE_HOME"), *base = getenv(variable), *home = getenv("HOME");
+    char path[PATH_MAX] = "", here[PATH_MAX];
+    const char *base = getenv(variable), *home = getenv("HOME");
     if (own && own[0])
         hone_append(path, sizeof path, "%s", own);
     else if (base && base[0] == '/')
@@ -49,26 +49,51 @@ static enum hone_status find_directory(char found[PATH_MAX], const char *variabl
         hone_append(path, sizeof path, "%s/%s/hone", home, fallback);
     else
         return hone_fail(err, HONE_IO, "HOME is not set; set it, or set HONE_HOME to a directory for hone's files");
-    HONE_TRY(hone_make_directory(path, err));
-    return realpath(path, found) ? HONE_OK : hone_fail(err, HONE_IO, "cannot use the directory %s: %m", path);
+    if (realpath(path, found))
+        return HONE_OK;
+    if (path[0] == '/')
+        return join(found, "", path + 1, err);
+    return getcwd(here, sizeof here) ? join(found, here, path, err)
+                                     : hone_fail(err, HONE_IO, "cannot use the directory %s: %m", path);
 }
 
-enum hone_status hone_paths_prepare(struct hone_paths *paths, struct hone_error *err)
+enum hone_status hone_paths_find(struct hone_paths *paths, const char *home, struct hone_error *err)
 {
     char directory[PATH_MAX];
-    HONE_TRY(find_directory(directory, "XDG_DATA_HOME", ".local/share", err));
+    home = home ? home : getenv("HONE_HOME");
+    HONE_TRY(find_directory(directory, home, "XDG_DATA_HOME", ".local/share", err));
     HONE_TRY(join(paths->store, directory, "hone.db", err));
     HONE_TRY(join(paths->board, directory, "hone.board", err));
     HONE_TRY(join(paths->lock, directory, "hone.lock", err));
     HONE_TRY(join(paths->blobs, directory, "blobs", err));
-    HONE_TRY(find_directory(directory, "XDG_RUNTIME_DIR", ".local/state", err));
+    HONE_TRY(find_directory(directory, home, "XDG_RUNTIME_DIR", ".local/state", err));
     HONE_TRY(join(paths->socket, directory, "hone.sock", err));
-    HONE_TRY(find_directory(directory, "XDG_STATE_HOME", ".local/state", err));
+    HONE_TRY(find_directory(directory, home, "XDG_STATE_HOME", ".local/state", err));
     HONE_TRY(join(paths->log, directory, "hone.log", err));
-    HONE_TRY(find_directory(directory, "XDG_CACHE_HOME", ".cache", err));
-    HONE_TRY(join(paths->cache, directory, "cache", err));
-    HONE_TRY(hone_make_directory(paths->blobs, err));
+    HONE_TRY(find_directory(directory, home, "XDG_CACHE_HOME", ".cache", err));
+    return join(paths->cache, directory, "cache", err);
+}
+
+static enum hone_status make_parent(const char *path, struct hone_error *err)
+{
+    char copy[PATH_MAX];
+    snprintf(copy, sizeof copy, "%s", path);
+    return hone_make_directory(dirname(copy), err);
+}
+
+enum hone_status hone_paths_create(const struct hone_paths *paths, struct hone_error *err)
+{
+    HONE_TRY(hone_make_directory(paths->blobs, err)); /* and with it the store's directory */
+    HONE_TRY(make_parent(paths->socket, err));
+    HONE_TRY(make_parent(paths->log, err));
     return hone_make_directory(paths->cache, err);
+}
+
+enum hone_status hone_paths_prepare(struct hone_paths *paths, struct hone_error *err)
+{
+    HONE_TRY(hone_paths_find(paths, NULL, err));
+    HONE_TRY(hone_paths_create(paths, err));
+    return hone_paths_find(paths, NULL, err); /* Links can be resolved only now. */
 }
 
 enum hone_status hone_sibling_program(const char *name, char path[PATH_MAX], struct hone_error *err)

@@ -15,7 +15,13 @@ struct hone_paths {
     char blobs[PATH_MAX]; /* a directory of users' data files, each named by its hash */
 };
 
+/* Creates nothing. `home` takes the place of HONE_HOME unless it is NULL. */
+enum hone_status hone_paths_find(struct hone_paths *paths, const char *home, struct hone_error *err);
+
 /* Creates the directories that are missing, private to this user. */
+enum hone_status hone_paths_create(const struct hone_paths *paths, struct hone_error *err);
+
+/* Both, from the environment. */
 enum hone_status hone_paths_prepare(struct hone_paths *paths, struct hone_error *err);
 
 /* Creates `path` and its parents, private to this user. */
