@@ -15,12 +15,16 @@ struct hone_arena {
     struct hone_device *device;
     struct hone_memory *slots[HONE_ARENA_SLOTS]; /* a guard zone, a storage, a guard zone, and perhaps slack */
     size_t capacities[HONE_ARENA_SLOTS];         /* guards excluded */
+    size_t shifts[HONE_ARENA_SLOTS];             /* how far past an aligned address each lies */
 };
 
 /* Gives each slot room for `needs` bytes between its guards. A slot that grows loses its content, as may any
  * workspace or unneeded slot, so no views may exist. */
 enum hone_status hone_arena_reserve(struct hone_arena *arena, const size_t needs[HONE_ARENA_SLOTS],
                                     struct hone_error *err);
+
+/* Has a slot lie `shift` bytes past an aligned address. One that must move is empty until the next reservation. */
+void hone_arena_shift(struct hone_arena *arena, size_t slot, size_t shift);
 void hone_arena_clear(struct hone_arena *arena);
 
 #endif

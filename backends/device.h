@@ -17,11 +17,15 @@ struct hone_device {
     struct hone_device_info info;
     struct hone_worker *worker;       /* hears of phases and of damage; NULL outside a worker */
     const struct hone_sample *sample; /* all that a launch need compute; set by the runner */
+    bool can_misalign;                /* it has allocate_unaligned, and kernels see the addresses that that gives */
 };
 
 struct hone_device_calls {
     /* These return NULL on failure. A view is released before its allocation. */
     struct hone_memory *(*allocate)(struct hone_device *device, size_t bytes, struct hone_error *err);
+    /* The same, `shift` bytes past an aligned address. Only for a device that can_misalign. */
+    struct hone_memory *(*allocate_unaligned)(struct hone_device *device, size_t bytes, size_t shift,
+                                              struct hone_error *err);
     struct hone_memory *(*view)(struct hone_device *device, struct hone_memory *allocation, size_t offset, size_t bytes,
                                 struct hone_error *err);
     void (*release)(struct hone_memory *memory); /* Accepts NULL. */

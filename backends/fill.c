@@ -124,24 +124,11 @@ static enum hone_status fill_random(const struct hone_filler *filler, const stru
     return HONE_OK;
 }
 
-static enum hone_status fill_expression(struct hone_filler *filler, const struct hone_expr *expr,
+static enum hone_status fill_expression(struct hone_filler *filler, const struct hone_content *content,
                                         const struct hone_plan_arg *view, void *data, struct hone_error *err)
 {
-    bool constant = !hone_mentions(hone_expr_text(expr), "i");
-    size_t count = constant ? 1 : view->count;
-    for (size_t i = 0; i < count; i++) {
-        struct hone_value value;
-        filler->binding.slots[HONE_SLOT_INDEX] = hone_int((int64_t)i);
-        HONE_TRY_IN(hone_expr_eval(expr, filler->binding.slots, NULL, &value, err), err, "at i=%zu", i);
-        if (!hone_value_is_number(value))
-            return hone_fail(err, HONE_INVALID, "'%s' is not a number", hone_expr_text(expr));
-
-        double real = hone_value_real(value);
-        if (hone_value_is_whole(value) && (view->dtype == HONE_INT64 || (view->dtype == HONE_UINT64 && real >= 0)))
-            ((int64_t *)data)[i] = value.integer; /* A double would drop the low bits. */
-        else
-            hone_dtype_store(view->dtype, data, i, 1, &real);
-    }
+    bool constant = hone_content_is_constant(content);
+    HONE_TRY(hone_plan_elements(&filler->binding, content->expr, view->dtype, constant ? 1 : view->count, data, err));
     if (constant)
         repeat(data, hone_dtypes[view->dtype].size, view->bytes);
     return HONE_OK;
@@ -179,7 +166,7 @@ enum hone_status hone_fill(struct hone_filler *filler, const struct hone_content
         status = fill_random(filler, content, position, view, data, err);
         break;
     case HONE_CONTENT_EXPRESSION:
-        status = fill_expression(filler, content->expr, view, data, err);
+        status = fill_expression(filler, content, view, data, err);
         break;
     case HONE_CONTENT_BLOB:
         status = fill_blob(filler->blob_dir, content->blob, view, data, err);

@@ -1,6 +1,8 @@
 /* The part of backends/stage.h that takes a config to a program that can be launched. */
 #include "backends/stage.h"
 
+#include "core/alignment.h"
+
 #include <stdlib.h>
 #include <sys/param.h>
 
@@ -11,11 +13,33 @@ static void list_shared_needs(const struct hone_dataset *data, size_t needs[HONE
             needs[storage] = data->plan.storages[storage].bytes;
 }
 
+/* A storage that need not be aligned is moved by one element, or vector, of its widest view: the least that its types
+ * allow. That includes one which is not specialised, since its answer is given for any address. */
+static enum hone_status place_shared(struct hone_stage *stage, const struct hone_binding *lead, struct hone_error *err)
+{
+    const struct hone_device *device = stage->device;
+    size_t shifts[HONE_FIRST_WORKSPACE_SLOT] = { 0 };
+    if (lead->problem->unaligned && !device->can_misalign)
+        return hone_fail(err, HONE_UNSUPPORTED,
+                         "%s aligns every buffer itself, so it cannot measure " HONE_UNALIGNED
+                         "=%.200s; leave that out",
+                         device->info.id, hone_alignment_text(lead->problem).text);
+    for (size_t i = 0; device->can_misalign && i < lead->op->arg_count; i++) {
+        const struct hone_arg *arg = &lead->op->args[i];
+        if (hone_arg_is_shared(arg) && !hone_is_aligned(lead, i))
+            shifts[arg->storage] = MAX(shifts[arg->storage], hone_arg_unit(arg, stage->data.plan.args[i].dtype));
+    }
+    for (size_t slot = 0; slot < HONE_COUNT(shifts); slot++)
+        hone_arena_shift(&stage->arena, slot, shifts[slot]);
+    return HONE_OK;
+}
+
 enum hone_status hone_stage_load(struct hone_stage *stage, const struct hone_binding *lead, struct hone_error *err)
 {
     size_t needs[HONE_ARENA_SLOTS] = { 0 };
     stage->holds_timed_inputs = false;
     HONE_TRY(hone_dataset_plan(&stage->data, lead, &stage->device->info, err));
+    HONE_TRY(place_shared(stage, lead, err));
     list_shared_needs(&stage->data, needs);
     if (hone_arena_reserve(&stage->arena, needs, err) == HONE_OK)
         return HONE_OK;

@@ -22,6 +22,7 @@ struct server {
 
     struct hone_operation **operations;
     size_t operation_count;
+    struct hone_operation *signature; /* where it is not the lead */
     cJSON *problem_json;
     struct hone_problem problem;
     struct hone_binding lead;
@@ -66,8 +67,10 @@ static void unload(struct server *server)
     while (server->operation_count > 0)
         hone_operation_free(server->operations[--server->operation_count]);
     free(server->operations);
+    hone_operation_free(server->signature);
     cJSON_Delete(server->problem_json);
     server->operations = NULL;
+    server->signature = NULL;
     server->problem_json = NULL;
     server->progress = OPENED;
 }
@@ -87,8 +90,13 @@ static enum hone_status do_load(struct server *server, const cJSON *request, cJS
     if (server->operation_count == 0)
         return hone_fail(err, HONE_INVALID, "\"load\" needs at least one operation");
 
+    document = hone_json_get(request, "signature");
+    if (document && !(server->signature = hone_operation_parse(document, err)))
+        return hone_failure(err);
+
     server->problem_json = cJSON_Duplicate(hone_json_get(request, "problem"), true);
-    HONE_TRY(hone_problem_parse(server->operations[0], server->problem_json, &server->problem, err));
+    HONE_TRY(hone_problem_parse(document ? server->signature : server->operations[0], server->problem_json,
+                                &server->problem, err));
     /* The lead describes the problem's data even where its own kernels cannot run. */
     HONE_TRY(hone_bind_problem(&server->lead, server->operations[0], &server->problem, &server->device, err));
     HONE_TRY(server->backend->load(server->state, &server->lead, err));

@@ -1,6 +1,6 @@
 #include "core/argument.h"
 
-#include "core/operation.h"
+#include "core/specialisation.h"
 
 #include <string.h>
 
@@ -17,6 +17,7 @@ static const struct hone_field arg_fields[] = {
     { "expect", HONE_JSON_EXPR | cJSON_Object, false },
     { "storage", cJSON_String, false },
     { "offset", HONE_JSON_EXPR, false },
+    { "specialisation", cJSON_String, false },
 };
 
 static const struct hone_field content_fields[] = {
@@ -204,7 +205,10 @@ static enum hone_status parse_arg(struct registry *registry, const cJSON *json, 
     struct hone_arg *arg = &op->args[op->arg_count++];
     arg->name = name;
     HONE_TRY(parse_dtype(op, json, arg, err));
-    return hone_json_get(json, "value") ? parse_scalar(op, json, arg, err) : parse_buffer(registry, json, arg, err);
+    HONE_TRY(hone_json_get(json, "value") ? parse_scalar(op, json, arg, err) : parse_buffer(registry, json, arg, err));
+    HONE_TRY_IN(hone_treatment_parse(op, hone_json_text(json, "specialisation", NULL), arg, err), err,
+                "specialisation");
+    return HONE_OK;
 }
 
 static enum hone_status parse_expect(struct hone_operation *op, const cJSON *json, struct hone_arg *arg,

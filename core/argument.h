@@ -18,6 +18,11 @@ enum hone_access { HONE_READ, HONE_WRITE, HONE_READ_WRITE, HONE_WORKSPACE, HONE_
 
 extern const char *const hone_access_names[HONE_ACCESS_COUNT];
 
+/* What an argument contributes to a specialisation key; see core/specialisation.h. */
+enum hone_treatment { HONE_SPECIALISED, HONE_DO_NOT_SPECIALISE, HONE_CONSTEXPR, HONE_TREATMENT_COUNT };
+
+extern const char *const hone_treatment_names[HONE_TREATMENT_COUNT];
+
 enum hone_content_kind {
     HONE_CONTENT_NONE,
     HONE_CONTENT_RANDOM,     /* values that suit the dtype; `low` and `high` bound them, unless NULL */
@@ -36,6 +41,7 @@ struct hone_content {
 struct hone_arg {
     const char *name;
     enum hone_arg_class arg_class;
+    enum hone_treatment treatment;
     enum hone_dtype dtype;
     const char *dtype_of; /* the tensor whose dtype it has instead, or NULL */
     unsigned lanes;       /* 4 for float4; a size counts whole vectors, in which 3 lanes take the room of 4 */
@@ -57,7 +63,7 @@ struct hone_launch {
     unsigned dims;
     const struct hone_expr *global[3], *local[3]; /* local[0] is NULL where the driver chooses */
     size_t arg_count;
-    unsigned char args[HONE_MAX_ARGS]; /* positions among the operation's arguments */
+    unsigned char args[HONE_MAX_ARGS]; /* positions among the operation's arguments; none is constexpr */
 };
 
 struct hone_launches {
@@ -75,6 +81,17 @@ static inline bool hone_arg_is_shared(const struct hone_arg *arg)
 static inline bool hone_arg_is_output(const struct hone_arg *arg)
 {
     return hone_arg_is_shared(arg) && arg->access != HONE_READ;
+}
+
+/* The bytes of one element or vector, to which its address is always aligned. */
+static inline size_t hone_arg_unit(const struct hone_arg *arg, enum hone_dtype dtype)
+{
+    return hone_dtypes[dtype].size * (arg->lanes == 3 ? 4 : arg->lanes);
+}
+
+static inline bool hone_content_is_constant(const struct hone_content *content)
+{
+    return content->kind == HONE_CONTENT_EXPRESSION && !hone_mentions(hone_expr_text(content->expr), "i");
 }
 
 /* Steps of hone_operation_parse(). The arguments come first. */

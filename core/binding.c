@@ -1,5 +1,7 @@
 #include "core/binding.h"
 
+#include "core/alignment.h"
+
 #include <math.h>
 #include <string.h>
 
@@ -47,7 +49,7 @@ static enum hone_status bind_shape_and_tensors(struct hone_binding *binding, str
 {
     const struct hone_operation *op = binding->op, *signature = binding->problem->signature;
     for (size_t i = 0; i < signature->attribute_count; i++)
-        if (binding->problem->attributes[i] &&
+        if (binding->problem->attributes[i] && signature->attributes[i] != &hone_alignment_default &&
             !hone_json_get(hone_json_get(op->document, "attributes"), signature->attributes[i]->string))
             return hone_fail(err, HONE_UNSUPPORTED, "it takes only the default %s", signature->attributes[i]->string);
     for (size_t i = 0; i < signature->tensor_count; i++)
@@ -84,6 +86,7 @@ enum hone_status hone_bind_problem(struct hone_binding *binding, const struct ho
     *binding = (struct hone_binding){ .op = op, .problem = problem };
     memcpy(&binding->slots[HONE_SLOT_DEVICE], facts, sizeof facts);
     HONE_TRY(bind_shape_and_tensors(binding, err));
+    HONE_TRY(hone_alignment_bind(binding, err));
     for (size_t p = 0; p < op->param_count; p++)
         binding->slots[HONE_SLOT_PARAMS + p] = op->params[p].values.items[0];
     return HONE_OK;

@@ -1,23 +1,14 @@
 #include "core/cache_mode.h"
 
+#include "core/operation_names.h"
+
 #include <string.h>
 
 #define MAX_FLUSH_MIB 65536
 
-static bool declares(const cJSON *document, const char *name)
-{
-    static const char *const sections[] = { "shape", "tensors", "attributes", "params", "let" };
-    const cJSON *item;
-    bool found = false;
-    for (size_t i = 0; i < HONE_COUNT(sections); i++)
-        cJSON_ArrayForEach (item, hone_json_get(document, sections[i]))
-            found |= strcmp(item->string ? item->string : cJSON_IsString(item) ? item->valuestring : "", name) == 0;
-    return found;
-}
-
 void hone_cache_mode_declare(cJSON *document)
 {
-    if (declares(document, "cache") || declares(document, "flush_mib"))
+    if (hone_document_declares(document, "cache") || hone_document_declares(document, "flush_mib"))
         return;
     if (!hone_json_get(document, "attributes"))
         hone_json_put(document, "attributes", cJSON_CreateObject());

@@ -44,6 +44,15 @@ static enum hone_status parse_args(const struct hone_operation *op, const cJSON 
     return HONE_OK;
 }
 
+static void drop_constexprs(const struct hone_operation *op, struct hone_launch *launch)
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < launch->arg_count; i++)
+        if (op->args[launch->args[i]].treatment != HONE_CONSTEXPR)
+            launch->args[kept++] = launch->args[i];
+    launch->arg_count = kept;
+}
+
 static enum hone_status parse_launch(struct hone_operation *op, const cJSON *json, struct hone_launches *launches,
                                      struct hone_error *err)
 {
@@ -61,6 +70,7 @@ static enum hone_status parse_launch(struct hone_operation *op, const cJSON *jso
     }
     HONE_TRY_IN(hone_operation_expr(op, hone_json_get(json, "when"), &launch->when, err), err, "when");
     HONE_TRY_IN(parse_args(op, hone_json_get(json, "args"), launch, err), err, "args");
+    drop_constexprs(op, launch);
     return HONE_OK;
 }
 

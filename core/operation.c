@@ -5,6 +5,7 @@
 #include "core/operation_names.h"
 #include "core/replay.h"
 #include "core/selection.h"
+#include "core/specialisation.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -30,8 +31,10 @@ static const struct hone_field fields[] = {
     { "command", cJSON_Object, false },
     { "files", cJSON_Array, false },
     { "flops", HONE_JSON_EXPR, false },
-    /* The rest only say which configs are tried, and are no part of the operation's identity. */
+    { "divisibility", cJSON_Number, false },
+    /* The rest only say which configs are tried and answered, and are no part of the operation's identity. */
     { "params", cJSON_Object, false },
+    { "buckets", cJSON_Object, false },
     { "spaces", cJSON_Object, false },
     { "constraints", cJSON_Array, false },
     { "configs", cJSON_String, false },
@@ -243,7 +246,10 @@ static enum hone_status parse(struct hone_operation *op, struct hone_error *err)
     HONE_TRY(parse_titles(op, err));
     if (hone_json_get(op->document, "launches"))
         hone_cache_mode_declare(op->document);
+    else if (hone_json_get(op->document, "divisibility"))
+        return hone_fail(err, HONE_INVALID, "divisibility: only an operation with 'launches' has one");
     HONE_TRY(hone_operation_declare(op, err));
+    HONE_TRY(hone_buckets_parse(op, err));
     HONE_TRY(parse_conditions(op, "requires", true, &op->requirements, err));
     HONE_TRY(parse_conditions(op, "suits", true, &op->suits, err));
     HONE_TRY(parse_conditions(op, "constraints", false, &op->constraints, err));

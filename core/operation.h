@@ -10,7 +10,7 @@
 
 #define HONE_MAX_DIMS 16
 #define HONE_MAX_TENSORS 16
-#define HONE_MAX_ATTRIBUTES 16
+#define HONE_MAX_ATTRIBUTES 17 /* the last is kept for core/alignment.h */
 
 /* Where the values of an operation's names lie while its expressions are evaluated. */
 enum hone_slot {
@@ -19,8 +19,9 @@ enum hone_slot {
     HONE_SLOT_TENSORS = HONE_SLOT_SHAPE + HONE_MAX_DIMS,             /* a dtype and a layout each */
     HONE_SLOT_ATTRIBUTES = HONE_SLOT_TENSORS + 2 * HONE_MAX_TENSORS, /* a list's length stands for it */
     HONE_SLOT_DEVICE = HONE_SLOT_ATTRIBUTES + HONE_MAX_ATTRIBUTES,
-    HONE_SLOT_INDEX = HONE_SLOT_DEVICE + 16, /* `i`, in a fill or an expected value */
-    HONE_SLOT_INPUTS,                        /* a HONE_ARRAY for each argument with a fill, in an expected value */
+    HONE_SLOT_ALIGNED = HONE_SLOT_DEVICE + 16,           /* a boolean for each input and output, by position */
+    HONE_SLOT_INDEX = HONE_SLOT_ALIGNED + HONE_MAX_ARGS, /* `i`, in a fill or an expected value */
+    HONE_SLOT_INPUTS, /* a HONE_ARRAY for each argument with a fill, in an expected value */
     HONE_SLOT_COUNT = HONE_SLOT_INPUTS + HONE_MAX_ARGS,
 };
 
@@ -48,6 +49,21 @@ struct hone_tolerance {
     const struct hone_expr *reduction; /* how many terms are summed into one output */
 };
 
+/* The sizes that share an answer. Zeroed, each size is a bucket of its own. */
+struct hone_bucket {
+    bool power_of_two;
+    int64_t multiple;
+};
+
+/* The inputs and outputs whose alignment a problem can state, by position among the arguments; a mask has a bit for
+ * each. It is known even where only the space of a file is read. */
+struct hone_placement {
+    unsigned divisibility;            /* in bytes */
+    const char *names[HONE_MAX_ARGS]; /* NULL for any other argument */
+    uint64_t views[HONE_MAX_ARGS];    /* those in the same storage, itself included */
+    uint64_t unspecialised;
+};
+
 struct hone_operation {
     cJSON *document; /* self-contained: sources are inlined and data files are blobs */
     struct hone_hash identity;
@@ -59,6 +75,7 @@ struct hone_operation {
 
     const char *source, *options; /* options are separated by spaces */
     const char *shape[HONE_MAX_DIMS];
+    struct hone_bucket buckets[HONE_MAX_DIMS];
     size_t shape_count;
     struct hone_tensor_choices tensors[HONE_MAX_TENSORS];
     size_t tensor_count;
@@ -77,6 +94,7 @@ struct hone_operation {
 
     struct hone_arg args[HONE_MAX_ARGS];
     size_t arg_count, storage_count;
+    struct hone_placement placement;
     struct hone_launches launches;
     struct hone_launches reference; /* none without a reference kernel */
     const char *reference_source;   /* the operation's own, unless the reference names another */

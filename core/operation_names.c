@@ -1,6 +1,6 @@
 #include "core/operation_names.h"
 
-#include "core/binding.h"
+#include "core/alignment.h"
 #include "core/tiling_key.h"
 
 #include <string.h>
@@ -8,6 +8,17 @@
 #define MAX_LETS 256
 #define MAX_NAME 63
 #define MAX_CHOICES 256
+
+bool hone_document_declares(const cJSON *document, const char *name)
+{
+    static const char *const sections[] = { "shape", "tensors", "attributes", "params", "let" };
+    const cJSON *item;
+    bool found = false;
+    for (size_t i = 0; i < HONE_COUNT(sections); i++)
+        cJSON_ArrayForEach (item, hone_json_get(document, sections[i]))
+            found |= strcmp(item->string ? item->string : cJSON_IsString(item) ? item->valuestring : "", name) == 0;
+    return found;
+}
 
 /* The device's names come first and may be hidden; the operation's own must be distinct. */
 static enum hone_status declare(struct hone_operation *op, struct hone_name name, struct hone_error *err)
@@ -92,8 +103,8 @@ static enum hone_status declare_tensor(struct hone_operation *op, const cJSON *l
 static enum hone_status declare_attribute(struct hone_operation *op, const cJSON *json, struct hone_error *err)
 {
     struct hone_value value;
-    if (op->attribute_count == HONE_MAX_ATTRIBUTES)
-        return hone_fail(err, HONE_INVALID, "there are more attributes than the limit of %d", HONE_MAX_ATTRIBUTES);
+    if (op->attribute_count == HONE_MAX_ATTRIBUTES - 1)
+        return hone_fail(err, HONE_INVALID, "there are more attributes than the limit of %d", HONE_MAX_ATTRIBUTES - 1);
     if (!cJSON_IsArray(json) && !hone_value_from_json(json, &value))
         return hone_fail(err, HONE_INVALID, "its default must be a number, a boolean, a string or a list");
     if (hone_operation_tensor(op, json->string) || hone_name_index(json->string, op->shape, op->shape_count) >= 0)
@@ -102,6 +113,31 @@ static enum hone_status declare_attribute(struct hone_operation *op, const cJSON
     op->attributes[op->attribute_count++] = json;
     const char *name = cJSON_IsArray(json) ? hone_region_format(&op->region, "%s_length", json->string) : json->string;
     return declare(op, (struct hone_name){ .name = name, .slot = slot }, err);
+}
+
+static bool has_buffer(const struct hone_placement *placement, const char *name)
+{
+    for (size_t i = 0; i < HONE_MAX_ARGS; i++)
+        if (placement->names[i] && strcmp(placement->names[i], name) == 0)
+            return true;
+    return false;
+}
+
+/* `x_aligned` for each input and output `x`, where that is a name and is free. */
+static enum hone_status declare_aligned(struct hone_operation *op, struct hone_error *err)
+{
+    struct hone_name *names = (struct hone_name *)op->scope.names;
+    HONE_TRY(hone_placement_parse(op, err));
+    for (unsigned i = 0; i < HONE_MAX_ARGS; i++) {
+        if (!op->placement.names[i])
+            continue;
+        const char *name = hone_region_format(&op->region, "%s_aligned", op->placement.names[i]);
+        if (!name)
+            return hone_no_memory(err);
+        if (!hone_document_declares(op->document, name) && !has_buffer(&op->placement, name))
+            names[op->scope.count++] = (struct hone_name){ .name = name, .slot = HONE_SLOT_ALIGNED + i };
+    }
+    return HONE_OK;
 }
 
 static enum hone_status check_space(struct hone_operation *op, const cJSON *space, struct hone_error *err)
@@ -174,9 +210,11 @@ enum hone_status hone_operation_declare(struct hone_operation *op, struct hone_e
     for (unsigned i = 0; i < hone_device_name_count; i++)
         HONE_TRY(declare(op, (struct hone_name){ .name = hone_device_names[i], .slot = HONE_SLOT_DEVICE + i }, err));
     HONE_TRY_IN(declare_shape(op, err), err, "shape");
+    HONE_TRY(declare_aligned(op, err));
     for (size_t i = 0; i < HONE_COUNT(sections); i++)
         cJSON_ArrayForEach (member, hone_json_get(op->document, sections[i].field))
             HONE_TRY_IN(sections[i].read(op, member, err), err, "%s.%s", sections[i].field, member->string);
     HONE_TRY_IN(hone_key_check(op->params, op->param_count, err), err, "params");
+    hone_alignment_declare(op);
     return HONE_OK;
 }

@@ -7,4 +7,8 @@
 /* Reads the shape, tensors, parameters, lets and default of op->document, and sets op->scope. */
 enum hone_status hone_operation_declare(struct hone_operation *op, struct hone_error *err);
 
+/* Whether a document uses `name` for a size, tensor, attribute, parameter or let. hone's own names give way to those.
+ */
+bool hone_document_declares(const cJSON *document, const char *name);
+
 #endif

@@ -1,10 +1,6 @@
 #include "core/plan.h"
 
-#include <ctype.h>
 #include <inttypes.h>
-#include <math.h>
-#include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
 
@@ -45,23 +41,36 @@ static enum hone_status resolve_lane(const struct hone_binding *binding, const s
     return HONE_OK;
 }
 
+enum hone_dtype hone_plan_dtype(const struct hone_binding *binding, const struct hone_arg *arg)
+{
+    struct hone_tensor tensor = { .dtype = arg->dtype };
+    if (arg->dtype_of)
+        hone_problem_tensor(binding->problem, arg->dtype_of, &tensor);
+    return tensor.dtype;
+}
+
+enum hone_status hone_plan_scalar(const struct hone_binding *binding, const struct hone_arg *arg,
+                                  struct hone_plan_arg *resolved, struct hone_error *err)
+{
+    *resolved = (struct hone_plan_arg){ .dtype = hone_plan_dtype(binding, arg) };
+    resolved->bytes = hone_arg_unit(arg, resolved->dtype);
+    resolved->count = resolved->bytes / hone_dtypes[resolved->dtype].size;
+    for (unsigned lane = 0; lane < arg->lanes; lane++)
+        HONE_TRY(resolve_lane(binding, arg->value[lane], lane, resolved, err));
+    return HONE_OK;
+}
+
 static enum hone_status resolve_arg(const struct hone_binding *binding, size_t index, struct hone_plan *plan,
                                     struct hone_error *err)
 {
     const struct hone_arg *arg = &binding->op->args[index];
     struct hone_plan_arg *resolved = &plan->args[index];
-    struct hone_tensor tensor = { .dtype = arg->dtype };
-    if (arg->dtype_of)
-        hone_problem_tensor(binding->problem, arg->dtype_of, &tensor);
-    resolved->dtype = tensor.dtype;
-    size_t element = hone_dtypes[tensor.dtype].size, unit = element * (arg->lanes == 3 ? 4 : arg->lanes);
-    resolved->bytes = unit;
     if (arg->arg_class == HONE_ARG_SCALAR)
-        for (unsigned lane = 0; lane < arg->lanes; lane++)
-            HONE_TRY(resolve_lane(binding, arg->value[lane], lane, resolved, err));
-    else
-        HONE_TRY_IN(count_of(binding, arg->size, 1, unit, &resolved->bytes, err), err, "size");
-    resolved->count = resolved->bytes / element;
+        return hone_plan_scalar(binding, arg, resolved, err);
+    resolved->dtype = hone_plan_dtype(binding, arg);
+    size_t unit = hone_arg_unit(arg, resolved->dtype);
+    HONE_TRY_IN(count_of(binding, arg->size, 1, unit, &resolved->bytes, err), err, "size");
+    resolved->count = resolved->bytes / hone_dtypes[resolved->dtype].size;
     if (arg->arg_class != HONE_ARG_BUFFER)
         return HONE_OK;
     if (arg->offset)
@@ -69,6 +78,39 @@ static enum hone_status resolve_arg(const struct hone_binding *binding, size_t i
     struct hone_plan_storage *storage = &plan->storages[arg->storage];
     storage->bytes = MAX(storage->bytes, resolved->offset + resolved->bytes);
     storage->workspace = arg->access == HONE_WORKSPACE;
+    return HONE_OK;
+}
+
+struct hone_value hone_plan_lane(const struct hone_plan_arg *scalar, unsigned lane)
+{
+    const struct hone_dtype_info *info = &hone_dtypes[scalar->dtype];
+    double real;
+    int64_t integer;
+    hone_dtype_load(scalar->dtype, scalar->value, lane, 1, &real);
+    if (info->epsilon > 0)
+        return hone_float(real);
+    if (info->size < sizeof integer)
+        return hone_int((int64_t)real);
+    memcpy(&integer, scalar->value + lane * sizeof integer, sizeof integer);
+    return hone_int(integer);
+}
+
+enum hone_status hone_plan_elements(struct hone_binding *binding, const struct hone_expr *expr, enum hone_dtype dtype,
+                                    size_t count, void *data, struct hone_error *err)
+{
+    for (size_t i = 0; i < count; i++) {
+        struct hone_value value;
+        binding->slots[HONE_SLOT_INDEX] = hone_int((int64_t)i);
+        HONE_TRY_IN(hone_expr_eval(expr, binding->slots, NULL, &value, err), err, "at i=%zu", i);
+        if (!hone_value_is_number(value))
+            return hone_fail(err, HONE_INVALID, "'%s' is not a number", hone_expr_text(expr));
+
+        double real = hone_value_real(value);
+        if (hone_value_is_whole(value) && (dtype == HONE_INT64 || (dtype == HONE_UINT64 && real >= 0)))
+            ((int64_t *)data)[i] = value.integer; /* A double would drop the low bits. */
+        else
+            hone_dtype_store(dtype, data, i, 1, &real);
+    }
     return HONE_OK;
 }
 
@@ -150,83 +192,4 @@ enum hone_status hone_plan_fits(const struct hone_plan *plan, const struct hone_
                              hone_format_bytes((double)device->max_buffer_size).text);
     }
     return HONE_OK;
-}
-
-/* Text that ran past its line would become code of its own. */
-static enum hone_status print_macro(FILE *out, const char *name, const char *body, struct hone_error *err)
-{
-    bool escapes = strstr(body, "/*") || strstr(body, "?\?/");
-    for (const char *at = body; *at; at++)
-        escapes |= iscntrl((unsigned char)*at) || (*at == '\\' && !at[1 + strspn(at + 1, " ")]);
-    if (escapes)
-        return hone_fail(err, HONE_INVALID, "the value of %s does not fit on one line of a macro", name);
-    fprintf(out, "#define %s %s\n", name, body);
-    return HONE_OK;
-}
-
-/* Pasting could also form a parameter's name, but only from a token that the name begins with. */
-static bool may_see(const struct hone_operation *op, const char *source, const char *name)
-{
-    char start[64];
-    if (hone_mentions(source, name) || hone_mentions(op->options, name) || strstr(source, "#include"))
-        return true;
-    for (int length = 1; strstr(source, "##") && name[length]; length++) {
-        snprintf(start, sizeof start, "%.*s", length, name);
-        if (hone_mentions(source, start) &&
-            (hone_mentions(source, name + length) || name[length - 1] == '_' || isdigit((unsigned char)name[length])))
-            return true;
-    }
-    return false;
-}
-
-/* The preprocessor cannot compare text, so NAME=text also defines NAME_text. */
-static enum hone_status print_param(FILE *out, const struct hone_param *param, struct hone_value value,
-                                    struct hone_error *err)
-{
-    struct hone_label room;
-    enum hone_dtype dtype;
-    const char *body = hone_value_macro(value, &room);
-    if (value.type == HONE_STRING && hone_is_identifier(body))
-        fprintf(out, "#define %s_%s 1\n", param->name, body);
-    if (param->type == HONE_PARAM_DTYPE && value.type == HONE_STRING) {
-        HONE_TRY(hone_dtype_parse(body, &dtype, err));
-        body = hone_dtypes[dtype].c_name;
-    }
-    return print_macro(out, param->name, body, err);
-}
-
-static enum hone_status print_macros(FILE *out, const struct hone_binding *binding, const char *source,
-                                     struct hone_error *err)
-{
-    const struct hone_operation *op = binding->op;
-    bool has_text = false; /* which may itself name a parameter */
-    for (size_t p = 0; p < op->param_count; p++)
-        has_text |= binding->slots[HONE_SLOT_PARAMS + p].type == HONE_STRING;
-    for (size_t p = 0; p < op->param_count; p++)
-        if (has_text || may_see(op, source, op->params[p].name))
-            HONE_TRY(print_param(out, &op->params[p], binding->slots[HONE_SLOT_PARAMS + p], err));
-    for (const struct hone_define *define = op->defines; define < op->defines + op->define_count; define++) {
-        struct hone_value value;
-        struct hone_label room;
-        HONE_TRY_IN(hone_expr_eval(define->value, binding->slots, NULL, &value, err), err, "defines.%s", define->name);
-        HONE_TRY(print_macro(out, define->name, hone_value_macro(value, &room), err));
-    }
-    return HONE_OK;
-}
-
-char *hone_plan_source(const struct hone_binding *binding, const char *source, struct hone_error *err)
-{
-    char *text = NULL;
-    size_t size;
-    FILE *out = open_memstream(&text, &size);
-    enum hone_status status = out ? print_macros(out, binding, source, err) : hone_no_memory(err);
-    if (out) {
-        fprintf(out, "#line 1\n%s", source);
-        if (fclose(out) != 0)
-            status = hone_no_memory(err);
-    }
-    if (status == HONE_OK)
-        return text;
-    free(text);
-    return NULL;
 }

@@ -42,8 +42,26 @@ enum hone_status hone_plan_shared(const struct hone_binding *binding, struct hon
 enum hone_status hone_plan_fits(const struct hone_plan *plan, const struct hone_device_info *device, double *bytes,
                                 struct hone_error *err);
 
-/* `source` preceded by the config's macros, to be built with the operation's options. A parameter that the source
- * cannot see is left out, so that configs which differ only in it share a build. The caller frees the result. */
+/* One argument by itself: its dtype, a scalar's value, and a lane of that value. */
+enum hone_dtype hone_plan_dtype(const struct hone_binding *binding, const struct hone_arg *arg);
+enum hone_status hone_plan_scalar(const struct hone_binding *binding, const struct hone_arg *arg,
+                                  struct hone_plan_arg *resolved, struct hone_error *err);
+struct hone_value hone_plan_lane(const struct hone_plan_arg *scalar, unsigned lane);
+
+/* A scalar's value as an OpenCL C constant. An integer's can stand in an #if. */
+struct hone_literal {
+    char text[HONE_MAX_LANES * 32 + 16];
+};
+enum hone_status hone_plan_literal(const struct hone_binding *binding, const struct hone_arg *arg,
+                                   struct hone_literal *literal, struct hone_error *err);
+
+/* The first `count` elements of a fill or an expected value. It changes the binding's `i`. */
+enum hone_status hone_plan_elements(struct hone_binding *binding, const struct hone_expr *expr, enum hone_dtype dtype,
+                                    size_t count, void *data, struct hone_error *err);
+
+/* `source` preceded by the macros of the config and of what is known of the arguments, to be built with the operation's
+ * options. A macro that the source cannot see is left out, so that configs and problems which differ only in it share a
+ * build. The caller frees the result. */
 char *hone_plan_source(const struct hone_binding *binding, const char *source, struct hone_error *err);
 
 #endif

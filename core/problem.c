@@ -1,5 +1,7 @@
 #include "core/problem.h"
 
+#include "core/alignment.h"
+
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -82,8 +84,14 @@ static enum hone_status parse_member(const cJSON *json, struct hone_problem *pro
     if ((size_t)at < op->shape_count)
         return parse_size(json, op->shape[at], &problem->shape[at], err);
     size_t attribute = (size_t)at - op->shape_count - op->tensor_count;
-    if (attribute < op->attribute_count)
-        return parse_attribute(json, op->attributes[attribute], &problem->attributes[attribute], err);
+    if (attribute < op->attribute_count) {
+        HONE_TRY(parse_attribute(json, op->attributes[attribute], &problem->attributes[attribute], err));
+        if (op->attributes[attribute] != &hone_alignment_default)
+            return HONE_OK;
+        HONE_TRY_IN(hone_alignment_parse(json->valuestring, problem, err), err, HONE_UNALIGNED);
+        problem->attributes[attribute] = problem->unaligned ? json : NULL;
+        return HONE_OK;
+    }
     if (!cJSON_IsString(json))
         return hone_fail(err, HONE_INVALID, "%s is a tensor: write dtype:layout, as in fp32:row", json->string);
     HONE_TRY_IN(hone_tensor_parse(json->valuestring, &problem->tensors[(size_t)at - op->shape_count], err), err, "%s",
@@ -141,9 +149,25 @@ enum hone_status hone_problem_check_names(const struct hone_operation *const *si
     return HONE_OK;
 }
 
+struct spelling {
+    cJSON json;
+    struct hone_unaligned names;
+};
+
+/* An attribute that is not the default. The unaligned buffers can be listed in many ways, so they are spelled anew. */
+static const cJSON *canonical_attribute(const struct hone_problem *problem, size_t index, struct spelling *room)
+{
+    if (problem->signature->attributes[index] != &hone_alignment_default)
+        return problem->attributes[index];
+    room->names = hone_alignment_text(problem);
+    room->json = (cJSON){ .type = cJSON_String, .valuestring = room->names.text };
+    return &room->json;
+}
+
 cJSON *hone_problem_to_json(const struct hone_problem *problem)
 {
     const struct hone_operation *op = problem->signature;
+    struct spelling room;
     cJSON *json = cJSON_CreateObject();
     cJSON_AddStringToObject(json, "op", op->op);
     cJSON *shape = cJSON_AddObjectToObject(json, "shape"), *tensors = cJSON_AddObjectToObject(json, "tensors");
@@ -154,7 +178,7 @@ cJSON *hone_problem_to_json(const struct hone_problem *problem)
     cJSON *attributes = cJSON_AddObjectToObject(json, "attributes");
     for (size_t i = 0; i < op->attribute_count; i++)
         if (problem->attributes[i])
-            hone_json_put_copy(attributes, op->attributes[i]->string, problem->attributes[i]);
+            hone_json_put_copy(attributes, op->attributes[i]->string, canonical_attribute(problem, i, &room));
     return json;
 }
 
@@ -175,11 +199,13 @@ struct hone_problem_key hone_problem_key(const struct hone_problem *problem)
         snprintf(parts[count++], sizeof parts[0], "%s=%s", op->tensors[i].name,
                  hone_tensor_format(problem->tensors[i]).text);
     for (size_t i = 0; i < op->attribute_count; i++) {
-        char *value = cJSON_PrintUnformatted(problem->attributes[i]);
-        if (problem->attributes[i])
-            snprintf(parts[count++], sizeof parts[0], "%s=%s", op->attributes[i]->string,
-                     value && strlen(value) <= LONGEST_SPELLED_OUT ? value
-                                                                   : hone_json_hash(problem->attributes[i]).text);
+        struct spelling room;
+        if (!problem->attributes[i])
+            continue;
+        const cJSON *attribute = canonical_attribute(problem, i, &room);
+        char *value = cJSON_PrintUnformatted(attribute);
+        snprintf(parts[count++], sizeof parts[0], "%s=%s", op->attributes[i]->string,
+                 value && strlen(value) <= LONGEST_SPELLED_OUT ? value : hone_json_hash(attribute).text);
         free(value);
     }
     qsort(parts, count, sizeof parts[0], by_text);

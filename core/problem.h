@@ -10,6 +10,7 @@ struct hone_problem {
     int64_t shape[HONE_MAX_DIMS];
     struct hone_tensor tensors[HONE_MAX_TENSORS];
     const cJSON *attributes[HONE_MAX_ATTRIBUTES]; /* borrowed from what it was read from; NULL for the default */
+    uint64_t unaligned;                           /* a mask of the signature's placement; see core/alignment.h */
 };
 
 /* Reads {"shape": {…}, "tensors": {…}, "attributes": {…}}. Tensors left out take the signature's defaults. A name

@@ -11,8 +11,8 @@ struct hone_specialisation {
     struct hone_hash key;
     char text[1024]; /* the key for people; cut off where it is longer */
 
-    /* Equal where one built program serves: the operation, its arguments' part of the key, and the config's macros.
-     * Sizes that are only passed at launch are no part of it. Empty without `launch`. */
+    /* Equal where the same built kernels serve: the operation, its launches, and all that is compiled in of the config
+     * and the arguments. Sizes that are only passed at launch are no part of it. Empty without `launch`. */
     struct hone_hash kernel;
 };
 
@@ -27,7 +27,10 @@ bool hone_has_buckets(const struct hone_operation *op);
 /* The largest size in the bucket of `size`, which is a value of the operation's size called `name`. */
 int64_t hone_bucket_of(const struct hone_operation *op, const char *name, int64_t size);
 
-/* A step of hone_operation_parse(), after the shape. */
+/* Steps of hone_operation_parse(): after the shape, and after the rest of an argument. `name` is NULL for the default.
+ */
 enum hone_status hone_buckets_parse(struct hone_operation *op, struct hone_error *err);
+enum hone_status hone_treatment_parse(const struct hone_operation *op, const char *name, struct hone_arg *arg,
+                                      struct hone_error *err);
 
 #endif

@@ -10,7 +10,8 @@
  *       -> device
  *   {"do": "load", "operations": [document…], "problem": {…}}                                 once per problem
  *       -> {}
- *       The first operation is the lead: the problem's signature, whose arguments and reference all the others share.
+ *       The first operation is the lead, whose arguments and reference all the others share. It is also the problem's
+ *       signature, unless the request has another document as its "signature".
  *   {"do": "reference", "config": {…}}
  *       -> outcome
  *       Writes the problem's inputs and expected outputs to the shared file, where every worker that has loaded the

@@ -2,6 +2,9 @@
 #include "backends/opencl/driver.h"
 
 #include <stdlib.h>
+#include <string.h>
+
+#define HOST_PAGE_BYTES 4096
 
 static void release(struct hone_memory *memory)
 {
@@ -9,11 +12,36 @@ static void release(struct hone_memory *memory)
         clReleaseMemObject((cl_mem)memory);
 }
 
-static struct hone_memory *allocate(struct hone_device *device, size_t bytes, struct hone_error *err)
+static void CL_CALLBACK free_host_memory(cl_mem buffer, void *memory)
+{
+    free(memory);
+}
+
+/* A sub-buffer must start at an aligned offset, so only the host's own memory can give a kernel another address. */
+static cl_mem wrap_host_memory(cl_context context, size_t bytes, size_t shift, cl_int *code)
+{
+    void *memory = NULL;
+    *code = CL_OUT_OF_HOST_MEMORY;
+    if (posix_memalign(&memory, HOST_PAGE_BYTES, bytes + shift) != 0)
+        return NULL;
+    cl_mem buffer =
+        clCreateBuffer(context, CL_MEM_READ_WRITE | CL_MEM_USE_HOST_PTR, bytes, (char *)memory + shift, code);
+    if (*code == CL_SUCCESS)
+        *code = clSetMemObjectDestructorCallback(buffer, free_host_memory, memory);
+    if (*code == CL_SUCCESS)
+        return buffer;
+    release((struct hone_memory *)buffer);
+    free(memory);
+    return NULL;
+}
+
+static struct hone_memory *allocate_unaligned(struct hone_device *device, size_t bytes, size_t shift,
+                                              struct hone_error *err)
 {
     const struct opencl_device *opencl = opencl_of(device);
     cl_int code;
-    cl_mem buffer = clCreateBuffer(opencl->context, CL_MEM_READ_WRITE, bytes, NULL, &code);
+    cl_mem buffer = shift ? wrap_host_memory(opencl->context, bytes, shift, &code)
+                          : clCreateBuffer(opencl->context, CL_MEM_READ_WRITE, bytes, NULL, &code);
     if (code == CL_SUCCESS) /* Drivers put off the allocation, and so its failure, until the first use. */
         code = clEnqueueWriteBuffer(opencl->queue, buffer, CL_TRUE, 0, 1, "", 0, NULL, NULL);
     if (code == CL_SUCCESS)
@@ -25,6 +53,11 @@ static struct hone_memory *allocate(struct hone_device *device, size_t bytes, st
                    hone_format_bytes((double)device->info.memory_size).text,
                    hone_format_bytes((double)device->info.max_buffer_size).text);
     return NULL;
+}
+
+static struct hone_memory *allocate(struct hone_device *device, size_t bytes, struct hone_error *err)
+{
+    return allocate_unaligned(device, bytes, 0, err);
 }
 
 static struct hone_memory *view(struct hone_device *device, struct hone_memory *allocation, size_t offset, size_t bytes,
@@ -83,6 +116,7 @@ static void close_device(struct hone_device *device)
 
 static const struct hone_device_calls calls = {
     .allocate = allocate,
+    .allocate_unaligned = allocate_unaligned,
     .view = view,
     .release = release,
     .write = write_memory,
@@ -102,6 +136,7 @@ static enum hone_status connect_device(struct opencl_device *opencl, const char 
     HONE_TRY(hone_opencl_find(id, &opencl->id, &opencl->base.info, err));
     clGetDeviceInfo(opencl->id, CL_DEVICE_MEM_BASE_ADDR_ALIGN, sizeof alignment_bits, &alignment_bits, NULL);
     opencl->alignment = alignment_bits >= 8 ? alignment_bits / 8 : 1;
+    opencl->base.can_misalign = strcmp(opencl->base.info.type, "cpu") == 0; /* The others copy the host's memory. */
     opencl->context = clCreateContext(NULL, 1, &opencl->id, NULL, NULL, &code);
     if (code == CL_SUCCESS)
         opencl->queue = clCreateCommandQueue(opencl->context, opencl->id, CL_QUEUE_PROFILING_ENABLE, &code);
