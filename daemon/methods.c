@@ -36,6 +36,7 @@ static enum hone_status enqueue(const struct hone_daemon *daemon, const struct h
         HONE_TRY(hone_blobs_require(daemon, pool->owned[i], err));
     for (size_t i = 0; i < pool->count; i++)
         hone_append(names, sizeof names, "%s%s", i ? "," : "", pool->entries[i].signature->op);
+    hone_json_put(params, "share", cJSON_CreateBool(request->share));
     hone_json_put(params, "device", cJSON_CreateString(pool->device.id));
     struct hone_new_job job = { .op = names,
                                 .device = pool->device.id,
@@ -127,8 +128,9 @@ static void describe_operation(cJSON *list, const struct hone_operation *op, boo
     hone_json_put(json, "shape", cJSON_CreateStringArray(op->shape, (int)op->shape_count));
     const cJSON *tensors = hone_json_get(op->document, "tensors"), *params = hone_json_get(op->document, "params");
     hone_json_put(json, "tensors", tensors ? cJSON_Duplicate(tensors, true) : cJSON_CreateObject());
-    const cJSON *attributes = hone_json_get(op->document, "attributes");
-    hone_json_put(json, "attributes", attributes ? cJSON_Duplicate(attributes, true) : cJSON_CreateObject());
+    cJSON *attributes = cJSON_AddObjectToObject(json, "attributes");
+    for (size_t i = 0; i < op->attribute_count; i++)
+        hone_json_put_copy(attributes, op->attributes[i]->string, op->attributes[i]);
     if (with_document)
         hone_json_put_copy(json, "document", op->document);
     hone_json_put(json, "params", params ? cJSON_Duplicate(params, true) : cJSON_CreateObject());
