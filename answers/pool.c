@@ -9,13 +9,14 @@
 
 #define MAX_SUBKINDS 64
 
-static const struct hone_operation *adopt(struct hone_pool *pool, const cJSON *document, struct hone_error *err)
+/* Takes `op`, which is NULL after a failure. */
+static const struct hone_operation *adopt(struct hone_pool *pool, struct hone_operation *op, struct hone_error *err)
 {
-    if (!hone_grow(&pool->owned, pool->owned_count, sizeof(struct hone_operation *))) {
+    if (op && !hone_grow(&pool->owned, pool->owned_count, sizeof(struct hone_operation *))) {
+        hone_store_release_operation(pool->store, op);
         hone_error_set(err, HONE_NOMEM, "out of memory");
         return NULL;
     }
-    struct hone_operation *op = hone_operation_parse(document, err);
     if (op)
         pool->owned[pool->owned_count++] = op;
     return op;
@@ -99,12 +100,12 @@ static enum hone_status refuse_name(struct hone_pool *pool, const char *name, co
 }
 
 /* The latest registration leads; older ones that no longer match it, or that the request replaces, are left out. */
-static enum hone_status file_registered(struct hone_pool *pool, const cJSON *rows, struct hone_error *err)
+static enum hone_status file_registered(struct hone_pool *pool, const char *subkind, const cJSON *rows, struct hone_error *err)
 {
     const struct hone_operation *latest = NULL;
     const cJSON *row;
     cJSON_ArrayForEach (row, rows) {
-        const struct hone_operation *op = adopt(pool, hone_json_get(row, "document"), err);
+        const struct hone_operation *op = adopt(pool, hone_store_share_operation(pool->store, subkind, row, err), err);
         if (!op)
             return hone_failure(err);
         latest = latest ? latest : op;
@@ -128,9 +129,9 @@ static enum hone_status file_name(struct hone_pool *pool, const char *name, stru
             HONE_TRY(file_operation(pool, builtins.items[i], err));
     if (builtin)
         return HONE_OK;
-    cJSON *rows = hone_store_registered(pool->store, op, err);
+    cJSON *rows = hone_store_registrations(pool->store, op, err);
     enum hone_status status = !rows         ? hone_failure(err)
-                              : rows->child ? file_registered(pool, rows, err)
+                              : rows->child ? file_registered(pool, op, rows, err)
                                             : refuse_name(pool, name, op, err);
     cJSON_Delete(rows);
     return status;
@@ -141,7 +142,7 @@ static enum hone_status adopt_sent(struct hone_pool *pool, const cJSON *document
     struct hone_builtins builtins = hone_builtins();
     const cJSON *document;
     cJSON_ArrayForEach (document, documents) {
-        const struct hone_operation *op = adopt(pool, document, err);
+        const struct hone_operation *op = adopt(pool, hone_operation_parse(document, err), err);
         if (!op) {
             hone_error_prefix(err, "operations[%zu]", pool->sent_count);
             return hone_failure(err);
@@ -242,7 +243,7 @@ enum hone_status hone_pool_open(struct hone_pool *pool, const struct hone_catalo
 void hone_pool_clear(struct hone_pool *pool)
 {
     for (size_t i = 0; i < pool->owned_count; i++)
-        hone_operation_free(pool->owned[i]);
+        hone_store_release_operation(pool->store, pool->owned[i]);
     free(pool->owned);
     free(pool->entries);
     *pool = (struct hone_pool){ 0 };
@@ -266,11 +267,11 @@ enum hone_status hone_pool_find(struct hone_pool *pool, const struct hone_op_con
     *op = *op ? *op : named(builtins.items, builtins.count, subkind, name);
     if (*op)
         return HONE_OK;
-    cJSON *rows = hone_store_registered(pool->store, subkind, err);
+    cJSON *rows = hone_store_registrations(pool->store, subkind, err);
     enum hone_status status = rows ? HONE_OK : hone_failure(err);
     cJSON_ArrayForEach (row, rows)
         if (strcmp(hone_json_text(row, "name", ""), name) == 0 &&
-            !(*op = adopt(pool, hone_json_get(row, "document"), err)))
+            !(*op = adopt(pool, hone_store_share_operation(pool->store, subkind, row, err), err)))
             status = hone_failure(err);
     cJSON_Delete(rows);
     return status;

@@ -70,8 +70,7 @@ static enum hone_status look_up(struct hone_devices *devices, const char *id, st
     return status;
 }
 
-/* A device that a user's file describes may have been edited since it was listed. */
-static bool is_settled(struct hone_devices *devices, const char *id)
+bool hone_devices_settled(struct hone_devices *devices, const char *id)
 {
     pthread_mutex_lock(&devices->lock);
     const cJSON *found = hone_listing_match(devices->listing, id);
@@ -83,7 +82,7 @@ static bool is_settled(struct hone_devices *devices, const char *id)
 enum hone_status hone_devices_find(struct hone_devices *devices, const char *id, struct hone_device_info *device,
                                    struct hone_error *err)
 {
-    if (!is_settled(devices, id))
+    if (!hone_devices_settled(devices, id))
         HONE_TRY(refresh(devices, err));
     return look_up(devices, id, device, err);
 }

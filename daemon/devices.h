@@ -15,6 +15,9 @@ cJSON *hone_devices_list(struct hone_devices *devices, struct hone_error *err);
 enum hone_status hone_devices_find(struct hone_devices *devices, const char *id, struct hone_device_info *device,
                                    struct hone_error *err);
 
+/* Whether the device is listed, and not from a user's file that may have been edited since. */
+bool hone_devices_settled(struct hone_devices *devices, const char *id);
+
 /* Takes note of a device as a worker has just found it, since its driver can change while the daemon runs. */
 void hone_devices_update(struct hone_devices *devices, const struct hone_device_info *device);
 

@@ -27,7 +27,7 @@ static enum hone_status find_device(void *devices, const char *id, struct hone_d
     return hone_devices_find(devices, id, device, err);
 }
 
-static void announce_change(void *context)
+static void announce_change(void *context, int64_t problem)
 {
     const struct hone_daemon *daemon = context;
     hone_board_tend(daemon->board);

@@ -1,4 +1,5 @@
 /* The config to use for each problem and device model. */
+#include "store/lookup.h"
 #include "store/sql.h"
 
 struct finish {
@@ -35,18 +36,36 @@ enum hone_status hone_store_finish_problem(struct hone_store *store, const struc
     return hone_sql_transaction(store, finish_problem, &(struct finish){ place, position, result, answer }, err);
 }
 
+static bool read_site(void *context, sqlite3_stmt *row)
+{
+    *(struct hone_site *)context = (struct hone_site){ sqlite3_column_int64(row, 0), sqlite3_column_int64(row, 1) };
+    return false;
+}
+
+enum hone_status hone_store_site(struct hone_store *store, const struct hone_problem *problem,
+                                 const struct hone_device_info *device, struct hone_site *site, struct hone_error *err)
+{
+    return hone_sql_each(read_site, site, &store->reader, err,
+                         "SELECT (SELECT id FROM problems WHERE op = ? AND key = ?), (SELECT id FROM device_models"
+                         " WHERE backend = ? AND vendor = ? AND name = ? AND compute_units = ?)",
+                         "ttttti", problem->signature->op, hone_problem_key(problem).text, device->backend,
+                         device->vendor, device->name, device->compute_units);
+}
+
+cJSON *hone_store_answer_at(struct hone_store *store, struct hone_site site, struct hone_error *err)
+{
+    return hone_sql_row(&store->reader, err,
+                        "SELECT o.name AS operation, o.identity, t.config AS \"config:json\", d.fingerprint,"
+                        " t.verified, a.time_ns, a.default_time_ns, t.method = 'imported' AS \"imported:bool\""
+                        " FROM answers a JOIN trials t ON t.id = a.trial_id JOIN operations o ON o.id = t.operation_id"
+                        " JOIN devices d ON d.id = t.device_id WHERE a.problem_id = ? AND a.model_id = ?",
+                        "ii", site.problem, site.model);
+}
+
 cJSON *hone_store_answer(struct hone_store *store, const struct hone_problem *problem,
                          const struct hone_device_info *device, struct hone_error *err)
 {
-    return hone_sql_row(
-        &store->reader, err,
-        "SELECT o.name AS operation, o.identity, t.config AS \"config:json\", d.fingerprint, t.verified,"
-        " a.time_ns, a.default_time_ns"
-        " FROM problems p, device_models m JOIN answers a ON a.problem_id = p.id AND a.model_id = m.id"
-        " JOIN trials t ON t.id = a.trial_id JOIN operations o ON o.id = t.operation_id"
-        " JOIN devices d ON d.id = t.device_id"
-        " WHERE p.op = ? AND p.key = ?"
-        " AND m.backend = ? AND m.vendor = ? AND m.name = ? AND m.compute_units = ?",
-        "ttttti", problem->signature->op, hone_problem_key(problem).text, device->backend, device->vendor, device->name,
-        device->compute_units);
+    struct hone_site site = { 0 };
+    return hone_store_site(store, problem, device, &site, err) == HONE_OK ? hone_store_answer_at(store, site, err)
+                                                                          : NULL;
 }

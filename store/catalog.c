@@ -6,10 +6,9 @@ struct device_request {
     int64_t *id;
 };
 
-static enum hone_status add_device(struct connection *writer, void *context, struct hone_error *err)
+enum hone_status hone_sql_device(struct connection *writer, const struct hone_device_info *device, int64_t *id,
+                                 struct hone_error *err)
 {
-    const struct device_request *request = context;
-    const struct hone_device_info *device = request->device;
     int64_t model;
     HONE_TRY(hone_sql_integer(&model, writer, err,
                               "INSERT INTO device_models (backend, vendor, name, compute_units, simulated)"
@@ -18,12 +17,18 @@ static enum hone_status add_device(struct connection *writer, void *context, str
                               (int64_t)device->simulated));
     cJSON *description = hone_device_to_json(device);
     enum hone_status status =
-        hone_sql_integer(request->id, writer, err,
+        hone_sql_integer(id, writer, err,
                          "INSERT INTO devices (model_id, fingerprint, description) VALUES (?, ?, ?)"
                          " ON CONFLICT DO UPDATE SET description = ?3 RETURNING id",
                          "itj", model, device->fingerprint, description);
     cJSON_Delete(description);
     return status;
+}
+
+static enum hone_status add_device(struct connection *writer, void *context, struct hone_error *err)
+{
+    const struct device_request *request = context;
+    return hone_sql_device(writer, request->device, request->id, err);
 }
 
 enum hone_status hone_store_device(struct hone_store *store, const struct hone_device_info *device, int64_t *id,
@@ -34,18 +39,24 @@ enum hone_status hone_store_device(struct hone_store *store, const struct hone_d
     return hone_sql_transaction(store, add_device, &request, err);
 }
 
-enum hone_status hone_store_problem(struct hone_store *store, const struct hone_problem *problem, int64_t *id,
+enum hone_status hone_sql_problem(struct connection *writer, const struct hone_problem *problem, int64_t *id,
                                     struct hone_error *err)
 {
     cJSON *json = hone_problem_to_json(problem);
     enum hone_status status =
-        hone_sql_integer(id, &store->writer, err,
+        hone_sql_integer(id, writer, err,
                          "INSERT INTO problems (op, key, shape, tensors, attributes) VALUES (?, ?, ?, ?, ?)"
                          " ON CONFLICT DO UPDATE SET shape = shape RETURNING id",
                          "ttjjj", problem->signature->op, hone_problem_key(problem).text, hone_json_get(json, "shape"),
                          hone_json_get(json, "tensors"), hone_json_get(json, "attributes"));
     cJSON_Delete(json);
     return status;
+}
+
+enum hone_status hone_store_problem(struct hone_store *store, const struct hone_problem *problem, int64_t *id,
+                                    struct hone_error *err)
+{
+    return hone_sql_problem(&store->writer, problem, id, err);
 }
 
 enum hone_status hone_sql_operation(struct connection *writer, const struct hone_operation *op, int64_t *id,
@@ -61,15 +72,6 @@ enum hone_status hone_store_operation(struct hone_store *store, const struct hon
                                       struct hone_error *err)
 {
     return hone_sql_operation(&store->writer, op, id, err);
-}
-
-cJSON *hone_store_registered(struct hone_store *store, const char *op, struct hone_error *err)
-{
-    return hone_sql_rows(&store->reader, err,
-                         "SELECT r.op, r.name, o.document AS \"document:json\""
-                         " FROM registrations r JOIN operations o ON o.id = r.operation_id"
-                         " WHERE ?1 IS NULL OR r.op = ?1 ORDER BY r.id DESC",
-                         "t", op);
 }
 
 enum hone_status hone_store_set_listing(struct hone_store *store, const cJSON *listing, struct hone_error *err)

@@ -78,12 +78,14 @@ static const char version_1[] =
     ") STRICT, WITHOUT ROWID;\n"
     "CREATE VIEW answer_list AS\n"
     "  SELECT p.op, p.key AS problem, m.name AS device, m.simulated, o.name AS operation, t.config,\n"
-    "    a.time_ns, a.default_time_ns, round(1.0 * a.default_time_ns / a.time_ns, 3) AS gain, t.verified, a.updated\n"
+    "    a.time_ns, a.default_time_ns, round(1.0 * a.default_time_ns / a.time_ns, 3) AS gain, t.verified, a.updated,\n"
+    "    t.method = 'imported' AS imported\n"
     "  FROM answers a JOIN problems p ON p.id = a.problem_id JOIN device_models m ON m.id = a.model_id\n"
     "    JOIN trials t ON t.id = a.trial_id JOIN operations o ON o.id = t.operation_id;\n"
     "CREATE VIEW trial_list AS\n"
     "  SELECT t.id AS trial, t.job_id AS job, p.op, p.key AS problem, m.name AS device, m.simulated,\n"
-    "    o.name AS operation, t.config, t.status, t.verified, t.time_ns, t.message, t.detail, t.measured\n"
+    "    o.name AS operation, t.config, t.status, t.verified, t.time_ns, t.message, t.detail, t.measured,\n"
+    "    t.method = 'imported' AS imported\n"
     "  FROM trials t JOIN problems p ON p.id = t.problem_id JOIN operations o ON o.id = t.operation_id\n"
     "    JOIN devices d ON d.id = t.device_id JOIN device_models m ON m.id = d.model_id;\n"
     "CREATE VIEW sample_list AS\n"
@@ -96,5 +98,5 @@ static const char version_1[] =
     "    round(j.seconds, 3) AS seconds, j.submitted, j.message\n"
     "  FROM jobs j;\n";
 
-const char *const hone_migrations[] = { version_1, hone_schema_answers, hone_schema_misses, hone_schema_imports };
+const char *const hone_migrations[] = { version_1, hone_schema_answers, hone_schema_misses };
 const size_t hone_schema_version = HONE_COUNT(hone_migrations);

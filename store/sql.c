@@ -127,9 +127,9 @@ static enum hone_status read_row(sqlite3_stmt *statement, cJSON *row, struct hon
     return HONE_OK;
 }
 
-/* Runs a statement to its end. Rows go to `rows` and the first value to `first`, where those are not NULL. */
+/* Runs a statement to its end, or until `visit`, which may be NULL, returns false. */
 static enum hone_status execute(struct connection *connection, const char *sql, const char *types, va_list *args,
-                                cJSON *rows, int64_t *first, struct hone_error *err)
+                                hone_sql_visit_fn *visit, void *context, struct hone_error *err)
 {
     enum hone_status status = HONE_OK;
     pthread_mutex_lock(&connection->lock);
@@ -137,14 +137,10 @@ static enum hone_status execute(struct connection *connection, const char *sql, 
     int code = statement ? SQLITE_OK : SQLITE_ERROR;
     for (int i = 0; types[i] && code == SQLITE_OK; i++)
         code = bind_one(statement, i + 1, types[i], args);
-    while ((code == SQLITE_OK || code == SQLITE_ROW) && (code = sqlite3_step(statement)) == SQLITE_ROW) {
-        if (first)
-            *first = sqlite3_column_int64(statement, 0);
-        first = NULL;
-        if (rows && (status = read_row(statement, hone_json_push_object(rows), err)) != HONE_OK)
-            break;
-    }
-    if (status == HONE_OK && code != SQLITE_DONE)
+    while ((code == SQLITE_OK || code == SQLITE_ROW) && (code = sqlite3_step(statement)) == SQLITE_ROW)
+        if (visit && !visit(context, statement))
+            code = SQLITE_DONE;
+    if (code != SQLITE_DONE)
         status = code == SQLITE_NOMEM ? hone_no_memory(err) : hone_sql_failure(connection->db, err);
     if (statement) {
         sqlite3_reset(statement);
@@ -153,19 +149,34 @@ static enum hone_status execute(struct connection *connection, const char *sql, 
     if (connection->answers_changed && sqlite3_get_autocommit(connection->db)) {
         connection->answers_changed = false;
         if (connection->on_change)
-            connection->on_change(connection->on_change_context);
+            connection->on_change(connection->on_change_context, connection->changed_problem);
     }
     pthread_mutex_unlock(&connection->lock);
     return status;
 }
 
+struct collection {
+    cJSON *rows;
+    enum hone_status status;
+    struct hone_error *err;
+};
+
+static bool add_row(void *context, sqlite3_stmt *row)
+{
+    struct collection *collection = context;
+    collection->status = read_row(row, hone_json_push_object(collection->rows), collection->err);
+    return collection->status == HONE_OK;
+}
+
 static cJSON *collect(struct connection *connection, const char *sql, const char *types, va_list *args,
                       struct hone_error *err)
 {
-    cJSON *rows = cJSON_CreateArray();
-    if ((rows ? execute(connection, sql, types, args, rows, NULL, err) : hone_no_memory(err)) == HONE_OK)
-        return rows;
-    cJSON_Delete(rows);
+    struct collection collection = { cJSON_CreateArray(), HONE_OK, err };
+    enum hone_status status =
+        collection.rows ? execute(connection, sql, types, args, add_row, &collection, err) : hone_no_memory(err);
+    if (status == HONE_OK && collection.status == HONE_OK)
+        return collection.rows;
+    cJSON_Delete(collection.rows);
     return NULL;
 }
 
@@ -198,12 +209,31 @@ enum hone_status hone_sql_run(SQL_CALL)
     return status;
 }
 
+enum hone_status hone_sql_each(hone_sql_visit_fn *visit, void *context, SQL_CALL)
+{
+    va_list args;
+    va_start(args, types);
+    enum hone_status status = execute(connection, sql, types, &args, visit, context, err);
+    va_end(args);
+    return status;
+}
+
+/* Goes on to the statement's end, since only there does a write with RETURNING report that it could not commit. */
+static bool take_first(void *context, sqlite3_stmt *row)
+{
+    int64_t **result = context;
+    if (*result)
+        **result = sqlite3_column_int64(row, 0);
+    *result = NULL;
+    return true;
+}
+
 enum hone_status hone_sql_integer(int64_t *result, SQL_CALL)
 {
     va_list args;
     va_start(args, types);
     *result = 0;
-    enum hone_status status = execute(connection, sql, types, &args, NULL, result, err);
+    enum hone_status status = execute(connection, sql, types, &args, take_first, &result, err);
     va_end(args);
     return status;
 }

@@ -14,8 +14,9 @@ struct connection {
         const char *sql;
         sqlite3_stmt *statement;
     } prepared[128];
-    bool answers_changed; /* since the last commit */
-    void (*on_change)(void *context);
+    bool answers_changed;    /* since the last commit */
+    int64_t changed_problem; /* the only one, or 0 */
+    void (*on_change)(void *context, int64_t problem);
     void *on_change_context;
 };
 
@@ -23,6 +24,7 @@ struct hone_store {
     struct connection writer;
     struct connection reader;  /* for point queries */
     struct connection scanner; /* for long listings, which would hold the point queries up */
+    struct parsed_registration *parsed; /* under the reader's lock */
 };
 
 /* `sql` must be a string constant: statements are kept by its address. `types` has a letter for each parameter:
@@ -36,6 +38,10 @@ cJSON *hone_sql_rows(SQL_CALL);
 cJSON *hone_sql_row(SQL_CALL);
 
 enum hone_status hone_sql_run(SQL_CALL);
+
+/* Shows each row to `visit`, until that returns false. */
+typedef bool hone_sql_visit_fn(void *context, sqlite3_stmt *row);
+enum hone_status hone_sql_each(hone_sql_visit_fn *visit, void *context, SQL_CALL);
 
 /* The first column of the first row, or 0. */
 enum hone_status hone_sql_integer(int64_t *result, SQL_CALL);
@@ -56,7 +62,20 @@ void hone_sql_close(struct connection *connection);
 /* changes.c: makes the writer notice whatever could change an answer, so that no statement has to say so. */
 enum hone_status hone_sql_watch_changes(struct connection *writer, struct hone_error *err);
 
+/* shapes.c: teaches a connection to search the index of shapes. */
+enum hone_status hone_sql_add_shape_search(struct connection *reader, struct hone_error *err);
+
+/* registrations.c */
+void hone_sql_forget_operations(struct hone_store *store);
+
 /* Steps that several transactions share. */
+enum hone_status hone_sql_device(struct connection *writer, const struct hone_device_info *device, int64_t *id,
+                                 struct hone_error *err);
+enum hone_status hone_sql_problem(struct connection *writer, const struct hone_problem *problem, int64_t *id,
+                                  struct hone_error *err);
+enum hone_status hone_sql_register(struct connection *writer, const struct hone_operation *op, struct hone_error *err);
+enum hone_status hone_sql_pin(struct connection *writer, int64_t problem, int64_t device, int64_t operation,
+                              const cJSON *config, struct hone_error *err);
 enum hone_status hone_sql_operation(struct connection *writer, const struct hone_operation *op, int64_t *id,
                                     struct hone_error *err);
 enum hone_status hone_sql_save_seconds(struct connection *writer, const struct hone_trial_place *place,

@@ -51,6 +51,7 @@ static enum hone_status enable_wal(struct connection *writer, struct hone_error 
 static enum hone_status open_readers(struct hone_store *store, const char *path, struct hone_error *err)
 {
     HONE_TRY(hone_sql_open(&store->reader, path, SQLITE_OPEN_READONLY, err));
+    HONE_TRY(hone_sql_add_shape_search(&store->reader, err));
     return hone_sql_open(&store->scanner, path, SQLITE_OPEN_READONLY, err);
 }
 
@@ -107,8 +108,25 @@ void hone_store_close(struct hone_store *store)
 {
     if (!store)
         return;
+    hone_sql_forget_operations(store);
     hone_sql_close(&store->scanner);
     hone_sql_close(&store->reader);
     hone_sql_close(&store->writer);
     free(store);
+}
+
+enum hone_status hone_store_begin_reading(struct hone_store *store, struct hone_error *err)
+{
+    pthread_mutex_lock(&store->reader.lock);
+    enum hone_status status = hone_sql_run(&store->reader, err, "BEGIN", "");
+    if (status != HONE_OK)
+        pthread_mutex_unlock(&store->reader.lock);
+    return status;
+}
+
+void hone_store_end_reading(struct hone_store *store)
+{
+    struct hone_error ignored; /* An error that ended the transaction early has been reported by its query. */
+    hone_sql_run(&store->reader, &ignored, "ROLLBACK", "");
+    pthread_mutex_unlock(&store->reader.lock);
 }

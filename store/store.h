@@ -22,8 +22,14 @@ struct hone_store *hone_store_open_read_only(const char *path, struct hone_error
 
 /* Has `changed` called after each commit that could change an answer, on the thread that made it and before that call
  * returns. It must not block or use the store. Set it before the store is shared. A trial counts as such a commit only
- * if it was wrong, crashed or was withdrawn: the others take effect when their problem is finished. */
-void hone_store_on_change(struct hone_store *store, void (*changed)(void *context), void *context);
+ * if it was wrong, crashed or was withdrawn: the others take effect when their problem is finished.
+ *
+ * `problem` is 0 if any answer may have changed. Otherwise no other problem's exact answer has. */
+void hone_store_on_change(struct hone_store *store, void (*changed)(void *context, int64_t problem), void *context);
+
+/* Between these, this thread's point queries see one state of the store, and other threads' wait. */
+enum hone_status hone_store_begin_reading(struct hone_store *store, struct hone_error *err);
+void hone_store_end_reading(struct hone_store *store);
 
 /* catalog.c: each gives the row's id, adding the row if it is new. */
 
@@ -34,14 +40,26 @@ enum hone_status hone_store_problem(struct hone_store *store, const struct hone_
 enum hone_status hone_store_operation(struct hone_store *store, const struct hone_operation *op, int64_t *id,
                                       struct hone_error *err);
 
-/* [{"op", "name", "document"}…] of users' operations, the latest first; of every subkind if `op` is NULL. */
-cJSON *hone_store_registered(struct hone_store *store, const char *op, struct hone_error *err);
-
 /* Keeps the daemon's latest listing of devices, for those who read the store without it. */
 enum hone_status hone_store_set_listing(struct hone_store *store, const cJSON *listing, struct hone_error *err);
 
 /* {"listing"}, or JSON null if none has been kept. */
 cJSON *hone_store_listing(struct hone_store *store, struct hone_error *err);
+
+/* registrations.c */
+
+/* [{"op", "name", "document"}…] of users' operations, the latest first; of every subkind if `op` is NULL. */
+cJSON *hone_store_registered(struct hone_store *store, const char *op, struct hone_error *err);
+
+/* [{"registration", "name"}…] of a subkind's, in the same order. */
+cJSON *hone_store_registrations(struct hone_store *store, const char *op, struct hone_error *err);
+
+/* The operation that such a row names, parsed once and shared. On failure, returns NULL. */
+struct hone_operation *hone_store_share_operation(struct hone_store *store, const char *op, const cJSON *row,
+                                                  struct hone_error *err);
+
+/* Gives up a share, or frees an operation that is not the store's. */
+void hone_store_release_operation(struct hone_store *store, struct hone_operation *op);
 
 /* jobs.c */
 
@@ -155,8 +173,8 @@ enum hone_status hone_store_finish_problem(struct hone_store *store, const struc
                                            int64_t position, const cJSON *result, struct hone_new_answer answer,
                                            struct hone_error *err);
 
-/* {"operation", "identity", "config", "fingerprint", "verified", "time_ns", "default_time_ns"} for the device's model;
- * JSON null if there is none. */
+/* {"operation", "identity", "config", "fingerprint", "verified", "time_ns", "default_time_ns", "imported"} for the
+ * device's model; JSON null if there is none. */
 cJSON *hone_store_answer(struct hone_store *store, const struct hone_problem *problem,
                          const struct hone_device_info *device, struct hone_error *err);
 

@@ -146,7 +146,7 @@ cJSON *hone_store_job_trials(struct hone_store *store, int64_t job, int64_t prob
                          " t.config AS \"config:json\", t.status, t.verified,"
                          " iif(t.status = 'ok', coalesce(l.finals_ns, t.time_ns), NULL) AS time_ns, t.message,"
                          " t.job_id != l.job_id AS \"reused:bool\", m.simulated AS \"simulated:bool\","
-                         " m.backend = 'replay' AS \"replayed:bool\","
+                         " m.backend = 'replay' AS \"replayed:bool\", t.method = 'imported' AS \"imported:bool\","
                          " p.attributes AS \"attributes:json\", t.detail AS \"detail:json\""
                          " FROM job_trials l JOIN trials t ON t.id = l.trial_id JOIN problems p ON p.id = l.problem_id"
                          " JOIN operations o ON o.id = t.operation_id"

@@ -1,3 +1,0 @@
-#include "store/schema.h"
-
-const char hone_schema_imports[] = "";
