@@ -24,4 +24,8 @@ enum hone_status hone_lineup_default(const struct hone_lineup *lineup, const str
  * Thread-safe; blocks on disk. */
 cJSON *hone_answer_look_up(const struct hone_catalog *catalog, const cJSON *request, struct hone_error *err);
 
+/* The same for one of many problems, in a pool that has been opened for `request`. `problem` has the "shape", "tensors"
+ * and "attributes". */
+cJSON *hone_answer_in_pool(struct hone_pool *pool, const cJSON *request, const cJSON *problem, struct hone_error *err);
+
 #endif

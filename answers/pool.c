@@ -100,7 +100,8 @@ static enum hone_status refuse_name(struct hone_pool *pool, const char *name, co
 }
 
 /* The latest registration leads; older ones that no longer match it, or that the request replaces, are left out. */
-static enum hone_status file_registered(struct hone_pool *pool, const char *subkind, const cJSON *rows, struct hone_error *err)
+static enum hone_status file_registered(struct hone_pool *pool, const char *subkind, const cJSON *rows,
+                                        struct hone_error *err)
 {
     const struct hone_operation *latest = NULL;
     const cJSON *row;

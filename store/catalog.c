@@ -40,7 +40,7 @@ enum hone_status hone_store_device(struct hone_store *store, const struct hone_d
 }
 
 enum hone_status hone_sql_problem(struct connection *writer, const struct hone_problem *problem, int64_t *id,
-                                    struct hone_error *err)
+                                  struct hone_error *err)
 {
     cJSON *json = hone_problem_to_json(problem);
     enum hone_status status =

@@ -22,8 +22,8 @@ struct connection {
 
 struct hone_store {
     struct connection writer;
-    struct connection reader;  /* for point queries */
-    struct connection scanner; /* for long listings, which would hold the point queries up */
+    struct connection reader;           /* for point queries */
+    struct connection scanner;          /* for long listings, which would hold the point queries up */
     struct parsed_registration *parsed; /* under the reader's lock */
 };
 

@@ -83,7 +83,8 @@ static enum hone_status open_to_read(struct hone_store *store, const char *path,
     return HONE_OK;
 }
 
-static struct hone_store *open_store(enum hone_status (*connect)(struct hone_store *, const char *, struct hone_error *),
+static struct hone_store *open_store(enum hone_status (*connect)(struct hone_store *, const char *,
+                                                                 struct hone_error *),
                                      const char *path, struct hone_error *err)
 {
     struct hone_store *store = calloc(1, sizeof *store);

@@ -13,17 +13,15 @@ static bool has_text(const cJSON *object, const char *key, const char *text)
 }
 
 /* What a reader must know before trusting the answer. */
-static struct hone_label marks(const cJSON *answer)
+static struct hone_label marks(const cJSON *answer, bool with_match)
 {
+    static const char *const flags[] = { "pinned", "imported", "stale", "simulated", "replayed" };
     struct hone_label label = { "" };
-    if (hone_json_get(answer, "operation") && !has_text(answer, "match", "exact"))
+    if (with_match && hone_json_get(answer, "operation") && !has_text(answer, "match", "exact"))
         hone_append_item(label.text, sizeof label.text, hone_json_text(answer, "match", "default"));
-    if (hone_json_flag(answer, "stale"))
-        hone_append_item(label.text, sizeof label.text, "stale");
-    if (hone_json_flag(answer, "simulated"))
-        hone_append_item(label.text, sizeof label.text, "simulated");
-    if (hone_json_flag(answer, "replayed"))
-        hone_append_item(label.text, sizeof label.text, "replayed");
+    for (size_t i = 0; i < HONE_COUNT(flags); i++)
+        if (hone_json_flag(answer, flags[i]))
+            hone_append_item(label.text, sizeof label.text, flags[i]);
     if (has_text(answer, "verified", "sampled"))
         hone_append_item(label.text, sizeof label.text, "sampled");
     return label;
@@ -31,11 +29,29 @@ static struct hone_label marks(const cJSON *answer)
 
 static void show_heading(const cJSON *answer)
 {
-    struct hone_label marked = marks(answer);
+    struct hone_label marked = marks(answer, true);
     cli_print(stdout, "%s on %s", cli_format_problem(answer).text, hone_json_text(answer, "device", "?"));
     if (marked.text[0])
         cli_print(stdout, " (%s)", marked.text);
     putchar('\n');
+}
+
+/* "m=64 n=32, at distance 1.5", or nothing for an answer that is not borrowed. */
+static struct hone_pairs origin(const cJSON *answer)
+{
+    struct hone_pairs text = { "" };
+    const cJSON *from = hone_json_get(answer, "from");
+    if (from)
+        hone_append(text.text, sizeof text.text, "%s, at distance %.3g", cli_format_shape(from).text,
+                    hone_json_number(answer, "distance", 0));
+    return text;
+}
+
+static void show_explanation(const cJSON *answer)
+{
+    const cJSON *sentence, *sentences = hone_json_get(answer, "explanation");
+    cJSON_ArrayForEach (sentence, sentences)
+        cli_print(stdout, "%-12s%s\n", sentence == sentences->child ? "why" : "", cJSON_GetStringValue(sentence));
 }
 
 void cli_show_answer(const cJSON *answer)
@@ -46,6 +62,8 @@ void cli_show_answer(const cJSON *answer)
     show_heading(answer);
     cli_print(stdout, "operation   %s\n", hone_json_text(answer, "operation", "-"));
     cli_print(stdout, "config      %s\n", hone_json_pairs(hone_json_get(answer, "config")).text);
+    if (hone_json_get(answer, "from"))
+        cli_print(stdout, "from        %s\n", origin(answer).text);
     cli_print(stdout, "time        %s", ns > 0 ? hone_format_ns(ns).text : "not measured");
     if (ns > 0 && hone_json_flag(answer, "simulated"))
         fputs(" (simulated)", stdout);
@@ -57,10 +75,12 @@ void cli_show_answer(const cJSON *answer)
               has_text(answer, "verified", "sampled") ? ": only part of the output was computed and checked" : "");
     if (key)
         cli_print(stdout, "tiling key  %s\n", key);
-    if (message)
+    if (hone_json_get(answer, "explanation"))
+        show_explanation(answer);
+    else if (message)
         cli_note("%s", message);
-    else if (hone_json_flag(answer, "stale"))
-        cli_note("the driver or the source has changed since this was measured; 'hone tune' renews it");
+    else if (hone_json_get(answer, "from"))
+        cli_note("this config is borrowed, and has not been run on this problem; 'hone tune' looks for a better one");
     else if (has_text(answer, "match", "default"))
         cli_note("this problem has not been tuned, so this is the default config; 'hone tune' looks for a better one");
 }
@@ -128,28 +148,46 @@ static bool all_share(const cJSON *answers, const char *key)
 }
 
 /* What all problems have in common goes into the heading, to keep the lines short. */
-static void show_summary(const cJSON *answers)
+struct shared {
+    bool op, shape, tensors;
+};
+
+static struct shared show_shared(const cJSON *answers)
 {
-    struct cli_table table = { .headings = { "op", "shape", "attributes", "tensors", ">time", ">GFLOP/s", ">gain",
-                                             "bottleneck", "operation", "config", "note" } };
-    const cJSON *answer, *first = answers->child, *tensors = hone_json_get(first, "tensors");
-    bool same_op = all_share(answers, "op"), same_tensors = all_share(answers, "tensors");
-    bool same_shape = !same_op && all_share(answers, "shape");
-    cli_print(stdout, "%d %s%sproblems", cJSON_GetArraySize(answers), same_op ? hone_json_text(first, "op", "") : "",
-              same_op ? " " : "");
-    if (same_shape)
+    const cJSON *first = answers->child, *tensors = hone_json_get(first, "tensors");
+    struct shared same = { .op = all_share(answers, "op"), .tensors = all_share(answers, "tensors") };
+    same.shape = !same.op && all_share(answers, "shape");
+    cli_print(stdout, "%d %s%sproblem%s", cJSON_GetArraySize(answers), same.op ? hone_json_text(first, "op", "") : "",
+              same.op ? " " : "", first->next ? "s" : "");
+    if (same.shape)
         cli_print(stdout, " of %s", hone_json_pairs(hone_json_get(first, "shape")).text);
-    if (same_tensors && tensors && tensors->child)
+    if (same.tensors && tensors && tensors->child)
         cli_print(stdout, " with %s", hone_json_pairs(tensors).text);
     cli_print(stdout, " on %s%s\n", hone_json_text(first, "device", "?"),
               hone_json_flag(first, "simulated") ? " (simulated)" : "");
+    return same;
+}
+
+#define PROBLEM_HEADINGS "op", "shape", "attributes", "tensors"
+
+static void add_problem(struct cli_table *table, const cJSON *answer, struct shared same)
+{
+    cli_cell(table, "%s", same.op ? "" : hone_json_text(answer, "op", ""));
+    cli_cell(table, "%s", same.shape ? "" : hone_json_pairs(hone_json_get(answer, "shape")).text);
+    cli_cell(table, "%s", hone_json_pairs(hone_json_get(answer, "attributes")).text);
+    cli_cell(table, "%s", same.tensors ? "" : hone_json_pairs(hone_json_get(answer, "tensors")).text);
+}
+
+static void show_summary(const cJSON *answers)
+{
+    struct cli_table table = { .headings = { PROBLEM_HEADINGS, ">time", ">GFLOP/s", ">gain", "bottleneck", "operation",
+                                             "config", "note" } };
+    struct shared same = show_shared(answers);
+    const cJSON *answer;
     cJSON_ArrayForEach (answer, answers) {
-        cli_cell(&table, "%s", same_op ? "" : hone_json_text(answer, "op", ""));
-        cli_cell(&table, "%s", same_shape ? "" : hone_json_pairs(hone_json_get(answer, "shape")).text);
-        cli_cell(&table, "%s", hone_json_pairs(hone_json_get(answer, "attributes")).text);
-        cli_cell(&table, "%s", same_tensors ? "" : hone_json_pairs(hone_json_get(answer, "tensors")).text);
+        add_problem(&table, answer, same);
         add_figures(&table, answer, cJSON_GetArrayItem(hone_json_get(answer, "top"), 0));
-        cli_cell(&table, "%s", marks(answer).text);
+        cli_cell(&table, "%s", marks(answer, true).text);
     }
     cli_table_flush(&table);
 }
@@ -184,6 +222,33 @@ static void explain_answers(const cJSON *answers, const char *job_message)
     }
     if (count > MAX_MESSAGES)
         cli_note("%d more problems have a message; --json shows them all", count - MAX_MESSAGES);
+}
+
+void cli_show_answers(const cJSON *result)
+{
+    struct cli_table table = { .headings = { PROBLEM_HEADINGS, "match", "from", ">time", "operation", "config",
+                                             "note" } };
+    const cJSON *answer, *answers = hone_json_get(result, "results");
+    if (!answers->child || hone_json_get(answers->child, "explanation")) {
+        cJSON_ArrayForEach (answer, answers) {
+            cli_show_answer(answer);
+            if (answer->next)
+                putchar('\n');
+        }
+        return;
+    }
+    struct shared same = show_shared(answers);
+    cJSON_ArrayForEach (answer, answers) {
+        add_problem(&table, answer, same);
+        cli_cell(&table, "%s", hone_json_text(answer, "match", ""));
+        cli_cell(&table, "%s", origin(answer).text);
+        cli_cell(&table, "%s", cli_format_time(hone_json_number(answer, "time_ns", 0)).text);
+        cli_cell(&table, "%s", hone_json_text(answer, "operation", ""));
+        cli_cell(&table, "%s", hone_json_pairs(hone_json_get(answer, "config")).text);
+        cli_cell(&table, "%s", marks(answer, false).text);
+    }
+    cli_table_flush(&table);
+    explain_answers(answers, "");
 }
 
 static void explain_failures(const cJSON *answers, double job)

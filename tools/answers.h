@@ -6,6 +6,9 @@
 
 void cli_show_answer(const cJSON *answer);
 
+/* {"results": [answer…]}: a line for each, unless they have explanations. */
+void cli_show_answers(const cJSON *result);
+
 /* The tables for a `watch` result, on standard output: the top ten of each problem, or a line each if there are many.
  */
 void cli_show_results(const cJSON *result);

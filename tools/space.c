@@ -1,5 +1,6 @@
 /* hone space: counts and lists configs, converts between config and tiling key, and explains a rejection. */
 #include "core/tiling_key.h"
+#include "tools/config.h"
 #include "tools/output.h"
 #include "tools/space_subject.h"
 
@@ -84,28 +85,6 @@ static void list(struct cli *cli, struct space_subject *subject)
     }
 }
 
-/* Reads "A=1,B=2", "A=1 B=2" as hone prints it, or a JSON object. */
-static cJSON *read_config(const char *text, struct hone_error *err)
-{
-    if (text[strspn(text, " ")] == '{')
-        return hone_json_parse(text, strlen(text), err);
-    char *copy = strdup(text), *rest = copy;
-    cJSON *config = cJSON_CreateObject();
-    for (char *pair; config && (pair = strsep(&rest, ", "));) {
-        char *value = pair;
-        strsep(&value, "=");
-        if (value && !hone_json_get(config, pair)) {
-            cJSON_AddStringToObject(config, pair, value);
-        } else if (*pair) {
-            hone_error_set(err, HONE_INVALID, "--config: give each parameter once, as NAME=VALUE; '%s' is not", pair);
-            cJSON_Delete(config);
-            config = NULL;
-        }
-    }
-    free(copy);
-    return config;
-}
-
 static enum hone_status bind_key(struct hone_binding *binding, const char *text, struct hone_error *err)
 {
     char *end;
@@ -168,7 +147,7 @@ enum hone_status cli_space(struct cli *cli, struct hone_error *err)
     bool listing = hone_json_get(cli->options, "--list");
     if (listing + (text != NULL) + (key != NULL) > 1)
         return hone_fail(err, HONE_INVALID, "give only one of --list, --config and --key");
-    cJSON *config = text ? read_config(text, err) : NULL;
+    cJSON *config = text ? cli_read_config(text, err) : NULL;
     if (text && !config)
         return hone_failure(err);
     struct space_subject subject = { 0 };

@@ -1,0 +1,159 @@
+/* The steps to an answer: the pin, the tuned config, a borrowed one, the default. The first that is usable wins. */
+#include "answers/question.h"
+#include "core/plan_json.h"
+
+#include <string.h>
+
+static enum hone_status bind_row(struct hone_question *question, const cJSON *row, struct hone_binding *binding,
+                                 struct hone_error *err)
+{
+    return hone_question_bind(question, hone_json_text(row, "operation", ""), hone_json_get(row, "config"), binding,
+                              err);
+}
+
+/* Goes on to the next step after a rejection, and tells the user of it. */
+static enum hone_status pass_over(struct hone_question *question, enum hone_status status, const char *which,
+                                  const struct hone_error *err)
+{
+    if (!hone_is_rejection(status))
+        return status;
+    hone_question_warn(question, "the %s config no longer applies: %s", which, err->message);
+    return HONE_OK;
+}
+
+static enum hone_status use_pin(struct hone_question *question, const cJSON *pin, const cJSON *tuned,
+                                struct hone_error *err)
+{
+    struct hone_binding binding;
+    cJSON *trial;
+    HONE_TRY(bind_row(question, pin, &binding, err));
+    HONE_TRY(hone_question_vet(question, &binding, &trial, err));
+    bool won = cJSON_Compare(hone_json_get(tuned, "config"), hone_json_get(pin, "config"), true) &&
+               strcmp(hone_json_text(tuned, "identity", ""), binding.op->identity.text) == 0;
+    const cJSON *measured = won ? tuned : hone_json_get(trial, "time_ns") ? trial : NULL;
+    bool comparable =
+        strcmp(hone_json_text(measured, "fingerprint", ""), hone_json_text(tuned, "fingerprint", "")) == 0;
+    enum hone_status status = hone_question_accept(question, &binding, err);
+    hone_answer_set_measured(
+        question->answer, hone_json_text(measured, "verified", hone_verified_names[HONE_VERIFIED_NONE]),
+        hone_json_number(measured, "time_ns", 0), comparable ? hone_json_number(tuned, "default_time_ns", 0) : 0);
+    hone_json_put(question->answer, "pinned", cJSON_CreateTrue());
+    hone_question_explain(question, "this config is pinned; `hone unpin` lets tuning decide again");
+    hone_question_date(question, measured ? measured : pin);
+    if (!measured && hone_json_get(trial, "status"))
+        hone_question_warn(question, "its trial on this problem has the status '%s'",
+                           hone_json_text(trial, "status", ""));
+    cJSON_Delete(trial);
+    return status;
+}
+
+static enum hone_status use_tuned(struct hone_question *question, const cJSON *tuned, struct hone_error *err)
+{
+    struct hone_binding binding;
+    HONE_TRY(bind_row(question, tuned, &binding, err));
+    HONE_TRY(hone_question_accept(question, &binding, err));
+    hone_answer_set_measured(question->answer, hone_json_text(tuned, "verified", ""),
+                             hone_json_number(tuned, "time_ns", 0), hone_json_number(tuned, "default_time_ns", 0));
+    hone_question_explain(question, "this problem has been %s for this device",
+                          hone_json_flag(tuned, "imported") ? "imported" : "tuned");
+    hone_question_date(question, tuned);
+    return HONE_OK;
+}
+
+static enum hone_status use_own(struct hone_question *question, struct hone_error *err)
+{
+    struct hone_store *store = question->pool->store;
+    cJSON *pin = hone_store_pin_at(store, question->site, err);
+    cJSON *tuned = pin ? hone_store_answer_at(store, question->site, err) : NULL;
+    enum hone_status status = tuned ? HONE_OK : hone_failure(err);
+    if (status == HONE_OK && !cJSON_IsNull(pin))
+        status = pass_over(question, use_pin(question, pin, tuned, err), "pinned", err);
+    if (status == HONE_OK && !question->binding.op && !cJSON_IsNull(tuned))
+        status = pass_over(question, use_tuned(question, tuned, err), "tuned", err);
+    cJSON_Delete(pin);
+    cJSON_Delete(tuned);
+    return status;
+}
+
+/* There is nothing further to fall back on, so a default that is known to fail is given with a warning. */
+static enum hone_status use_default(struct hone_question *question, struct hone_error *err)
+{
+    struct hone_binding binding;
+    cJSON *trial;
+    HONE_TRY(hone_lineup_default(&question->lineup, &question->problem, &question->pool->device, &binding, err));
+    HONE_TRY(hone_question_accept(question, &binding, err));
+    hone_question_explain(question, "so this is the default config");
+    enum hone_status status = hone_question_vet(question, &binding, &trial, err);
+    cJSON_Delete(trial);
+    if (!hone_is_rejection(status))
+        return status;
+    hone_question_warn(question, "beware of the default config: %s", err->message);
+    return HONE_OK;
+}
+
+static enum hone_status take_steps(struct hone_question *question, struct hone_error *err)
+{
+    HONE_TRY(hone_store_site(question->pool->store, &question->problem, &question->pool->device, &question->site, err));
+    if (question->site.problem)
+        HONE_TRY(use_own(question, err));
+    if (question->binding.op)
+        return HONE_OK;
+    if (question->explanation)
+        HONE_TRY(hone_question_explain_miss(question, err));
+    HONE_TRY(hone_question_borrow(question, err));
+    return question->binding.op ? HONE_OK : use_default(question, err);
+}
+
+enum hone_status hone_question_answer(struct hone_question *question, struct hone_error *err)
+{
+    HONE_TRY(hone_store_begin_reading(question->pool->store, err));
+    enum hone_status status = take_steps(question, err);
+    hone_store_end_reading(question->pool->store);
+    return status;
+}
+
+/* The roles let a program name its buffers as the subkind does, whichever operation has won. */
+static enum hone_status add_plan(struct hone_question *question, struct hone_error *err)
+{
+    const struct hone_operation *op = question->binding.op, *lead = question->lineup.lead;
+    int partner[HONE_MAX_ARGS];
+    cJSON *plan = hone_plan_to_json(&question->binding, err);
+    if (!plan)
+        return hone_failure(err);
+    hone_json_put(question->answer, "plan", plan);
+    hone_json_put(question->answer, "device_info", hone_device_to_json(&question->pool->device));
+    HONE_TRY(hone_args_pair(op, lead, partner, err));
+    cJSON *roles = cJSON_AddObjectToObject(question->answer, "roles");
+    for (size_t i = 0; i < op->arg_count; i++)
+        if (partner[i] >= 0)
+            cJSON_AddStringToObject(roles, op->args[i].name, lead->args[partner[i]].name);
+    return HONE_OK;
+}
+
+static enum hone_status answer_fully(struct hone_question *question, const cJSON *request, struct hone_error *err)
+{
+    if (hone_json_flag(request, "explain"))
+        question->explanation = cJSON_AddArrayToObject(question->answer, "explanation");
+    HONE_TRY(hone_question_answer(question, err));
+    return hone_json_flag(request, "plan") ? add_plan(question, err) : HONE_OK;
+}
+
+cJSON *hone_answer_in_pool(struct hone_pool *pool, const cJSON *request, const cJSON *problem, struct hone_error *err)
+{
+    struct hone_question question;
+    if (hone_question_open(&question, pool, problem, err) == HONE_OK &&
+        answer_fully(&question, request, err) == HONE_OK)
+        return question.answer;
+    cJSON_Delete(question.answer);
+    return NULL;
+}
+
+cJSON *hone_answer_look_up(const struct hone_catalog *catalog, const cJSON *request, struct hone_error *err)
+{
+    struct hone_pool pool;
+    cJSON *answer = NULL;
+    if (hone_pool_open(&pool, catalog, request, err) == HONE_OK)
+        answer = hone_answer_in_pool(&pool, request, request, err);
+    hone_pool_clear(&pool);
+    return answer;
+}

@@ -1,0 +1,95 @@
+/* Which tuned shapes may lend to a problem. */
+#include "answers/question.h"
+#include "core/alignment.h"
+#include "core/specialisation.h"
+
+#include <string.h>
+
+static struct hone_shape_range nearby(const struct hone_problem *problem)
+{
+    struct hone_shape_range range = { { 0 }, { 0 } };
+    for (size_t i = 0; i < problem->signature->shape_count; i++) {
+        range.least[i] = (problem->shape[i] + HONE_MAX_SIZE_RATIO - 1) / HONE_MAX_SIZE_RATIO;
+        range.most[i] = problem->shape[i] * HONE_MAX_SIZE_RATIO;
+    }
+    return range;
+}
+
+static int64_t bucket_start(const struct hone_operation *op, const char *name, int64_t size)
+{
+    int64_t top = hone_bucket_of(op, name, size), outside = 0, inside = size;
+    while (inside - outside > 1) {
+        int64_t middle = outside + (inside - outside) / 2;
+        *(hone_bucket_of(op, name, middle) == top ? &inside : &outside) = middle;
+    }
+    return inside;
+}
+
+static enum hone_status bucket_key(const struct hone_question *question, const struct hone_operation *op,
+                                   const int64_t *shape, struct hone_hash *key, struct hone_error *err)
+{
+    struct hone_problem problem = question->problem;
+    struct hone_binding binding;
+    struct hone_specialisation specialisation;
+    memcpy(problem.shape, shape, sizeof problem.shape);
+    HONE_TRY(hone_bind_problem(&binding, op, &problem, &question->pool->device, err));
+    HONE_TRY(hone_specialise(&binding, &specialisation, NULL, err));
+    *key = specialisation.key;
+    return HONE_OK;
+}
+
+/* The sizes' buckets narrow the search, and the key decides, since the arguments have their say in it too. */
+static enum hone_status find_bucket(const struct hone_question *question, int64_t family,
+                                    struct hone_neighbours *bucket, struct hone_error *err)
+{
+    const struct hone_problem *problem = &question->problem;
+    const struct hone_operations *accepted = &question->lineup.accepted;
+    const struct hone_operation *op = NULL;
+    struct hone_shape_range range = { { 0 }, { 0 } };
+    struct hone_neighbours found = { 0 };
+    struct hone_hash asked, tuned;
+    for (size_t i = 0; i < accepted->count && !op; i++)
+        op = hone_has_buckets(accepted->items[i]) ? accepted->items[i] : NULL;
+    if (!op)
+        return HONE_OK;
+    for (size_t i = 0; i < problem->signature->shape_count; i++) {
+        range.least[i] = bucket_start(op, problem->signature->shape[i], problem->shape[i]);
+        range.most[i] = hone_bucket_of(op, problem->signature->shape[i], problem->shape[i]);
+    }
+    HONE_TRY(bucket_key(question, op, problem->shape, &asked, err));
+    HONE_TRY(hone_store_nearest(question->pool->store, family, problem, &range, &found, err));
+    for (size_t i = 0; i < found.count; i++)
+        if (bucket_key(question, op, found.items[i].shape, &tuned, err) == HONE_OK &&
+            strcmp(tuned.text, asked.text) == 0)
+            bucket->items[bucket->count++] = found.items[i];
+    return HONE_OK;
+}
+
+static enum hone_status search_family(const struct hone_question *question, const cJSON *row,
+                                      struct hone_neighbours *bucket, struct hone_neighbours *nearest,
+                                      struct hone_error *err)
+{
+    const struct hone_problem *asked = &question->problem;
+    struct hone_shape_range range = nearby(asked);
+    struct hone_problem tuned;
+    int64_t family = (int64_t)hone_json_number(row, "family", 0);
+    if (hone_problem_parse(asked->signature, row, &tuned, err) != HONE_OK || !hone_alignment_serves(&tuned, asked))
+        return HONE_OK;
+    if (hone_alignment_serves(asked, &tuned) && bucket->count == 0)
+        HONE_TRY(find_bucket(question, family, bucket, err));
+    return hone_store_nearest(question->pool->store, family, asked, &range, nearest, err);
+}
+
+enum hone_status hone_question_neighbours(const struct hone_question *question, struct hone_neighbours *bucket,
+                                          struct hone_neighbours *nearest, struct hone_error *err)
+{
+    const cJSON *row;
+    bucket->count = nearest->count = 0;
+    cJSON *kin = hone_store_kin(question->pool->store, &question->problem, question->site.model, err);
+    enum hone_status status = kin ? HONE_OK : hone_failure(err);
+    cJSON_ArrayForEach (row, kin)
+        if (status == HONE_OK)
+            status = search_family(question, row, bucket, nearest, err);
+    cJSON_Delete(kin);
+    return status;
+}
