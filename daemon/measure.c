@@ -94,6 +94,9 @@ enum hone_status hone_tuning_load(struct hone_tuning *tuning, struct hone_error 
     for (size_t i = 0; i < tuning->entrant_count; i++)
         cJSON_AddItemReferenceToArray(documents, tuning->entrants[i].op->document);
     hone_json_put(request, "problem", hone_problem_to_json(tuning->problem));
+    const struct hone_operation *signature = tuning->problem->signature;
+    if (!signature->builtin && signature != tuning->entrants[0].op)
+        cJSON_AddItemReferenceToObject(request, "signature", signature->document);
     hone_worker_call(tuning->job->worker, request, &limits, &call);
     cJSON_Delete(call.result);
     call.end = call.end == HONE_CALL_FAILED ? HONE_CALL_ERROR : call.end;
