@@ -33,14 +33,17 @@ static enum hone_status roofline_ns(const struct hone_pool *pool, const struct h
 }
 
 /* How much longer than its roofline the shape that lent the config takes; 1 if there is none, or it has no time. */
-static double correction(const struct hone_pool *pool, const cJSON *source)
+static double correction(const struct hone_pool *pool, const cJSON *answer)
 {
     struct hone_problem problem;
     struct hone_error ignored;
+    cJSON *source = cJSON_Duplicate(hone_json_get(answer, "from"), true);
     double measured = hone_json_number(source, "time_ns", 0), modelled;
+    hone_json_put_copy(source, "tensors", hone_json_get(answer, "tensors"));
     bool known = measured > 0 &&
                  hone_problem_parse(pool->entries[0].signature, source, &problem, &ignored) == HONE_OK &&
                  roofline_ns(pool, &problem, &modelled, &ignored) == HONE_OK;
+    cJSON_Delete(source);
     return known ? measured / modelled : 1;
 }
 
@@ -52,7 +55,7 @@ enum hone_status hone_miss_value(const struct hone_pool *pool, const struct hone
     double saving = strcmp(hone_json_text(answer, "match", ""), "default") == 0
                         ? DEFAULT_SAVING
                         : fmin(BORROWED_SAVING + SAVING_PER_DISTANCE * distance, MOST_BORROWED_SAVING);
-    value->time_ns = fmin(modelled * correction(pool, hone_json_get(answer, "from")), LONGEST_NS);
+    value->time_ns = fmin(modelled * correction(pool, answer), LONGEST_NS);
     value->saving_ns = value->time_ns * saving;
     return HONE_OK;
 }

@@ -58,9 +58,10 @@ static enum hone_status apply_change(struct connection *writer, const cJSON *cha
         HONE_TRY(count_miss(writer, change, &id, err));
     return hone_sql_run(writer, err,
                         "UPDATE misses SET match = ?, distance = nullif(?, -1), estimated_time_ns = ?, saving_ns = ?,"
-                        " generation = ?, message = NULL WHERE id = ?",
-                        "tdndii", match, hone_json_number(change, "distance", -1),
+                        " device = ?, generation = ?, message = NULL WHERE id = ?",
+                        "tdndtii", match, hone_json_number(change, "distance", -1),
                         hone_json_number(change, "estimated_time_ns", 0), hone_json_number(change, "saving_ns", 0),
+                        hone_json_text(change, "device", ""),
                         hone_json_flag(change, "provisional") ? (int64_t)0 : generation, id);
 }
 
@@ -108,7 +109,8 @@ cJSON *hone_store_misses(struct hone_store *store, struct hone_miss_filter filte
     filter = without_nulls(filter);
     return hone_sql_rows(&store->scanner, err,
                          "SELECT s.op, s.shape AS \"shape:json\", s.tensors AS \"tensors:json\","
-                         " s.attributes AS \"attributes:json\", s.device, m.simulated AS \"simulated:bool\", s.count,"
+                         " s.attributes AS \"attributes:json\", iif(?7 = '', s.device, ?7) AS device,"
+                         " m.simulated AS \"simulated:bool\", s.count,"
                          " s.first_asked AS first, s.last_asked AS last, s.match, s.distance, s.estimated_time_ns,"
                          " round(s.value_ns) AS value_ns, s.message, s.id,"
                          " json_object('backend', m.backend, 'vendor', m.vendor, 'name', m.name,"
@@ -116,7 +118,7 @@ cJSON *hone_store_misses(struct hone_store *store, struct hone_miss_filter filte
                          " s.generation <> ?6 OR s.message IS NOT NULL AS \"outdated:bool\""
                          " FROM misses s JOIN device_models m ON m.id = s.model_id WHERE" SELECTED
                          " ORDER BY s.value_ns DESC, s.id",
-                         FILTER_TYPES "i", FILTER_VALUES(filter), (int64_t)generation);
+                         FILTER_TYPES "it", FILTER_VALUES(filter), (int64_t)generation, filter.device->id);
 }
 
 enum hone_status hone_store_dropped_misses(struct hone_store *store, int64_t *count, struct hone_error *err)

@@ -22,7 +22,7 @@ enum hone_status hone_store_change_misses(struct hone_store *store, const cJSON 
 
 struct hone_miss_filter {
     const cJSON *ops;                      /* a list of subkinds, or NULL for all */
-    const struct hone_device_info *device; /* of the model, or NULL for all */
+    const struct hone_device_info *device; /* whose model is meant and whose id is then listed, or NULL for all */
 };
 
 /* The misses as the protocol gives them, most valuable first, each with "id", "model" (in the members of a device) and

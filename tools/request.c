@@ -155,6 +155,8 @@ static enum hone_status add_problem_list(struct request *request, struct hone_er
     HONE_TRY(hone_shapes_read(path, &request->variables, request->problem, &shapes, err));
     if (shapes.dropped[0])
         cli_note("%s: ignoring columns that the operation does not have: %s", path, shapes.dropped);
+    for (size_t i = 0; i < shapes.note_count; i++)
+        cli_note("%s", shapes.notes[i]);
     hone_json_put(request->params, "problems", shapes.problems);
     return HONE_OK;
 }
@@ -171,7 +173,8 @@ static cJSON *build(struct cli *cli, bool is_job, struct hone_error *err)
 {
     struct request request = { .cli = cli, .is_job = is_job };
     if (read_arguments(&request, err) != HONE_OK ||
-        (is_job ? add_problem_list : add_problem_members)(&request, err) != HONE_OK ||
+        (is_job || hone_json_get(cli->options, "--shapes") ? add_problem_list : add_problem_members)(&request, err) !=
+            HONE_OK ||
         (cli->mstuner && cli_mstuner_filter(cli, request.params, err) != HONE_OK)) {
         cJSON_Delete(request.params);
         request.params = NULL;
@@ -189,4 +192,18 @@ cJSON *cli_job_request(struct cli *cli, struct hone_error *err)
 cJSON *cli_problem_request(struct cli *cli, struct hone_error *err)
 {
     return build(cli, false, err);
+}
+
+cJSON *cli_operations_request(struct cli *cli, bool is_job, struct hone_error *err)
+{
+    struct request request = { .cli = cli, .is_job = is_job, .params = cJSON_CreateObject() };
+    enum hone_status status = request.params ? HONE_OK : hone_no_memory(err);
+    cli_forward_options(cli, request.params);
+    if (status == HONE_OK && cli->arg_count > 0)
+        status = add_operations(&request, cli->args[0], err);
+    cJSON_Delete(request.catalog);
+    if (status == HONE_OK)
+        return request.params;
+    cJSON_Delete(request.params);
+    return NULL;
 }

@@ -4,10 +4,15 @@
 
 #include "tools/cli.h"
 
-/* The params of `submit`, and those of a method about one problem, such as `best`. The caller deletes them. Both may
- * ask the daemon for an operation's names, and the first sends it any data files. On failure, they return NULL. */
+/* The params of `submit`, and those of a method about one problem, such as `best`. With --shapes, those too have
+ * "problems". The caller deletes them. Both may ask the daemon for an operation's names, and the first sends it any
+ * data files. On failure, they return NULL. */
 cJSON *cli_job_request(struct cli *cli, struct hone_error *err);
 cJSON *cli_problem_request(struct cli *cli, struct hone_error *err);
+
+/* The same for a command whose problems come from elsewhere, and whose OP may be left out: the options, and "op" and
+ * "operations" as far as OP gives them. */
+cJSON *cli_operations_request(struct cli *cli, bool is_job, struct hone_error *err);
 
 /* Takes the next name or file of an OP argument. False after the last. */
 bool cli_next_operation(const char **rest, char part[PATH_MAX]);
