@@ -22,12 +22,13 @@ STORE := $(call objects,store answers)
 BACKENDS := $(call objects,backends backends/* ops/*)
 DAEMON := $(call objects,daemon daemon/search)
 CLIENT := $(call objects,client)
+LIBRARY := $(call objects,client/library)
 TOOLS := $(call objects,tools)
 
 .DELETE_ON_ERROR:
 .SECONDARY:
 .PHONY: all clean demo
-all: $(addprefix $(BUILD)/,hone honed hone-worker libhone.so)
+all: $(addprefix $(BUILD)/,hone honed hone-worker libhone.so libhone.a hone.pc include/hone.h)
 
 $(BUILD)/hone: $(TOOLS) $(CLIENT) $(BUILD)/sim.a $(OPS) $(BASE)
 	$(LINK) $(BASE_LIBS)
@@ -41,9 +42,6 @@ $(BUILD)/honed: $(DAEMON) $(STORE) $(OPS) $(BASE)
 
 $(BUILD)/hone-worker: $(BACKENDS) $(OPS) $(BASE)
 	$(LINK) $(call library,OpenCL openblas) $(BASE_LIBS)
-
-$(BUILD)/libhone.so: $(CLIENT) $(BASE) | client/libhone.map
-	$(LINK) -shared -Wl,--version-script=client/libhone.map -Wl,--no-undefined $(BASE_LIBS)
 
 $(BUILD)/obj/%.o: %.c
 	@mkdir -p $(@D)
@@ -63,6 +61,6 @@ demo: all
 clean:
 	rm -rf $(BUILD)
 
-include deps.mk
+include deps.mk client/library/library.mk
 -include tests/tests.mk $(wildcard tools/bench/*.mk)
 -include $(wildcard $(BUILD)/obj/*.d $(BUILD)/obj/*/*.d $(BUILD)/obj/*/*/*.d)

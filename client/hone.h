@@ -1,7 +1,8 @@
 /* hone.h: tuned kernels from inside a program. Build with `pkg-config --cflags --libs hone`; docs/libhone.md is the
  * manual. Any thread may call anything at any time, except on an object that is being closed.
  *
- * A call that fails returns NULL, false or 0 and fills `fault`, which may be NULL. Closing or releasing NULL is fine. */
+ * A call that fails returns NULL, false or 0 and fills `fault`, which may be NULL. Closing or releasing NULL is fine.
+ */
 #ifndef HONE_H
 #define HONE_H
 
@@ -39,7 +40,7 @@ struct hone_client *hone_open(const char *home, struct hone_fault *fault);
 /* hone_open(NULL), after which the daemon is started if none runs. Blocks. */
 struct hone_client *hone_connect(struct hone_fault *fault);
 
-/* Its queries must have been released. The daemon and its jobs go on. */
+/* Its queries can then only be released. The daemon and its jobs go on. */
 void hone_close(struct hone_client *client);
 
 /* Jobs. These block, and start the daemon if none runs. JSON is as docs/protocol.md describes it. Text that they
@@ -81,11 +82,14 @@ enum hone_argument_kind {
 };
 
 struct hone_argument {
-    const char *name, *dtype;
+    const char *name; /* An input or output has the subkind's name for it, whichever operation won. */
+    const char *dtype;
     enum hone_argument_kind kind;
     size_t bytes;
     size_t storage, offset; /* Buffers of one storage number are views of one allocation, each `offset` bytes in. */
-    const void *value;      /* a scalar's `bytes`; or one element that must fill a buffer before each run; or NULL */
+    size_t alignment;       /* that an input's or output's address must have */
+    const void *value;      /* a scalar's; or a pattern that must fill a buffer before each run; or NULL */
+    size_t value_bytes;
 };
 
 struct hone_kernel_launch {
@@ -112,6 +116,7 @@ struct hone_answer {
 
     /* The launch plan. `source` is NULL, and the lists are empty, unless the operation is an OpenCL kernel. */
     const char *source, *build_options;
+    const char *specialisation_key; /* equal where one built program serves */
     size_t argument_count, launch_count;
     const struct hone_argument *arguments;
     const struct hone_kernel_launch *launches; /* to run in order */
@@ -155,8 +160,8 @@ void hone_launcher_close(struct hone_launcher *launcher); /* Runs that are still
  * that is in the queue and before all that follows, on an out-of-order queue too. Does not wait. Unless `done` is
  * NULL, it gets the run's last event, for the caller to release. */
 bool hone_enqueue(struct hone_launcher *launcher, const struct hone_query *query, const int64_t *sizes,
-              const struct hone_buffer *buffers, size_t buffer_count, struct _cl_event **done,
-              struct hone_fault *fault);
+                  const struct hone_buffer *buffers, size_t buffer_count, struct _cl_event **done,
+                  struct hone_fault *fault);
 
 #ifdef __cplusplus
 }

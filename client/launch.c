@@ -21,29 +21,44 @@
 #define POLL_SECONDS 0.005
 #define HOME_ASSIGNMENT "HONE_HOME="
 
-static enum hone_status find_daemon(char path[PATH_MAX], struct hone_error *err)
+/* The bare name, to be sought on PATH, if it is beside neither the program nor the library. */
+static void find_daemon(char path[PATH_MAX])
 {
     static const char in_this_library = 0;
+    struct hone_error ignored;
     char library[PATH_MAX];
     Dl_info info;
-    if (hone_sibling_program("honed", path, err) == HONE_OK)
-        return HONE_OK;
-    if (!dladdr(&in_this_library, &info) || !realpath(info.dli_fname, library))
-        return HONE_IO;
-    snprintf(path, PATH_MAX, "%s/honed", dirname(library));
-    return access(path, X_OK) == 0 ? HONE_OK : HONE_IO;
+    if (hone_sibling_program("honed", path, &ignored) == HONE_OK)
+        return;
+    if (dladdr(&in_this_library, &info) && realpath(info.dli_fname, library)) {
+        snprintf(path, PATH_MAX, "%s/honed", dirname(library));
+        if (access(path, X_OK) == 0)
+            return;
+    }
+    snprintf(path, PATH_MAX, "honed");
 }
 
-/* Ours, with HONE_HOME made absolute in `room`, since the daemon runs in /. The caller frees the array. */
+static bool are_siblings(const char *a, const char *b)
+{
+    size_t length = (size_t)(strrchr(a, '/') - a) + 1;
+    return strncmp(a, b, length) == 0 && !strchr(b + length, '/');
+}
+
+/* Ours, with the HONE_HOME that gives `paths`: absolute in `room`, since the daemon runs in /, or none. The caller
+ * frees the array. */
 static char **daemon_environment(const struct hone_paths *paths, char *room, size_t size)
 {
-    size_t count = 0, prefix = strlen(HOME_ASSIGNMENT);
+    size_t count = 0, kept = 0;
     while (environ && environ[count])
         count++;
-    char **copy = calloc(count + 1, sizeof *copy);
-    snprintf(room, size, HOME_ASSIGNMENT "%.*s/", (int)(strrchr(paths->store, '/') - paths->store), paths->store);
+    char **copy = calloc(count + 2, sizeof *copy);
     for (size_t i = 0; copy && i < count; i++)
-        copy[i] = strncmp(environ[i], HOME_ASSIGNMENT, prefix) == 0 && environ[i][prefix] ? room : environ[i];
+        if (strncmp(environ[i], HOME_ASSIGNMENT, strlen(HOME_ASSIGNMENT)) != 0)
+            copy[kept++] = environ[i];
+    snprintf(room, size, HOME_ASSIGNMENT "%.*s/", (int)(strrchr(paths->store, '/') - paths->store), paths->store);
+    if (copy && are_siblings(paths->store, paths->socket) && are_siblings(paths->store, paths->log) &&
+        are_siblings(paths->store, paths->cache))
+        copy[kept] = room;
     return copy;
 }
 
@@ -54,7 +69,7 @@ static enum hone_status spawn_daemon(const struct hone_paths *paths, pid_t *pid,
     posix_spawn_file_actions_t files;
     posix_spawnattr_t attributes;
     sigset_t signals;
-    HONE_TRY(find_daemon(program, err));
+    find_daemon(program);
     char **environment = daemon_environment(paths, home, sizeof home);
     if (!environment)
         return hone_no_memory(err);
@@ -72,10 +87,12 @@ static enum hone_status spawn_daemon(const struct hone_paths *paths, pid_t *pid,
     sigfillset(&signals);
     posix_spawnattr_setsigdefault(&attributes, &signals);
 
-    int failure = posix_spawn(pid, program, &files, &attributes, (char *[]){ program, NULL }, environment);
+    int failure = posix_spawnp(pid, program, &files, &attributes, (char *[]){ program, NULL }, environment);
     posix_spawnattr_destroy(&attributes);
     posix_spawn_file_actions_destroy(&files);
     free(environment);
+    if (failure == ENOENT && !strchr(program, '/'))
+        return hone_fail(err, HONE_IO, "cannot find honed: put it beside this program, or on PATH");
     if (failure)
         return hone_fail(err, HONE_IO, "cannot start %s with its log in %s: %s", program, paths->log,
                          strerror(failure));
@@ -105,34 +122,43 @@ static enum hone_status died(const struct hone_paths *paths, off_t log_start, in
                      paths->log);
 }
 
-enum hone_status hone_remote_open_or_launch(struct hone_remote *remote, struct hone_error *err)
+enum hone_status hone_remote_open_or_launch_at(struct hone_remote *remote, const struct hone_paths *paths,
+                                               struct hone_error *err)
 {
-    struct hone_paths paths;
     enum hone_status status;
     pid_t child = 0;
     off_t log_start = 0;
     double deadline = hone_now() + PATIENCE_SECONDS, next_launch = 0, pause = 0.1;
-    HONE_TRY(hone_paths_prepare(&paths, err));
-    while ((status = hone_remote_open(remote, &paths, err)) == HONE_NOT_FOUND) {
+    HONE_TRY(hone_paths_create(paths, err));
+    while ((status = hone_remote_open(remote, paths, err)) == HONE_NOT_FOUND) {
         int how = 0;
-        if (child && waitpid(child, &how, WNOHANG) == child) {
-            if (!WIFEXITED(how) || WEXITSTATUS(how) != HONE_EXIT_ALREADY_RUNNING)
-                return died(&paths, log_start, how, err);
+        /* This fails, and the status is lost, where the program reaps children itself or ignores SIGCHLD. */
+        pid_t ended = child ? waitpid(child, &how, WNOHANG) : 0;
+        if (ended != 0) {
+            if (ended == child && (!WIFEXITED(how) || WEXITSTATUS(how) != HONE_EXIT_ALREADY_RUNNING))
+                return died(paths, log_start, how, err);
             /* The lock's holder is either about to listen or about to go. */
             child = 0;
             next_launch = hone_now() + pause;
             pause = MIN(2 * pause, 2);
         }
         if (hone_now() > deadline)
-            return hone_fail(err, HONE_IO, "no daemon answers at %s after %d s; see %s", paths.socket, PATIENCE_SECONDS,
-                             paths.log);
+            return hone_fail(err, HONE_IO, "no daemon answers at %s after %d s; see %s", paths->socket,
+                             PATIENCE_SECONDS, paths->log);
         if (!child && hone_now() >= next_launch) {
-            log_start = file_size(paths.log);
-            HONE_TRY(spawn_daemon(&paths, &child, err));
+            log_start = file_size(paths->log);
+            HONE_TRY(spawn_daemon(paths, &child, err));
         }
         hone_sleep(POLL_SECONDS);
     }
     return status;
+}
+
+enum hone_status hone_remote_open_or_launch(struct hone_remote *remote, struct hone_error *err)
+{
+    struct hone_paths paths;
+    HONE_TRY(hone_paths_prepare(&paths, err));
+    return hone_remote_open_or_launch_at(remote, &paths, err);
 }
 
 /* A zombie counts as gone: in a container there may be nobody to reap it. */

@@ -5,8 +5,10 @@
 #include "client/remote.h"
 
 /* Connects, first starting honed if none listens. Clients may race to do so. honed is sought beside the running
- * program, then beside the library. If it exits instead of listening, the error quotes its log. */
+ * program, beside the library, then on PATH. If it exits instead of listening, the error quotes its log. */
 enum hone_status hone_remote_open_or_launch(struct hone_remote *remote, struct hone_error *err);
+enum hone_status hone_remote_open_or_launch_at(struct hone_remote *remote, const struct hone_paths *paths,
+                                               struct hone_error *err);
 
 /* Waits for a daemon that was told to stop, which need not be our child. */
 enum hone_status hone_remote_await_exit(pid_t pid, struct hone_error *err);

@@ -1,11 +1,15 @@
 #include "client/remote.h"
 
+#include "core/clock.h"
 #include "proto/rpc.h"
 
 #include <errno.h>
+#include <math.h>
 #include <poll.h>
 #include <sys/socket.h>
 #include <unistd.h>
+
+#define GRACE_SECONDS 5
 
 enum hone_status hone_remote_open(struct hone_remote *remote, const struct hone_paths *paths, struct hone_error *err)
 {
@@ -86,17 +90,28 @@ enum hone_status hone_remote_take_result(cJSON *reply, cJSON **result, struct ho
     return *result ? HONE_OK : hone_error_from_json(hone_json_get(reply, "error"), err);
 }
 
-enum hone_status hone_remote_call(struct hone_remote *remote, const char *method, const cJSON *params, cJSON **result,
-                                  struct hone_error *err)
+enum hone_status hone_remote_call_within(struct hone_remote *remote, const char *method, const cJSON *params,
+                                         double seconds, cJSON **result, struct hone_error *err)
 {
+    double deadline = seconds < 0 ? INFINITY : hone_now() + seconds;
     cJSON *message = NULL;
     *result = NULL;
     HONE_TRY(hone_remote_send(remote, method, params, err));
-    while (!hone_remote_is_reply(message, remote->last_id)) {
+    for (bool heard = false; !hone_remote_is_reply(message, remote->last_id);) {
+        heard |= message != NULL;
+        double left_ms = ceil(1e3 * (deadline + (heard ? 0 : GRACE_SECONDS) - hone_now()));
         cJSON_Delete(message);
-        HONE_TRY(hone_remote_receive(remote, -1, &message, err));
+        if (left_ms <= 0)
+            return HONE_OK;
+        HONE_TRY(hone_remote_receive(remote, left_ms < INT_MAX ? (int)left_ms : -1, &message, err));
     }
     enum hone_status status = hone_remote_take_result(message, result, err);
     cJSON_Delete(message);
     return status;
+}
+
+enum hone_status hone_remote_call(struct hone_remote *remote, const char *method, const cJSON *params, cJSON **result,
+                                  struct hone_error *err)
+{
+    return hone_remote_call_within(remote, method, params, -1, result, err);
 }

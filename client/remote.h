@@ -21,6 +21,11 @@ void hone_remote_close(struct hone_remote *remote);
 enum hone_status hone_remote_call(struct hone_remote *remote, const char *method, const cJSON *params, cJSON **result,
                                   struct hone_error *err);
 
+/* The same, but gives HONE_OK and no result once `seconds` have passed, unless that is negative. A daemon that has
+ * not spoken yet gets a few more, so that however short the wait, a reply that is ready is not missed. */
+enum hone_status hone_remote_call_within(struct hone_remote *remote, const char *method, const cJSON *params,
+                                         double seconds, cJSON **result, struct hone_error *err);
+
 /* The steps of a call, for those who want its notifications. */
 enum hone_status hone_remote_send(struct hone_remote *remote, const char *method, const cJSON *params,
                                   struct hone_error *err);

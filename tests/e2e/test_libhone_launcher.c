@@ -1,0 +1,201 @@
+/* hone_enqueue() on a program's own queue and buffers. */
+#include "tests/support/library.h"
+
+#include <CL/cl.h>
+#include <dlfcn.h>
+
+#define N 64
+
+static cl_device_id device;
+static cl_context context;
+static cl_command_queue queue;
+static struct hone_launcher *launcher;
+static cl_mem made[16];
+static size_t made_count;
+static int builds;
+
+/* Counts the library's builds on their way to the driver. */
+cl_int clBuildProgram(cl_program program, cl_uint count, const cl_device_id *devices, const char *options,
+                      void(CL_CALLBACK *notify)(cl_program, void *), void *data)
+{
+    __typeof__(clBuildProgram) *real = dlsym(RTLD_NEXT, "clBuildProgram");
+    builds++;
+    return real(program, count, devices, options, notify, data);
+}
+
+static void open_queue(cl_command_queue_properties properties)
+{
+    cl_platform_id platform;
+    assert_int_equal(clGetPlatformIDs(1, &platform, NULL), CL_SUCCESS);
+    assert_int_equal(clGetDeviceIDs(platform, CL_DEVICE_TYPE_CPU, 1, &device, NULL), CL_SUCCESS);
+    context = clCreateContext(NULL, 1, &device, NULL, NULL, NULL);
+    queue = clCreateCommandQueue(context, device, properties, NULL);
+    assert_non_null(launcher = hone_launcher_open(queue, &fault));
+    builds = 0;
+}
+
+static int teardown(void **state)
+{
+    hone_launcher_close(launcher);
+    launcher = NULL;
+    clFinish(queue);
+    while (made_count > 0)
+        clReleaseMemObject(made[--made_count]);
+    clReleaseCommandQueue(queue);
+    clReleaseContext(context);
+    return library_teardown(state);
+}
+
+static cl_mem buffer(cl_mem_flags flags, size_t count, void *host)
+{
+    return made[made_count++] = clCreateBuffer(context, flags, count * sizeof(cl_int), host, NULL);
+}
+
+static void enqueue(const struct hone_query *asked, int64_t n, cl_mem out, cl_mem src, cl_event *done)
+{
+    if (!hone_enqueue(launcher, asked, &n, (struct hone_buffer[]){ { "SRC", src }, { "out", out } }, 2, done, &fault))
+        give_up("%s", fault.message);
+}
+
+static cl_int element(cl_mem memory, size_t at)
+{
+    cl_int value = -1;
+    assert_int_equal(
+        clEnqueueReadBuffer(queue, memory, CL_TRUE, at * sizeof value, sizeof value, &value, 0, NULL, NULL),
+        CL_SUCCESS);
+    return value;
+}
+
+/* Adds the sum of `src` to each element, by way of two views of a workspace, one of which must start as zeros. */
+static const char sum_source[] =
+    "kernel void gather(global int *src, global int *copy, global int *sum, local int *own) {\n"
+    "    own[0] = copy[get_global_id(0)] = src[get_global_id(0)];\n"
+    "    atomic_add(sum, own[0]);\n"
+    "}\n"
+    "kernel void spread(global int *sum, global int *copy, global int *out, int scale) {\n"
+    "    out[get_global_id(0)] = copy[get_global_id(0)] + scale * sum[0];\n"
+    "}\n";
+static const char sum_members[] =
+    "'args': [{'name': 'out', 'dtype': 'int32', 'size': 'n', 'access': 'write', 'expect': 'src[i] + sum(src)'},"
+    " {'name': 'src', 'dtype': 'int32', 'size': 'n', 'access': 'read', 'fill': 'i'},"
+    " {'name': 'copy', 'dtype': 'int32', 'size': 'n', 'access': 'workspace'},"
+    " {'name': 'total', 'dtype': 'int32', 'size': 1, 'access': 'workspace', 'storage': 'copy',"
+    "  'offset': 'round_up(n, 1024)', 'fill': 0},"
+    " {'name': 'own', 'dtype': 'int32', 'size': 1, 'access': 'local'}, {'name': 'scale', 'dtype': 'int32', 'value': "
+    "1}],"
+    "'launches': [{'kernel': 'gather', 'global': ['n'], 'local': [1], 'args': ['src', 'copy', 'total', 'own']},"
+    " {'kernel': 'spread', 'global': ['n'], 'local': [1], 'args': ['total', 'copy', 'out', 'scale']}]";
+
+static void run_in_order(cl_command_queue_properties properties)
+{
+    write_operation(sum_source, sum_members);
+    tune_mine(0, "n=64");
+    expect_hone(0, "stop");
+    open_queue(properties);
+    const struct hone_query *mine = prepare(client, "mine", "n", NULL);
+    cl_mem first = buffer(0, 5000, NULL), second = buffer(0, 5000, NULL), third = buffer(0, 5000, NULL);
+    for (cl_int n = 8; n < 1200; n = 2 * n + 1) {
+        cl_event done, gate = clCreateUserEvent(context, NULL);
+        clEnqueueFillBuffer(queue, first, &(cl_int){ 1 }, sizeof n, 0, 5000 * sizeof n, 1, &gate, NULL);
+        enqueue(mine, n, second, first, NULL);
+        enqueue(mine, n, third, second, &done);
+        clSetUserEventStatus(gate, CL_COMPLETE);
+        assert_int_equal(element(third, (size_t)n - 1), (n + 1) * (n + 1));
+        assert_int_equal(clWaitForEvents(1, &done), CL_SUCCESS);
+        clReleaseEvent(done);
+        clReleaseEvent(gate);
+    }
+    assert_int_equal(builds, 1);
+    assert_int_equal(miss_count("n", 17), 2);
+}
+
+static void launches_share_a_workspace_and_shapes_a_build(void **state)
+{
+    run_in_order(0);
+}
+
+static void an_out_of_order_queue_keeps_runs_in_order(void **state)
+{
+    run_in_order(CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE);
+}
+
+/* The kernel writes which config it is, so `expect` would be wrong for all but one; each is tuned by itself. */
+static void write_marker(void)
+{
+    write_operation("kernel void run(global int *out, global int *src) { out[get_global_id(0)] = MARK; }",
+                    "'params': {'MARK': [1, 2, 3]}, " ITEM_PER_ELEMENT ","
+                    "'args': [{'name': 'out', 'dtype': 'int32', 'size': 'n', 'access': 'write'},"
+                    " {'name': 'src', 'dtype': 'int32', 'size': 'n', 'access': 'read'}]");
+    tune_mine(0, "n=64 --param MARK=1");
+}
+
+static void new_winners_run_and_unaligned_buffers_get_their_own(void **state)
+{
+    static _Alignas(128) cl_int host[N + 1];
+    write_marker();
+    open_queue(0);
+    const struct hone_query *mine = prepare(client, "mine", "n", NULL);
+    cl_mem out = buffer(0, N, NULL), aligned = buffer(0, N, NULL), unaligned = buffer(CL_MEM_USE_HOST_PTR, N, host + 1);
+    enqueue(mine, N, out, aligned, NULL);
+    assert_int_equal(element(out, 0), 1);
+
+    expect_hone(0, "pin mine n=64 --config MARK=2");
+    enqueue(mine, N, out, aligned, NULL);
+    assert_int_equal(element(out, 0), 2);
+    enqueue(mine, N, out, unaligned, NULL);
+    assert_int_equal(element(out, 0), 1);
+    assert_string_equal(text_at(hone_json("misses"), "misses.0.attributes.unaligned"), "src");
+
+    expect_hone(0, "pin mine n=64 unaligned=src --config MARK=3");
+    enqueue(mine, N, out, unaligned, NULL);
+    assert_int_equal(element(out, 0), 3);
+    enqueue(mine, N, out, aligned, NULL);
+    assert_int_equal(element(out, 0), 2);
+    assert_int_equal(builds, 3);
+}
+
+static void refuse(const struct hone_query *asked, struct hone_buffer a, struct hone_buffer b, const char *text)
+{
+    expect_fault(hone_enqueue(launcher, asked, SIZES(N), (struct hone_buffer[]){ a, b }, 2, NULL, &fault),
+                 HONE_FAULT_INVALID, text);
+}
+
+static void what_cannot_run_is_refused(void **state)
+{
+    write_marker();
+    open_queue(0);
+    const struct hone_query *mine = prepare(client, "mine", "n", NULL);
+    struct hone_buffer out = { "out", buffer(0, N, NULL) }, src = { "src", buffer(0, N, NULL) };
+    refuse(mine, out, (struct hone_buffer){ "src", buffer(0, N - 1, NULL) }, "252 bytes, but this shape needs 256");
+    refuse(mine, (struct hone_buffer){ "out", buffer(CL_MEM_READ_ONLY, N, NULL) }, src, "CL_MEM_READ_ONLY");
+    refuse(mine, out, (struct hone_buffer){ "source", src.memory }, "no input or output is called 'source'");
+    refuse(mine, out, (struct hone_buffer){ "src", NULL }, "no buffer is given for src");
+    refuse(mine, out, out, "two buffers are given for out");
+    cl_context other = clCreateContext(NULL, 1, &device, NULL, NULL, NULL);
+    made[made_count++] = clCreateBuffer(other, 0, N * sizeof(cl_int), NULL, NULL);
+    clReleaseContext(other);
+    refuse(mine, out, (struct hone_buffer){ "src", made[made_count - 1] }, "the queue's context");
+    expect_fault(hone_enqueue(launcher, simulated, SIZES(N, N, N), NULL, 0, NULL, &fault), HONE_FAULT_UNSUPPORTED,
+                 "not an OpenCL kernel");
+    expect_fault(hone_launcher_open(NULL, &fault), HONE_FAULT_INVALID, "CL_INVALID_COMMAND_QUEUE");
+
+    /* PoCL's other driver gives the daemon another device under the same id. */
+    expect_hone(0, "stop");
+    set_variable("POCL_DEVICES", "basic");
+    expect_hone(0, "devices");
+    refuse(mine, out, src, "but the queue's device is");
+    assert_int_equal(builds, 0);
+}
+
+#define launcher_test(function) cmocka_unit_test_setup_teardown(function, library_setup, teardown)
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        launcher_test(launches_share_a_workspace_and_shapes_a_build),
+        launcher_test(an_out_of_order_queue_keeps_runs_in_order),
+        launcher_test(new_winners_run_and_unaligned_buffers_get_their_own),
+        launcher_test(what_cannot_run_is_refused),
+    };
+    return cmocka_run_group_tests_name("libhone's launcher", tests, NULL, NULL);
+}
