@@ -262,6 +262,33 @@ static void a_damaged_row_is_named(void **state)
     assert_contains(err.message, "'config' is not valid JSON");
 }
 
+/* Notes the problem, and the number of answers that another connection can see by then. */
+static void note_change(void *log, int64_t changed)
+{
+    hone_append(log, 100, "%lld:%s ", (long long)changed, query("SELECT count(*) FROM answers"));
+}
+
+static void changes_are_announced_once_committed(void **state)
+{
+    static char log[100];
+    struct hone_outcome outcome = { .samples = { 1, { 100 } } };
+    struct hone_trial_row row;
+    prepare(&cpu);
+    hone_store_on_change(store, note_change, log);
+    assert_ok(hone_store_add_trial(store, &place, &key, &outcome, true, &row, &err));
+    struct hone_new_answer impossible = { row.id, 10, 10, false };
+    struct hone_trial_place nowhere = { place.job, place.problem + 1, place.device, 0 };
+    assert_int_equal(hone_store_finish_problem(store, &nowhere, 0, parse_json("{}"), impossible, &err), HONE_IO);
+    assert_string_equal(log, "");
+
+    int64_t winner = add_winner();
+    for (int again = 0; again < 2; again++)
+        assert_ok(hone_store_set_listing(store, parse_json("{}"), &err));
+    hone_outcome_fail(&outcome, HONE_TRIAL_WRONG, "a race");
+    assert_ok(hone_store_add_finals(store, &place, winner, &outcome, &err));
+    assert_string_equal(log, "1:1 0:1 1:0 ");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -277,6 +304,7 @@ int main(void)
         store_test(a_wrong_result_in_the_finals_withdraws_the_answer),
         store_test(the_queue_goes_by_priority_then_age),
         store_test(a_damaged_row_is_named),
+        store_test(changes_are_announced_once_committed),
     };
     return cmocka_run_group_tests_name("store", tests, NULL, NULL);
 }
