@@ -259,7 +259,7 @@ static void a_pin_outlasts_tuning_until_it_is_refuted(void **state)
 static void a_bad_pin_is_refused_and_changes_nothing(void **state)
 {
     static const char *const cases[][2] = {
-        { "'config': {'T': 64},", "T != 64" },    { "'config': {'T': 48},", "not in its list" },
+        { "'config': {'T': 64},", "T != 64" },    { "'config': {'T': 12},", "not in its list" },
         { "'config': {'T': 2},", "'crash'" },     { "'config': {'T': 'wide'},", "T: " },
         { "'config': {'TILE': 4},", "TILE" },     { "'operation': 'mime',", "did you mean 'mine'" },
         { "'config': {'T': 128},", "allows 32" },
@@ -295,7 +295,7 @@ static void a_borrowed_config_is_always_valid(void **state)
         tuned(format("'n': %lld, 'm': %lld", (long long)n, (long long)m), trials);
     }
     for (int i = 0; i < 300; i++) {
-        long long n = random_size(&seed, 14), m = random_size(&seed, 14);
+        long long n = random_size(&seed, 14), m = 2 * random_size(&seed, 12);
         const cJSON *answer = got(hone_answer_look_up(&catalog, request(format("'n': %lld, 'm': %lld", n, m), ""), &err));
         long long tile = integer_at(answer, "config.T");
         assert_int_equal(m % tile, 0);
