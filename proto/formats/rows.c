@@ -37,6 +37,13 @@ static void feed(struct csv_parser *parser, const char *text, size_t length, str
         reading->exhausted = true;
 }
 
+const char *hone_next_line(const char *text)
+{
+    text += strcspn(text, "\r\n");
+    text += *text == '\r';
+    return text + (*text == '\n');
+}
+
 bool hone_starts_comment(const char *text)
 {
     if (text[0] != '#')
@@ -65,9 +72,7 @@ enum hone_status hone_row_read(struct hone_row_cursor *cursor, struct hone_row *
         size_t length = strcspn(cursor->next, "\r\n");
         feed(&parser, cursor->next, length, &reading);
         feed(&parser, "\n", 1, &reading);
-        cursor->next += length;
-        cursor->next += *cursor->next == '\r';
-        cursor->next += *cursor->next == '\n';
+        cursor->next = hone_next_line(cursor->next + length);
         cursor->lines_read++;
     }
     csv_free(&parser);
@@ -81,4 +86,29 @@ void hone_row_clear(struct hone_row *row)
     free(row->cells);
     hone_region_clear(&row->region);
     *row = (struct hone_row){ 0 };
+}
+
+static bool is_grouped(const char *text)
+{
+    static const char digits[] = "0123456789";
+    size_t lead = strspn(text, digits);
+    const char *at = text + lead;
+    while (*at == ',' && strspn(at + 1, digits) == 3)
+        at += 4;
+    return lead >= 1 && lead <= 3 && text[0] != '0' && at > text + lead && (!*at || *at == '.');
+}
+
+void hone_cell_normalize_number(char *text, char delimiter)
+{
+    char *comma = strchr(text, ',');
+    if (!comma)
+        return;
+    if (!is_grouped(text)) {
+        *comma = '.';
+    } else if (delimiter == ',') {
+        for (const char *from = comma; *from; from++)
+            if (*from != ',')
+                *comma++ = *from;
+        *comma = '\0';
+    }
 }

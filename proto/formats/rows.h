@@ -25,7 +25,14 @@ struct hone_row {
 enum hone_status hone_row_read(struct hone_row_cursor *cursor, struct hone_row *row, struct hone_error *err);
 void hone_row_clear(struct hone_row *row);
 
+/* The start of the line after the one that `text` is in, or the end of the text. */
+const char *hone_next_line(const char *text);
+
 /* Whether `text` starts with a # that is not a spreadsheet's #N/A or #REF!: skipping those would lose a row unseen. */
 bool hone_starts_comment(const char *text);
+
+/* Where commas separate cells, the decimal mark is a point and "1,024" is 1024. Elsewhere that is ambiguous, and is
+ * left to be refused, but the comma of 0,5 can only be a decimal mark. */
+void hone_cell_normalize_number(char *text, char delimiter);
 
 #endif

@@ -160,9 +160,14 @@ enum hone_status hone_variable_set(cJSON *problem, const struct hone_variable *v
     return status;
 }
 
+const cJSON *hone_variable_get(const cJSON *problem, const struct hone_variable *variable)
+{
+    return hone_json_get(hone_json_get(problem, types[variable->type].group), variable->name);
+}
+
 bool hone_variable_is_set(const cJSON *problem, const struct hone_variable *variable)
 {
-    return hone_json_get(hone_json_get(problem, types[variable->type].group), variable->name) != NULL;
+    return hone_variable_get(problem, variable) != NULL;
 }
 
 enum hone_status hone_variable_assign(cJSON *problem, const struct hone_variables *known, const char *pair,

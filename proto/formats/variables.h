@@ -41,6 +41,7 @@ bool hone_parse_decimal(const char *text, long double *number);
 /* Checks `value` and puts it into the "shape", "tensors" or "attributes" of `problem`. The message names the pair. */
 enum hone_status hone_variable_set(cJSON *problem, const struct hone_variable *variable, const char *value,
                                    struct hone_error *err);
+const cJSON *hone_variable_get(const cJSON *problem, const struct hone_variable *variable); /* NULL unless set */
 bool hone_variable_is_set(const cJSON *problem, const struct hone_variable *variable);
 
 /* The same for "NAME=VALUE", which must not be set yet. A name that `known` lacks is left for the daemon to judge:

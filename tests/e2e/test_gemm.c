@@ -69,7 +69,7 @@ static void every_layout_gets_a_verified_winner(void **state)
 
 static void results_keep_the_order_of_the_shapes_file(void **state)
 {
-    static const int sizes[] = { 40, 19, 90, 19 };
+    static const int sizes[] = { 40, 19, 90 };
     write_file("shapes.csv", "\xEF\xBB\xBFLayer;M;N;K;Weight\r\n"
                              "a;40;21;1;1\r\nb;19;21;2;0,5\r\n\r\nc;90;21;3;9\r\nb again;19;21;4;1\r\n");
     const struct process *tune = expect_hone(0, "tune gemm --shapes=shapes.csv k=7 --json " QUICK_GEMM);
@@ -81,7 +81,7 @@ static void results_keep_the_order_of_the_shapes_file(void **state)
         assert_int_equal(integer_at(result, format("results.%zu.shape.k", i)), 7);
     }
     const char *summary = expect_hone(0, "watch %lld", integer_at(result, "job"))->out;
-    assert_contains(summary, "4 gemm/basic problems with A=fp32:row B=fp32:row C=fp32:row on opencl:");
+    assert_contains(summary, "3 gemm/basic problems with A=fp32:row B=fp32:row C=fp32:row on opencl:");
     assert_contains(summary, "\nm=90 n=21 k=7 ");
 }
 

@@ -1,37 +1,11 @@
-#include "proto/formats/shapes.h"
 #include "proto/rpc.h"
-#include "tests/support/test.h"
+#include "tests/support/shape_text.h"
 
-#define shapes_test(function) cmocka_unit_test_teardown(function, release_kept)
+#include <stdio.h>
 
-static const struct hone_variables gemm = { .items = { { "m", HONE_VARIABLE_SIZE },
-                                                       { "n", HONE_VARIABLE_SIZE },
-                                                       { "k", HONE_VARIABLE_SIZE },
-                                                       { "A", HONE_VARIABLE_TENSOR },
-                                                       { "B", HONE_VARIABLE_TENSOR } },
-                                            .count = 5 };
-
-/* The problems as "m=1 n=2 A=fp32 w2 | …", then any dropped columns; or the error. */
-static const char *read_shapes(const char *text, const cJSON *fixed)
+static const char *read_shapes(const char *text, const char *pairs)
 {
-    struct hone_shapes shapes;
-    struct hone_error err;
-    const cJSON *problem;
-    char summary[1024] = "";
-    if (hone_shapes_parse(text, "f.csv", &gemm, fixed, &shapes, &err) != HONE_OK) {
-        assert_int_equal(err.code, HONE_INVALID);
-        return format("%s", err.message);
-    }
-    keep_json(shapes.problems);
-    cJSON_ArrayForEach (problem, shapes.problems) {
-        hone_append(summary, sizeof summary, "%s%s", summary[0] ? " | " : "",
-                    hone_json_pairs(hone_json_get(problem, "shape")).text);
-        if (hone_json_get(problem, "tensors"))
-            hone_append(summary, sizeof summary, " %s", hone_json_pairs(hone_json_get(problem, "tensors")).text);
-        if (hone_json_get(problem, "weight"))
-            hone_append(summary, sizeof summary, " w%g", hone_json_number(problem, "weight", 0));
-    }
-    return shapes.dropped[0] ? format("%s (dropped %s)", summary, shapes.dropped) : format("%s", summary);
+    return describe_shapes(text, &gemm_variables, pairs);
 }
 
 static void spellings_of_one_table_agree(void **state)
@@ -67,18 +41,76 @@ static void other_columns_are_dropped_by_name(void **state)
 
 static void arguments_override_columns_in_any_case(void **state)
 {
-    struct hone_error err;
-    cJSON *fixed = parse_json("{}");
-    assert_int_equal(hone_variable_assign(fixed, &gemm, "N=064", &err), HONE_OK);
-    assert_int_equal(hone_variable_assign(fixed, &gemm, "a=fp16", &err), HONE_OK);
-    assert_string_equal(read_shapes("m,n,A\n1,batch,fp32\n2,,\n", fixed), "n=64 m=1 A=fp16 | n=64 m=2 A=fp16");
+    assert_string_equal(read_shapes("m,n,A\n1,batch,fp32\n2,,\n", "N=064 a=fp16"), "n=64 m=1 A=fp16 | n=64 m=2 A=fp16");
+}
+
+static void a_dtype_alone_keeps_the_files_layout(void **state)
+{
+    static const char file[] = "m,A\n1,fp32:column\n2,\n3,e4m3:row\n";
+    assert_string_equal(read_shapes(file, "A=fp16"), "m=1 A=fp16:column | m=2 A=fp16 | m=3 A=fp16:row");
+    assert_string_equal(read_shapes(file, "A=fp16:zN"), "m=1 A=fp16:zN | m=2 A=fp16:zN | m=3 A=fp16:zN");
+}
+
+static void repeats_add_to_the_weight_of_the_first(void **state)
+{
+    assert_string_equal(
+        read_shapes("m,A,weight\n64,fp32:row,\n8,fp32:row,\n064,Float:ROW,2.5\n64,fp32:column,\n64.0,fp32:row,\n",
+                    NULL),
+        "m=64 A=fp32:row w4.5 | m=8 A=fp32:row | m=64 A=fp32:column\n"
+        "f.csv:4: the same problem as line 2, so it adds to that one's weight (likewise line 6)");
+    assert_contains(read_shapes("m,n\n1,2\n1,3\n", "n=5"), "n=5 m=1 w2\n");
+    assert_string_equal(read_shapes("m\n100000000000000\n100000000000001\n", NULL),
+                        "m=100000000000000 | m=100000000000001");
+}
+
+static void mstuners_rows_are_kernels_and_not_calls(void **state)
+{
+    assert_string_equal(read_shapes("task_duration(us),m\n2.5,16\n2.7,16\n", NULL), "m=16 (dropped task_duration(us))");
+}
+
+static void a_column_of_commands_does_not_make_a_log(void **state)
+{
+    assert_string_equal(read_shapes("m , n,k,how\n1,2,3,rocblas-bench -f gemm -m 9 -n 9 -k 9\n", NULL),
+                        "m=1 n=2 k=3 (dropped how)");
+}
+
+static void spellings_of_json_agree(void **state)
+{
+    static const char *const files[] = {
+        "{'m':1024,'n':2,'k':3,'A':'fp32:row'}\n{'m':4,'n':5,'k':6,'weight':2}",
+        "# layers\r\n\r\n{'M':1024.0,'N':'2','K':3,'a':'fp32:row'}\r\n{'m':4,'n':5,'k':6,'A':null,'Weight':2}\r\n",
+        "{'shape':{'m':1024,'n':2,'k':3},'tensors':{'A':'fp32:row'}}\n{'shape':{'m':4,'n':5,'k':6},'weight':2}\n",
+        "[\n  {\n    'm': 1024, 'n': 2, 'k': 3,\n    'A': 'fp32:row'\n  },\n  {'m':4,'n':5,'k':6,'weight':2}\n]\n",
+    };
+    for (size_t i = 0; i < HONE_COUNT(files); i++)
+        assert_string_equal(read_shapes(quoted(files[i]), NULL), "m=1024 n=2 k=3 A=fp32:row | m=4 n=5 k=6 w2");
+    assert_contains(read_shapes(quoted("{'id':1,'m':1,'n':2}\n{'id':2,'n':2,'m':1,'k':8}"), "k=3"),
+                    "k=3 m=1 n=2 w2 (dropped id)\n");
+}
+
+static void json_errors_name_the_line(void **state)
+{
+    static const char *const cases[][2] = {
+        { "{'m':1,'n':1}", "f.csv:3: 'k' has no value" },
+        { "{'m':1,'n':1,\n'k':1.5}", "f.csv:3: k=1.5: a size must be a whole number" },
+        { "{'m':1,'n':1,'k':true}", "f.csv:3: k=true" },
+        { "{'m':1,'n':1,'k':9007199254740993}", "too large" },
+        { "{'m':1,'n':1,'k':1,'shape':{'M':2}}", "f.csv:3: 'm' is given twice" },
+        { "{'m':1,'n':1,'k':1,'attributes':{'causal':true}}", "f.csv:3: attributes: the operation has no 'causal'" },
+        { "{'shape':[1,2,3]}", "f.csv:3: 'shape' must be an object" },
+        { "{'m':1,'n':1,'k':1\n{'m':2,'n':1,'k':1}", "f.csv:3: the object that starts here is not valid JSON" },
+        { "7,8,9", "f.csv:3: not a JSON object" },
+        { "[{'m':1,'n':1,'k':1},", "f.csv:3: the file ends before" },
+    };
+    for (size_t i = 0; i < HONE_COUNT(cases); i++)
+        assert_contains(read_shapes(quoted(format("{'m':5,\r\n'n':5,'k':5}\r%s", cases[i][0])), NULL), cases[i][1]);
 }
 
 static void errors_name_the_line_and_the_cause(void **state)
 {
     static const char *const cases[][2] = {
         { "", "f.csv: no header" },
-        { "1,2,3\n", "f.csv: no header; a line must name the columns (m, n, k, A, B)" },
+        { "1,2,3\n", "f.csv: no header; a line must name the columns (m, n, k, A, B, C)" },
         { "m,n\n\n", "no problems" },
         { "title\nm,n,M\n1,2,3\n", "f.csv:2: there are two columns for 'm'" },
         { "m,n\r\n\r\n1,0\r\n", "f.csv:3: n=0: a size cannot be zero" },
@@ -108,36 +140,43 @@ static void assignments_are_checked(void **state)
     };
     struct hone_error err;
     cJSON *problem = parse_json("{}");
-    assert_int_equal(hone_variable_assign(problem, &gemm, "m=1", &err), HONE_OK);
+    assert_int_equal(hone_variable_assign(problem, &gemm_variables, "m=1", &err), HONE_OK);
     for (size_t i = 0; i < HONE_COUNT(cases); i++) {
-        assert_int_equal(hone_variable_assign(problem, &gemm, cases[i][0], &err), HONE_INVALID);
+        assert_int_equal(hone_variable_assign(problem, &gemm_variables, cases[i][0], &err), HONE_INVALID);
         assert_contains(err.message, cases[i][1]);
     }
 }
 
-static void the_number_of_rows_is_limited(void **state)
+static void the_number_of_problems_is_limited(void **state)
 {
     struct hone_shapes shapes;
     struct hone_error err;
-    size_t lines = HONE_MAX_PROBLEMS + 2;
-    char *text = kept_memory(2 * lines + 1);
-    for (size_t i = 0; i < lines; i++) {
-        text[2 * i] = i == 0 ? 'm' : '7';
-        text[2 * i + 1] = '\n';
-    }
+    char *text = kept_memory((size_t)8 * (HONE_MAX_PROBLEMS + 2)), *end = stpcpy(text, "m\n");
+    for (int m = 1; m <= HONE_MAX_PROBLEMS; m++)
+        end += sprintf(end, "%d\n", m);
+    sprintf(end, "%d\n", HONE_MAX_PROBLEMS + 1);
     assert_contains(read_shapes(text, NULL), "f.csv:100002: more than 100000 problems");
-    text[2 * (lines - 1)] = '\0';
-    assert_int_equal(hone_shapes_parse(text, "f.csv", &gemm, NULL, &shapes, &err), HONE_OK);
+    sprintf(end, "%d\n", HONE_MAX_PROBLEMS);
+    assert_int_equal(hone_shapes_parse(text, "f.csv", &gemm_variables, NULL, &shapes, &err), HONE_OK);
     assert_int_equal(cJSON_GetArraySize(keep_json(shapes.problems)), HONE_MAX_PROBLEMS);
 }
 
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        shapes_test(spellings_of_one_table_agree),       shapes_test(weights_are_optional),
-        shapes_test(other_columns_are_dropped_by_name),  shapes_test(arguments_override_columns_in_any_case),
-        shapes_test(errors_name_the_line_and_the_cause), shapes_test(assignments_are_checked),
-        shapes_test(the_number_of_rows_is_limited),
+        shapes_test(spellings_of_one_table_agree),
+        shapes_test(weights_are_optional),
+        shapes_test(other_columns_are_dropped_by_name),
+        shapes_test(arguments_override_columns_in_any_case),
+        shapes_test(errors_name_the_line_and_the_cause),
+        shapes_test(assignments_are_checked),
+        shapes_test(the_number_of_problems_is_limited),
+        shapes_test(a_dtype_alone_keeps_the_files_layout),
+        shapes_test(repeats_add_to_the_weight_of_the_first),
+        shapes_test(mstuners_rows_are_kernels_and_not_calls),
+        shapes_test(a_column_of_commands_does_not_make_a_log),
+        shapes_test(spellings_of_json_agree),
+        shapes_test(json_errors_name_the_line),
     };
     return cmocka_run_group_tests_name("shapes", tests, NULL, NULL);
 }

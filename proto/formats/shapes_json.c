@@ -1,0 +1,121 @@
+/* Problems as JSON objects, one after another or in an array. */
+#include "proto/formats/rows.h"
+#include "proto/formats/shapes_list.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+struct reader {
+    struct hone_shape_list *list;
+    const char *at, *end;
+};
+
+static enum hone_status set_value(struct hone_shape_list *list, const struct hone_variable *variable,
+                                  const cJSON *value, struct hone_error *err)
+{
+    char number[32];
+    if (cJSON_IsNull(value))
+        return HONE_OK;
+    if (cJSON_IsString(value))
+        return hone_shape_set(list, variable, value->valuestring, err);
+    if (cJSON_IsNumber(value)) {
+        snprintf(number, sizeof number, "%.17g", value->valuedouble);
+        return hone_shape_set(list, variable, number, err);
+    }
+    char *text = cJSON_PrintUnformatted(value);
+    enum hone_status status = text ? hone_shape_set(list, variable, text, err) : hone_no_memory(err);
+    free(text);
+    return status;
+}
+
+/* What stands in "shape", "tensors" or "attributes" is part of the problem, so it cannot be dropped. */
+static enum hone_status read_section(struct hone_shape_list *list, const cJSON *section, struct hone_error *err)
+{
+    const cJSON *member;
+    if (!cJSON_IsObject(section) && !cJSON_IsNull(section))
+        return hone_fail(err, HONE_INVALID, "'%s' must be an object of names and values", section->string);
+    cJSON_ArrayForEach (member, section) {
+        const struct hone_variable *variable = hone_variables_find(list->variables, member->string);
+        if (!variable)
+            return hone_fail(err, HONE_INVALID, "%s: the operation has no '%.60s'", section->string, member->string);
+        HONE_TRY(set_value(list, variable, member, err));
+    }
+    return HONE_OK;
+}
+
+static bool is_section(const char *name)
+{
+    return strcasecmp(name, "shape") == 0 || strcasecmp(name, "tensors") == 0 || strcasecmp(name, "attributes") == 0;
+}
+
+static enum hone_status add_problem(struct hone_shape_list *list, const cJSON *object, struct hone_error *err)
+{
+    struct hone_shapes *shapes = list->shapes;
+    const cJSON *member;
+    HONE_TRY(hone_shape_begin(list, err));
+    cJSON_ArrayForEach (member, object) {
+        const struct hone_variable *variable = hone_shape_variable(list, member->string);
+        if (variable)
+            HONE_TRY(set_value(list, variable, member, err));
+        else if (is_section(member->string))
+            HONE_TRY(read_section(list, member, err));
+        else if (member->string[0] && !hone_mentions(shapes->dropped, member->string))
+            hone_append_item(shapes->dropped, sizeof shapes->dropped, member->string);
+    }
+    for (size_t i = 0; i < list->variables->count; i++) {
+        const struct hone_variable *variable = &list->variables->items[i];
+        if (variable->type == HONE_VARIABLE_SIZE && !hone_variable_is_set(list->problem, variable))
+            return hone_fail(err, HONE_INVALID, "'%s' has no value", variable->name);
+    }
+    return hone_shape_end(list, err);
+}
+
+static void advance(struct reader *reader, const char *to)
+{
+    for (; reader->at < to; reader->at++)
+        reader->list->line += *reader->at == '\n' || (*reader->at == '\r' && reader->at[1] != '\n');
+}
+
+/* Passes blanks, commas and comments, and gives the character after them. */
+static char peek(struct reader *reader)
+{
+    for (;;) {
+        advance(reader, reader->at + strspn(reader->at, " \t\r\n,"));
+        if (*reader->at != '#')
+            return *reader->at;
+        advance(reader, hone_next_line(reader->at));
+    }
+}
+
+static enum hone_status read_object(struct reader *reader, struct hone_error *err)
+{
+    const char *after = reader->at;
+    if (*reader->at != '{')
+        return hone_fail(err, HONE_INVALID, "not a JSON object, such as {\"m\": 256}");
+    cJSON *object = cJSON_ParseWithLengthOpts(reader->at, (size_t)(reader->end - reader->at), &after, false);
+    if (!object)
+        return hone_fail(err, HONE_INVALID,
+                         "the object that starts here is not valid JSON; it needs double quotes and a closing brace");
+    enum hone_status status = add_problem(reader->list, object, err);
+    cJSON_Delete(object);
+    if (status == HONE_OK)
+        advance(reader, after);
+    return status;
+}
+
+enum hone_status hone_shapes_from_json(struct hone_shape_list *list, const char *text, struct hone_error *err)
+{
+    struct reader reader = { list, text, text + strlen(text) };
+    bool in_array = false;
+    list->line = 1;
+    for (char next; (next = peek(&reader));) {
+        if (next == (in_array ? ']' : '[')) {
+            in_array = !in_array;
+            reader.at++;
+        } else {
+            HONE_TRY(read_object(&reader, err));
+        }
+    }
+    return in_array ? hone_fail(err, HONE_INVALID, "the file ends before the array's closing bracket") : HONE_OK;
+}
