@@ -1,5 +1,7 @@
 #include "proto/line.h"
 
+#include "proto/printer.h"
+
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
@@ -59,11 +61,10 @@ void hone_lines_clear(struct hone_lines *lines)
 
 char *hone_line_format(const cJSON *message, size_t *length)
 {
-    char *text = cJSON_PrintUnformatted(message);
+    char *text = hone_json_print(message, length);
     if (text) {
         hone_mend_utf8(text);
-        *length = strlen(text) + 1;
-        text[*length - 1] = '\n';
+        text[(*length)++] = '\n';
     }
     return text;
 }
