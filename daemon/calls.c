@@ -1,4 +1,5 @@
-/* Sees requests through: onto the thread pool, into the wait for a job, and back to their connection. */
+/* Sees requests through: answered at once from memory, or onto the thread pool, into the wait for a job, and back to
+ * their connection. */
 #include "daemon/exchange.h"
 #include "daemon/scheduler.h"
 #include "daemon/server.h"
@@ -8,14 +9,19 @@
 
 /* After a message this long, the memory that it took is handed back to the system. */
 #define LARGE_MESSAGE (256 << 10)
+/* A longer line is parsed off the loop. */
+#define SHORT_LINE 4096
 
 struct hone_pending {
     uv_work_t work;
     struct hone_connection *connection;
     LIST_ENTRY(hone_pending) link;
-    const char *line;
+    const char *line; /* until it has been read */
     size_t length;
     struct hone_exchange exchange;
+    struct hone_lesson lesson;
+    bool teaches; /* it was not recalled, but a later one like it may be */
+    bool begun;
     bool holding;     /* its connection */
     bool told_queued; /* the client's latest news is that the job is queued */
     uint64_t endings; /* the scheduler's count just before the last look at the job */
@@ -25,7 +31,7 @@ struct hone_pending {
 static void release(struct hone_pending *pending)
 {
     if (pending->holding)
-        pending->connection->held = false;
+        pending->connection->held = pending->connection->lent = false;
     pending->holding = false;
 }
 
@@ -37,15 +43,31 @@ static void discard(struct hone_pending *pending)
     free(pending);
 }
 
+static void begin(struct hone_pending *pending, const struct hone_daemon *daemon)
+{
+    struct hone_exchange *exchange = &pending->exchange;
+    if (pending->line)
+        hone_exchange_read(exchange, pending->line, pending->length);
+    pending->begun = true;
+    if (pending->teaches) {
+        struct hone_error err = { HONE_NOMEM, "out of memory" };
+        cJSON *answer = exchange->method->run(daemon, exchange->params, &err);
+        hone_lesson_fill(&pending->lesson, daemon, exchange->params, answer);
+        hone_exchange_answer(exchange, answer, &err);
+    } else if (!exchange->answered) {
+        hone_exchange_begin(exchange, daemon);
+    }
+}
+
 static void work(uv_work_t *request)
 {
     struct hone_pending *pending = (struct hone_pending *)request;
     const struct hone_daemon *daemon = pending->connection->server->daemon;
     pending->endings = hone_scheduler_endings(daemon->scheduler);
-    if (pending->exchange.method)
+    if (pending->begun)
         hone_exchange_resume(&pending->exchange, daemon);
     else
-        hone_exchange_begin(&pending->exchange, daemon, pending->line, pending->length);
+        begin(pending, daemon);
     if (pending->exchange.answered && pending->length + pending->exchange.reply_length > LARGE_MESSAGE)
         malloc_trim(0);
 }
@@ -102,6 +124,7 @@ static void after_work(uv_work_t *request, int status)
         bool stops = exchange->method && (exchange->method->flags & HONE_STOPS_DAEMON);
         hone_connection_send(connection, exchange->reply, exchange->reply_length);
         exchange->reply = NULL;
+        hone_recall_learn(connection->server->recall, &pending->lesson);
         discard(pending);
         if (stops)
             hone_server_stop(connection->server);
@@ -117,15 +140,37 @@ static void after_work(uv_work_t *request, int status)
     hone_connection_advance(connection);
 }
 
+static void read_and_recall(struct hone_pending *call)
+{
+    static const struct hone_error no_memory = { HONE_NOMEM, "out of memory" };
+    struct hone_exchange *exchange = &call->exchange;
+    hone_exchange_read(exchange, call->line, call->length);
+    call->line = NULL;
+    call->teaches = !exchange->answered && hone_recall_covers(exchange->method->name, exchange->params);
+    const char *answer =
+        call->teaches ? hone_recall_find(call->connection->server->recall, exchange->params, &call->lesson) : NULL;
+    if (answer)
+        hone_exchange_answer(exchange, cJSON_CreateRaw(answer), &no_memory);
+}
+
 void hone_calls_start(struct hone_connection *connection, const char *line, size_t length)
 {
+    struct hone_pending call = { .connection = connection, .line = line, .length = length, .holding = true };
+    if (length <= SHORT_LINE)
+        read_and_recall(&call);
+    if (call.exchange.answered) {
+        hone_connection_send(connection, call.exchange.reply, call.exchange.reply_length);
+        return;
+    }
     struct hone_pending *pending = malloc(sizeof *pending);
     if (!pending) {
+        hone_exchange_clear(&call.exchange);
         hone_connection_close(connection);
         return;
     }
-    *pending = (struct hone_pending){ .connection = connection, .line = line, .length = length, .holding = true };
+    *pending = call;
     connection->held = true;
+    connection->lent = call.line != NULL;
     connection->calls++;
     uv_queue_work(&connection->server->loop, &pending->work, work, after_work);
 }

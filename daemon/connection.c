@@ -43,14 +43,18 @@ static void on_written(uv_write_t *request, int status)
 
 void hone_connection_send(struct hone_connection *connection, char *line, size_t length)
 {
-    struct write *write = line && !uv_is_closing((uv_handle_t *)&connection->pipe) ? malloc(sizeof *write) : NULL;
-    uv_buf_t buffer = { .base = line, .len = length };
-    if (write && uv_write(&write->request, (uv_stream_t *)&connection->pipe, &buffer, 1, on_written) == 0) {
+    uv_stream_t *stream = (uv_stream_t *)&connection->pipe;
+    uv_buf_t rest = { .base = line, .len = line && !uv_is_closing((uv_handle_t *)stream) ? length : 0 };
+    int sent = rest.len ? uv_try_write(stream, &rest, 1) : 0;
+    if (sent > 0)
+        rest = (uv_buf_t){ .base = line + sent, .len = length - (size_t)sent };
+    struct write *write = rest.len ? malloc(sizeof *write) : NULL;
+    if (write && uv_write(&write->request, stream, &rest, 1, on_written) == 0) {
         write->line = line;
         connection->writes++;
         return;
     }
-    if (line)
+    if (rest.len)
         hone_connection_close(connection);
     free(write);
     free(line);
@@ -90,19 +94,26 @@ static void refuse_long_line(struct hone_connection *connection)
     connection->discarding = true;
 }
 
+static bool is_ready(const struct hone_connection *connection)
+{
+    const uv_stream_t *stream = (const uv_stream_t *)&connection->pipe;
+    return !connection->held && connection->calls < MAX_WATCHES && uv_stream_get_write_queue_size(stream) == 0 &&
+           !uv_is_closing((const uv_handle_t *)stream);
+}
+
 /* Returns whether it needs more input. */
-static bool start_next_request(struct hone_connection *connection)
+static bool start_requests(struct hone_connection *connection)
 {
     struct hone_lines *lines = &connection->lines;
     size_t length;
-    for (const char *line; (line = hone_lines_next(lines, &length));) {
+    for (const char *line; is_ready(connection) && (line = hone_lines_next(lines, &length));) {
         bool skipped = connection->discarding || strspn(line, " \t\r") >= length;
         connection->discarding = false;
-        if (!skipped) {
+        if (!skipped)
             hone_calls_start(connection, line, length);
-            return false;
-        }
     }
+    if (!is_ready(connection))
+        return false;
     if (lines->end - lines->start > HONE_MAX_REQUEST_BYTES)
         refuse_long_line(connection);
     if (connection->discarding || lines->end == lines->start)
@@ -129,16 +140,17 @@ void hone_connection_advance(struct hone_connection *connection)
         }
         return;
     }
+    bool hungry = start_requests(connection);
     if (uv_is_closing((uv_handle_t *)stream))
         return;
-    bool ready = !connection->held && uv_stream_get_write_queue_size(stream) == 0 && connection->calls < MAX_WATCHES;
-    bool hungry = ready && start_next_request(connection);
     bool idle = connection->calls == 0 && connection->writes == 0;
     if (hungry && connection->ended && (idle || has_hung_up(connection))) {
         hone_connection_close(connection);
         return;
     }
-    bool read = hungry && !connection->ended;
+    /* Pausing costs system calls, and most clients send nothing more until they have their reply. */
+    bool quiet = !connection->lent && connection->lines.start == connection->lines.end;
+    bool read = (hungry || quiet) && !connection->ended;
     if (read != connection->reading && (read ? uv_read_start(stream, on_allocate, on_read) : uv_read_stop(stream)) != 0)
         hone_connection_close(connection);
     connection->reading = read;

@@ -22,11 +22,15 @@ static void answer(struct hone_exchange *exchange, const char *member, cJSON *va
     exchange->request = exchange->params = NULL;
 }
 
+void hone_exchange_answer(struct hone_exchange *exchange, cJSON *result, const struct hone_error *err)
+{
+    answer(exchange, result ? "result" : "error", result ? result : hone_error_to_json(err), false);
+}
+
 static void carry_out(struct hone_exchange *exchange, const struct hone_daemon *daemon)
 {
     struct hone_error err = { HONE_NOMEM, "out of memory" };
-    cJSON *result = exchange->method->run(daemon, exchange->params, &err);
-    answer(exchange, result ? "result" : "error", result ? result : hone_error_to_json(&err), false);
+    hone_exchange_answer(exchange, exchange->method->run(daemon, exchange->params, &err), &err);
 }
 
 void hone_exchange_refuse(struct hone_exchange *exchange, int code, const char *message)
@@ -70,8 +74,7 @@ static enum hone_status read_params(struct hone_exchange *exchange, struct hone_
     return HONE_OK;
 }
 
-void hone_exchange_begin(struct hone_exchange *exchange, const struct hone_daemon *daemon, const char *line,
-                         size_t length)
+void hone_exchange_read(struct hone_exchange *exchange, const char *line, size_t length)
 {
     struct hone_error err;
     if (!(exchange->request = hone_json_parse(line, length, &err)))
@@ -82,10 +85,15 @@ void hone_exchange_begin(struct hone_exchange *exchange, const struct hone_daemo
         hone_exchange_refuse(exchange, HONE_RPC_UNKNOWN_METHOD, err.message);
     else if (read_params(exchange, &err) != HONE_OK)
         hone_exchange_refuse(exchange, HONE_RPC_INVALID_PARAMS, err.message);
-    else if (!(exchange->method->flags & HONE_AWAITS_JOB))
+}
+
+void hone_exchange_begin(struct hone_exchange *exchange, const struct hone_daemon *daemon)
+{
+    struct hone_error err;
+    if (!(exchange->method->flags & HONE_AWAITS_JOB))
         carry_out(exchange, daemon);
     else if (exchange->method->begin(daemon, hone_method_job(exchange->params), &err) != HONE_OK)
-        answer(exchange, "error", hone_error_to_json(&err), false);
+        hone_exchange_answer(exchange, NULL, &err);
     else
         hone_exchange_resume(exchange, daemon);
 }
@@ -98,7 +106,7 @@ void hone_exchange_resume(struct hone_exchange *exchange, const struct hone_daem
     cJSON_Delete(summary);
     exchange->queued = state == HONE_QUEUED;
     if (state < 0)
-        answer(exchange, "error", hone_error_to_json(&err), false);
+        hone_exchange_answer(exchange, NULL, &err);
     else if (state >= HONE_DONE)
         carry_out(exchange, daemon);
 }

@@ -14,12 +14,17 @@ struct hone_exchange {
     size_t reply_length;
 };
 
-/* Reads a line and carries the request out, unless it must wait for a job that has not ended. Blocks. */
-void hone_exchange_begin(struct hone_exchange *exchange, const struct hone_daemon *daemon, const char *line,
-                         size_t length);
+/* Reads a line, which is not retained. A malformed request is answered at once. */
+void hone_exchange_read(struct hone_exchange *exchange, const char *line, size_t length);
+
+/* Carries out a request that has been read, unless it must wait for a job that has not ended. Blocks. */
+void hone_exchange_begin(struct hone_exchange *exchange, const struct hone_daemon *daemon);
 
 /* Answers a waiting request if its job has ended by now. Blocks. */
 void hone_exchange_resume(struct hone_exchange *exchange, const struct hone_daemon *daemon);
+
+/* Answers with `result`, which it takes; or with `err` if that is NULL. */
+void hone_exchange_answer(struct hone_exchange *exchange, cJSON *result, const struct hone_error *err);
 
 /* Answers with one of JSON-RPC's own errors. */
 void hone_exchange_refuse(struct hone_exchange *exchange, int code, const char *message);

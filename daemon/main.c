@@ -29,9 +29,10 @@ static enum hone_status find_device(void *devices, const char *id, struct hone_d
 
 static void announce_change(void *context, int64_t problem)
 {
-    const struct hone_daemon *daemon = context;
-    hone_board_tend(daemon->board);
-    hone_board_advance(daemon->board);
+    const struct hone_server *server = context;
+    hone_recall_changed(server->recall, problem);
+    hone_board_tend(server->daemon->board);
+    hone_board_advance(server->daemon->board);
 }
 
 /* The board holds nothing that must last, so one that cannot be written, such as another user's, is replaced. */
@@ -58,7 +59,7 @@ static enum hone_status open_parts(struct hone_daemon *daemon, struct hone_serve
     if (!daemon->board)
         return hone_failure(err);
     daemon->catalog = (struct hone_catalog){ daemon->store, find_device, daemon->devices };
-    hone_store_on_change(daemon->store, announce_change, daemon);
+    hone_store_on_change(daemon->store, announce_change, server);
     hone_board_advance(daemon->board); /* The store may be new, or the last daemon may have died after a commit. */
     daemon->misses = hone_misses_start(daemon, err);
     return daemon->misses ? HONE_OK : hone_failure(err);

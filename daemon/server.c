@@ -69,7 +69,8 @@ enum hone_status hone_server_init(struct hone_server *server, const struct hone_
     if (error)
         return hone_fail(err, HONE_IO, "cannot start the event loop: %s", uv_strerror(error));
     uv_unref((uv_handle_t *)&server->news);
-    return HONE_OK;
+    server->recall = hone_recall_new(daemon, &server->loop);
+    return server->recall ? HONE_OK : hone_no_memory(err);
 }
 
 /* With the lock held, a socket that is already there is stale, unless a daemon of another store answers on it. */
@@ -136,4 +137,5 @@ void hone_server_clear(struct hone_server *server)
     uv_walk(&server->loop, close_handle, NULL);
     uv_run(&server->loop, UV_RUN_DEFAULT);
     uv_loop_close(&server->loop);
+    hone_recall_free(server->recall);
 }

@@ -3,7 +3,7 @@
 #ifndef HONE_DAEMON_SERVER_H
 #define HONE_DAEMON_SERVER_H
 
-#include "daemon/daemon.h"
+#include "daemon/recall.h"
 #include "proto/line.h"
 
 #include <sys/queue.h>
@@ -16,6 +16,7 @@ struct hone_connection {
     struct hone_lines lines;
     size_t calls, writes; /* in flight; the connection is freed once it is closed and has no calls */
     bool held;            /* a request must be answered before the next is read */
+    bool lent;            /* that request is still in `lines`, which must not move */
     bool reading, ended, discarding, closed;
 };
 
@@ -26,6 +27,7 @@ struct hone_server {
     uv_signal_t signals[3];
     uv_async_t news;
     uv_timer_t pace;
+    struct hone_recall *recall;
     LIST_HEAD(, hone_connection) connections;
     LIST_HEAD(, hone_pending) waiting; /* requests whose job has not ended */
     bool stopping;
@@ -50,13 +52,13 @@ void hone_connection_accept(struct hone_server *server);
 /* Takes `line`, which may be NULL. */
 void hone_connection_send(struct hone_connection *connection, char *line, size_t length);
 
-/* Does whatever can now be done: starts the next request, reads on, closes or frees. */
+/* Does whatever can now be done: starts the next requests, reads on, closes or frees. */
 void hone_connection_advance(struct hone_connection *connection);
 void hone_connection_close(struct hone_connection *connection);
 
 /* calls.c */
 
-/* `line` is borrowed from the connection, which is held meanwhile. */
+/* Answers at once, or else holds the connection until the next request may start. `line` is borrowed from it. */
 void hone_calls_start(struct hone_connection *connection, const char *line, size_t length);
 
 /* Sends progress, and answers the requests whose jobs have ended. */
