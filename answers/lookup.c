@@ -112,21 +112,16 @@ enum hone_status hone_question_answer(struct hone_question *question, struct hon
     return status;
 }
 
-/* The roles let a program name its buffers as the subkind does, whichever operation has won. */
+/* A command or a recording has an answer, but nothing to launch. */
 static enum hone_status add_plan(struct hone_question *question, struct hone_error *err)
 {
-    const struct hone_operation *op = question->binding.op, *lead = question->lineup.lead;
-    int partner[HONE_MAX_ARGS];
     cJSON *plan = hone_plan_to_json(&question->binding, err);
-    if (!plan)
+    if (!plan && hone_failure(err) != HONE_UNSUPPORTED)
         return hone_failure(err);
     hone_json_put(question->answer, "plan", plan);
+    if (!plan)
+        hone_json_put(question->answer, "why_no_plan", cJSON_CreateString(err->message));
     hone_json_put(question->answer, "device_info", hone_device_to_json(&question->pool->device));
-    HONE_TRY(hone_args_pair(op, lead, partner, err));
-    cJSON *roles = cJSON_AddObjectToObject(question->answer, "roles");
-    for (size_t i = 0; i < op->arg_count; i++)
-        if (partner[i] >= 0)
-            cJSON_AddStringToObject(roles, op->args[i].name, lead->args[partner[i]].name);
     return HONE_OK;
 }
 

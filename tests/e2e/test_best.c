@@ -22,6 +22,8 @@ static void a_winner_that_does_not_fit_the_shape_is_never_given(void **state)
     assert_string_equal(text_at(answer, "verified"), "none");
     assert_true(cJSON_IsNull(json_at(answer, "time_ns")));
 
+    assert_contains(text_at(hone_json("best tiled n=1000 --plan"), "why_no_plan"), "its own command");
+
     const char *shown = expect_hone(0, "best tiled n=1000 --explain")->out;
     assert_contains(shown, "from        n=1024, at distance 0.0342");
     assert_contains(shown, "T=64, from n=1024, cannot be lent: rejected by the constraint \"n % T == 0\"");
@@ -81,7 +83,6 @@ static void a_pin_chooses_its_operation_and_fills_the_rest_in(void **state)
     expect_hone(0, "pin gemm m=256 n=256 k=256 --operation direct");
     answer = hone_json("best gemm m=256 n=256 k=256 --plan");
     assert_string_equal(text_at(answer, "plan.launches.0.kernel"), "gemm_direct");
-    assert_string_equal(text_at(answer, "roles.C"), "C");
 }
 
 static void a_file_of_shapes_is_answered_in_order(void **state)
