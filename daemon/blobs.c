@@ -175,3 +175,24 @@ enum hone_status hone_blobs_require(const struct hone_daemon *daemon, const stru
                     hone_json_text(file, "name", ""));
     return HONE_OK;
 }
+
+FILE *hone_blobs_take(const struct hone_daemon *daemon, const char *hash, const char *start, struct hone_error *err)
+{
+    char path[PATH_MAX + sizeof(struct hone_hash)];
+    snprintf(path, sizeof path, "%s/%s", daemon->paths.blobs, hash);
+    FILE *file = hone_is_hash(hash) ? fopen(path, "re") : NULL;
+    if (!file) {
+        hone_error_set(err, HONE_NOT_FOUND, "the daemon does not have the blob %.32s; send it with `blob` first", hash);
+        return NULL;
+    }
+    const char *at = start;
+    while (*at && fgetc(file) == *at)
+        at++;
+    if (*at || fseek(file, 0, SEEK_SET) != 0) {
+        hone_error_set(err, HONE_INVALID, "the blob does not begin with '%s'", start);
+        fclose(file);
+        return NULL;
+    }
+    unlink(path);
+    return file;
+}

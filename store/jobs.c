@@ -1,4 +1,5 @@
 /* The job queue. */
+#include "store/interchange.h"
 #include "store/sql.h"
 
 #include <inttypes.h>
@@ -10,29 +11,30 @@ struct submission {
     int64_t id;
 };
 
-/* Value lists and constraints are outside an operation's identity, so its row takes the latest document. */
-static enum hone_status register_operation(struct connection *writer, const struct hone_operation *op,
-                                           struct hone_error *err)
+enum hone_status hone_sql_register_all(struct connection *writer, const struct hone_new_job *job,
+                                       struct hone_error *err)
 {
-    int64_t id;
-    HONE_TRY(hone_sql_operation(writer, op, &id, err));
-    HONE_TRY(hone_sql_run(writer, err, "UPDATE operations SET document = ? WHERE id = ?", "ji", op->document, id));
-    return hone_sql_run(writer, err, "REPLACE INTO registrations (op, name, operation_id) VALUES (?, ?, ?)", "tti",
-                        op->op, op->name, id);
+    /* The latest registration leads its subkind, as the first of a job's operations does. */
+    for (size_t i = job->registering_count; i-- > 0;)
+        HONE_TRY(hone_sql_register(writer, job->registering[i], err));
+    return HONE_OK;
+}
+
+enum hone_status hone_sql_add_job(struct connection *writer, const struct hone_new_job *job, int64_t *id,
+                                  struct hone_error *err)
+{
+    HONE_TRY(hone_sql_integer(id, writer, err,
+                              "INSERT INTO jobs (state, op, device, priority, problems)"
+                              " VALUES ('queued', ?, ?, ?, ?) RETURNING id",
+                              "ttii", job->op, job->device, job->priority, job->problems));
+    return hone_sql_run(writer, err, "INSERT INTO job_requests VALUES (?, ?)", "ij", *id, job->request);
 }
 
 static enum hone_status add_job(struct connection *writer, void *context, struct hone_error *err)
 {
     struct submission *submission = context;
-    const struct hone_new_job *job = submission->job;
-    /* The latest registration leads its subkind, as the first of a job's operations does. */
-    for (size_t i = job->registering_count; i-- > 0;)
-        HONE_TRY(register_operation(writer, job->registering[i], err));
-    HONE_TRY(hone_sql_integer(&submission->id, writer, err,
-                              "INSERT INTO jobs (state, op, device, priority, problems)"
-                              " VALUES ('queued', ?, ?, ?, ?) RETURNING id",
-                              "ttii", job->op, job->device, job->priority, job->problems));
-    return hone_sql_run(writer, err, "INSERT INTO job_requests VALUES (?, ?)", "ij", submission->id, job->request);
+    HONE_TRY(hone_sql_register_all(writer, submission->job, err));
+    return hone_sql_add_job(writer, submission->job, &submission->id, err);
 }
 
 enum hone_status hone_store_add_job(struct hone_store *store, const struct hone_new_job *job, int64_t *id,

@@ -65,22 +65,37 @@ static bool reported_tensor(const cJSON *trial, const char *name, struct hone_te
            hone_dtype_parse(intermediate, &tensor->dtype, &ignored) == HONE_OK;
 }
 
+static struct hone_label spell_tensor(struct hone_tensor tensor)
+{
+    struct hone_label word;
+    snprintf(word.text, sizeof word.text, "%sx%s", tensor.dtype == HONE_U8 ? "uint8" : hone_dtypes[tensor.dtype].name,
+             layout_spellings[tensor.layout]);
+    return word;
+}
+
+bool cli_cases_parse_tensor(const char *word, struct hone_tensor *tensor)
+{
+    for (tensor->dtype = 0; tensor->dtype < HONE_DTYPE_COUNT; tensor->dtype++)
+        for (tensor->layout = 0; tensor->layout < HONE_LAYOUT_COUNT; tensor->layout++)
+            if (strcmp(word, spell_tensor(*tensor).text) == 0)
+                return true;
+    return false;
+}
+
 struct description {
     char text[2048];
 };
 
 static struct description describe_catlass(const cJSON *trial)
 {
-    struct description words = { "catlass_gemm_" };
+    struct description words = { CLI_MSTUNER_DESCRIPTION };
     const cJSON *config = hone_json_get(trial, "config");
     double m = hone_json_number(config, "l1_m", 0), n = hone_json_number(config, "l1_n", 0);
     struct hone_tensor tensor;
     hone_append(words.text, sizeof words.text, "%s", hone_json_text(trial, "operation", ""));
     for (size_t i = 0; i < HONE_COUNT(tensor_names); i++)
         if (reported_tensor(trial, tensor_names[i], &tensor))
-            hone_append(words.text, sizeof words.text, "_%sx%s",
-                        tensor.dtype == HONE_U8 ? "uint8" : hone_dtypes[tensor.dtype].name,
-                        layout_spellings[tensor.layout]);
+            hone_append(words.text, sizeof words.text, "_%s", spell_tensor(tensor).text);
     hone_append(words.text, sizeof words.text, "_%.0fx%.0fx%.0f_%.0fx%.0fx%.0f_swizzle%.0fx%.0f", m, n,
                 hone_json_number(config, "l1_k", 0), m, n, hone_json_number(config, "l0_k", 0),
                 hone_json_number(config, "swizzle_offset", 0), hone_json_number(config, "swizzle_dir", 0));

@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <limits.h>
 #include <stdbool.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -69,4 +70,36 @@ enum hone_status cli_file_close(FILE *file, const char *path, struct hone_error 
     if (fclose(file) != 0 || failed)
         return hone_fail(err, HONE_IO, "cannot write %s: %m", path);
     return HONE_OK;
+}
+
+static mode_t mode_for(const char *path)
+{
+    struct stat old;
+    mode_t mask = umask(0);
+    umask(mask);
+    return stat(path, &old) == 0 ? old.st_mode & ACCESSPERMS : FILE_MODE & ~mask;
+}
+
+enum hone_status cli_file_replace(const char *path, enum hone_status (*write)(FILE *, void *, struct hone_error *),
+                                  void *context, struct hone_error *err)
+{
+    char draft[PATH_MAX + sizeof ".hone-XXXXXX"];
+    const char *slash = strrchr(path, '/');
+    HONE_TRY(cli_file_check(path, err));
+    snprintf(draft, sizeof draft, "%.*s.hone-XXXXXX", slash ? (int)(slash + 1 - path) : 0, path);
+    int fd = mkostemp(draft, O_CLOEXEC);
+    if (fd < 0)
+        return hone_fail(err, HONE_INVALID, "cannot write beside %s: %m", path);
+    FILE *file = fdopen(fd, "w");
+    enum hone_status status = file ? write(file, context, err) : hone_no_memory(err);
+    if (status == HONE_OK && (fflush(file) != 0 || ferror(file) || fchmod(fd, mode_for(path)) != 0 || fsync(fd) != 0 ||
+                              rename(draft, path) != 0))
+        status = hone_fail(err, HONE_IO, "cannot write %s: %m", path);
+    if (status != HONE_OK)
+        unlink(draft);
+    if (file)
+        fclose(file);
+    else
+        close(fd);
+    return status;
 }

@@ -16,4 +16,9 @@ FILE *cli_file_open(const char *path, struct hone_error *err);
 /* Closes it in any case, and fails if any write did. */
 enum hone_status cli_file_close(FILE *file, const char *path, struct hone_error *err);
 
+/* Has `write` fill a new file beside `path`, which then takes its place and keeps its mode. A reader sees the old
+ * content or the new, and a failure leaves the old. */
+enum hone_status cli_file_replace(const char *path, enum hone_status (*write)(FILE *, void *, struct hone_error *),
+                                  void *context, struct hone_error *err);
+
 #endif

@@ -63,9 +63,10 @@ static void list_trials(const cJSON *trials)
         if (strcmp(problem.text, shown.text) != 0) {
             cli_table_flush(&table);
             cli_print(stdout, "%s%s%s\n", shown.text[0] ? "\n" : "", problem.text,
-                      hone_json_flag(trial, "simulated")  ? " (simulated)"
-                      : hone_json_flag(trial, "replayed") ? " (replayed)"
-                                                          : "");
+                      hone_json_flag(trial, "imported")    ? " (imported)"
+                      : hone_json_flag(trial, "simulated") ? " (simulated)"
+                      : hone_json_flag(trial, "replayed")  ? " (replayed)"
+                                                           : "");
             shown = problem;
         }
         cli_cell(&table, "%s", hone_json_text(trial, "status", ""));

@@ -6,9 +6,6 @@
 #include <ctype.h>
 #include <string.h>
 
-#define DEVICE "sim:910b2"
-#define DESCRIPTION_START "catlass_gemm_"
-
 const char *const cli_mstuner_subkinds[CLI_MSTUNER_SUBKINDS] = { "gemm/basic",     "gemm/grouped_slice_m",
                                                                  "gemm/optimized", "gemm/grouped",
                                                                  "gemm/quant",     "gemm/gelu" };
@@ -94,7 +91,7 @@ static const char *every_subkind(void)
 /* msTuner looks for the text in descriptions, which put these words before the kernel's name. */
 static void trim_kernels(struct cli *cli)
 {
-    const char *text = given(cli, "--kernels"), *words = DESCRIPTION_START;
+    const char *text = given(cli, "--kernels"), *words = CLI_MSTUNER_DESCRIPTION;
     for (; text && *words; words = strchr(words, '_') + 1) {
         if (strncmp(text, words, strlen(words)) == 0) {
             hone_json_put(cli->options, "--kernels", cJSON_CreateString(text + strlen(words)));
@@ -112,7 +109,7 @@ enum hone_status cli_mstuner_translate(struct cli *cli, struct hone_error *err)
     if (has_numbered_device(cli) && !cli_parse_integer(given(cli, "--device"), &cli->device_number))
         return hone_fail(err, HONE_INVALID, "--device: %s is too large for a device's number", given(cli, "--device"));
     if (has_numbered_device(cli) || !given(cli, "--device"))
-        hone_json_put(cli->options, "--device", cJSON_CreateString(DEVICE));
+        hone_json_put(cli->options, "--device", cJSON_CreateString(CLI_MSTUNER_DEVICE));
     if (!given(cli, "--strategy") && !hone_json_get(cli->options, "--trials") && !hone_json_get(cli->options, "--time"))
         hone_json_put(cli->options, "--strategy", cJSON_CreateString("exhaustive"));
     trim_kernels(cli);

@@ -5,6 +5,9 @@
 #include "proto/formats/variables.h"
 #include "tools/cli.h"
 
+#define CLI_MSTUNER_DEVICE "sim:910b2"
+#define CLI_MSTUNER_DESCRIPTION "catlass_gemm_" /* how that of each case starts */
+
 /* If the command line is msTuner's, sets cli->mstuner, checks the flags, and supplies OP, the device and the strategy.
  */
 enum hone_status cli_mstuner_translate(struct cli *cli, struct hone_error *err);

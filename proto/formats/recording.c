@@ -171,6 +171,8 @@ static enum hone_status describe(struct table *table, const char *path, struct h
     if (!document || !table->unsorted.rows || !table->order)
         return hone_no_memory(err);
     recording->cut = entries->cut;
+    const cJSON *metadata = hone_json_get(entries->header, "metadata");
+    recording->subject = cJSON_Duplicate(hone_json_get(metadata ? metadata : entries->header, "hone"), true);
     cJSON_AddStringToObject(document, "kind", "replay");
     cJSON_AddStringToObject(document, "subkind", kernel.text);
     cJSON_AddStringToObject(document, "name", kernel.text);
@@ -187,17 +189,26 @@ static enum hone_status describe(struct table *table, const char *path, struct h
     return status;
 }
 
-enum hone_status hone_recording_read(const char *path, size_t limit, struct hone_recording *recording,
-                                     struct hone_error *err)
+enum hone_status hone_recording_parse(char *text, const char *path, struct hone_recording *recording,
+                                      struct hone_error *err)
 {
     struct table table = { 0 };
     *recording = (struct hone_recording){ 0 };
-    char *text = hone_recording_text(path, limit, err);
-    enum hone_status status = text ? hone_entries_read(text, &table.entries, err) : hone_failure(err);
-    free(text);
+    hone_blank_non_numbers(text);
+    enum hone_status status = hone_entries_read(text, &table.entries, err);
     if (status == HONE_OK)
         status = describe(&table, path, recording, err);
     hone_entries_clear(&table.entries);
+    return status;
+}
+
+enum hone_status hone_recording_read(const char *path, size_t limit, struct hone_recording *recording,
+                                     struct hone_error *err)
+{
+    *recording = (struct hone_recording){ 0 };
+    char *text = hone_recording_text(path, limit, err);
+    enum hone_status status = text ? hone_recording_parse(text, path, recording, err) : hone_failure(err);
+    free(text);
     if (status != HONE_OK)
         hone_error_prefix(err, "%s", path);
     return status;
@@ -207,6 +218,7 @@ void hone_recording_clear(struct hone_recording *recording)
 {
     cJSON_Delete(recording->document);
     cJSON_Delete(recording->shape);
+    cJSON_Delete(recording->subject);
     free(recording->results);
     *recording = (struct hone_recording){ 0 };
 }

@@ -8,7 +8,6 @@
 #include <string.h>
 
 #define FOREIGN "not a Kernel Tuner cache or T4 file: "
-#define BYTE_ORDER_MARK "\xEF\xBB\xBF"
 #define NS_PER_MS 1e6
 #define OLD_FAILURE_MS 1e20 /* the time that the first caches gave a failed config */
 #define LONGEST_NS 1e18
@@ -208,8 +207,7 @@ static bool is_member(const struct scan *scan, const char *key, char opener)
 static enum hone_status read_header(const char *text, struct entries *entries, const char **list,
                                     struct hone_error *err)
 {
-    const char *start = text + (strncmp(text, BYTE_ORDER_MARK, 3) == 0 ? 3 : 0);
-    start += strspn(start, " \t\r\n");
+    const char *start = text + strspn(text, " \t\r\n");
     if (*start != '{')
         return hone_fail(err, HONE_INVALID, FOREIGN "it is %s", *start ? "not a JSON object" : "empty");
     struct scan scan = hone_scan(start);

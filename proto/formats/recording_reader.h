@@ -1,32 +1,9 @@
-/* proto/formats/recording_reader.h: the steps of reading a recording. Private to proto/formats/recording*.c. */
+/* proto/formats/recording_reader.h: the entries of the two formats. Private to proto/formats/recording*.c. */
 #ifndef HONE_PROTO_FORMATS_RECORDING_READER_H
 #define HONE_PROTO_FORMATS_RECORDING_READER_H
 
 #include "core/param.h"
-
-/* recording_text.c: JSON that is too large to hold as a tree, and may stop anywhere. */
-
-/* The file's text, decompressed, for the caller to free; or NULL. Python's NaN and Infinity have become `[]`. */
-char *hone_recording_text(const char *path, size_t limit, struct hone_error *err);
-
-/* A walk over the items of one object or list. */
-struct scan {
-    const char *at;
-    const char *key, *value; /* of the current item; a list has no keys */
-    size_t key_length, value_length;
-    char closer;
-    size_t count;
-    enum { SCAN_OPEN, SCAN_CLOSED, SCAN_CUT, SCAN_BROKEN } state;
-};
-
-/* `text` starts with the opening bracket. */
-struct scan hone_scan(const char *text);
-
-/* False once there is no whole item left; `state` says why. If the text was cut inside a value, `value` is its start.
- * Only brackets and quotes are followed, so the value still needs parsing. */
-bool hone_scan_next(struct scan *scan);
-
-/* recording_entries.c: the two formats. */
+#include "proto/formats/recording_text.h"
 
 /* The entries as the file has them: in its order, and perhaps with repeats. */
 struct entries {

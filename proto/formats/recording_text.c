@@ -1,4 +1,4 @@
-#include "proto/formats/recording_reader.h"
+#include "proto/formats/recording_text.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -6,6 +6,7 @@
 #include <string.h>
 #include <zlib.h>
 
+#define BYTE_ORDER_MARK "\xEF\xBB\xBF"
 #define SPACES " \t\r\n"
 
 static enum hone_status inflate_all(gzFile from, FILE *to, size_t limit, struct hone_error *err)
@@ -38,7 +39,7 @@ static const char *string_end(const char *at)
 }
 
 /* `null` would not fit in the place of NaN. */
-static void blank_non_numbers(char *text)
+void hone_blank_non_numbers(char *text)
 {
     static const char *const words[] = { "NaN", "Infinity" };
     for (const char *at = text; at && *(at += strcspn(at, "\"NI")); at = *at == '"' ? string_end(at) : at + 1) {
@@ -58,8 +59,7 @@ static enum hone_status check_text(const char *text, size_t length, struct hone_
 {
     while (length > 0 && !text[length - 1])
         length--;
-    return strlen(text) == length ? HONE_OK
-                                  : hone_fail(err, HONE_INVALID, "not a Kernel Tuner cache or T4 file: it is not text");
+    return strlen(text) == length ? HONE_OK : hone_fail(err, HONE_INVALID, "it is not text; save it as UTF-8");
 }
 
 char *hone_recording_text(const char *path, size_t limit, struct hone_error *err)
@@ -80,7 +80,8 @@ char *hone_recording_text(const char *path, size_t limit, struct hone_error *err
         free(text);
         return NULL;
     }
-    blank_non_numbers(text);
+    if (strncmp(text, BYTE_ORDER_MARK, strlen(BYTE_ORDER_MARK)) == 0)
+        memmove(text, text + strlen(BYTE_ORDER_MARK), length - strlen(BYTE_ORDER_MARK) + 1);
     return text;
 }
 
