@@ -1,6 +1,7 @@
 /* libhone's lookups: where the answers come from, and what they hold. */
 #include "tests/support/library.h"
 
+#include <math.h>
 #include <unistd.h>
 
 #define TUNE_64 "tune gemm m=64 n=64 k=64 --trials 3 " ON_SIMULATOR
@@ -119,6 +120,19 @@ static void an_answer_has_its_plan_and_outlives_its_client(void **state)
     assert_lacks(answer->json, "__kernel");
 }
 
+static void a_command_has_a_config_but_no_plan(void **state)
+{
+    write_file("tool.json", quoted("{'kind': 'tool', 'shape': ['n'], 'params': {'STYLE': ['fast'], 'ON': [true]},"
+                                   " 'command': {'run': ['true']}}"));
+    expect_hone(0, "tune tool.json n=1");
+    const struct hone_answer *answer = look_up(prepare(client, "tool", "n", NULL), SIZES(1));
+    assert_string_equal(hone_answer_setting(answer, "STYLE")->text, "fast");
+    assert_true(isnan(hone_answer_setting(answer, "STYLE")->number));
+    assert_int_equal(hone_answer_setting(answer, "ON")->number, 1);
+    assert_null(answer->source);
+    assert_int_equal(answer->launch_count, 0);
+}
+
 static void bad_queries_are_named(void **state)
 {
     expect_hone(0, "devices");
@@ -144,6 +158,7 @@ int main(void)
         library_test(misses_are_counted_each_time_and_hits_never),
         library_test(without_the_store_the_daemon_is_asked),
         library_test(an_answer_has_its_plan_and_outlives_its_client),
+        library_test(a_command_has_a_config_but_no_plan),
         library_test(bad_queries_are_named),
     };
     return cmocka_run_group_tests_name("libhone lookups", tests, NULL, NULL);

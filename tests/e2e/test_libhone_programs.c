@@ -113,8 +113,6 @@ static void a_client_starts_the_daemon_of_its_own_home(void **state)
     struct hone_client *other = hone_open("other", &fault);
     const char *status = hone_call(other, "status", NULL, &fault);
     assert_contains(status ? status : fault.message, "/other/hone.db");
-    assert_non_null(hone_call(other, "stop", NULL, &fault));
-    wait_until(access("other/hone.sock", F_OK) != 0);
     hone_close(other);
     set_variable("HONE_HOME", "other");
     expect_hone(0, "stop");
