@@ -192,7 +192,7 @@ static void the_daemon_mends_or_follows_its_board(void **state)
 
 static void no_miss_over_the_socket_is_lost(void **state)
 {
-    enum { ROWS = 10000, GROUPS = 4000 };
+    enum { ROWS = 10000, GROUPS = 256 };
     FILE *file = fopen("shapes.csv", "w");
     fputs("m,n,k\n", file);
     for (int m = 1; m <= ROWS; m++)
@@ -200,7 +200,8 @@ static void no_miss_over_the_socket_is_lost(void **state)
     assert_int_equal(fclose(file), 0);
     expect_hone(0, "best gemm --shapes shapes.csv" SIM);
 
-    /* The board has no slot for a request of this length. */
+    /* The board has few slots for requests of this length, and none for those that bring their operation. */
+    ask("twice.json n=64", 2);
     char *list = kept_memory(5 * (size_t)GROUPS + 1);
     for (int i = 0; i < GROUPS; i++)
         sprintf(list + 5 * i, "%4d%s", i + 1, i + 1 < GROUPS ? "," : "");
@@ -212,7 +213,7 @@ static void no_miss_over_the_socket_is_lost(void **state)
                                  GROUPS, list)),
                 "result");
     assert_string_equal(listed("gemm/grouped"), "16:3");
-    assert_string_equal(query("SELECT count(*) || ' ' || sum(count) FROM misses"), "10001 10003");
+    assert_string_equal(query("SELECT count(*) || ' ' || sum(count) FROM misses"), "10002 10005");
     assert_string_equal(query("SELECT count FROM dropped_misses"), "0");
 }
 
@@ -247,7 +248,7 @@ int main(void)
         home_test(an_exact_answer_or_a_pin_ends_a_miss),      home_test(filters_select_what_is_listed_and_cleared),
         home_test(misses_wait_on_the_board_for_a_daemon),     home_test(a_crowded_board_calls_the_daemon),
         job_test(nonsense_on_the_board_is_dropped_and_shown), job_test(the_daemon_mends_or_follows_its_board),
-        home_test(no_miss_over_the_socket_is_lost),           home_test(the_store_keeps_the_recent_and_valuable),
+        job_test(no_miss_over_the_socket_is_lost),           home_test(the_store_keeps_the_recent_and_valuable),
     };
     return cmocka_run_group_tests_name("misses", tests, NULL, NULL);
 }
