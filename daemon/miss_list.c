@@ -88,6 +88,10 @@ static enum hone_status clear(const struct hone_daemon *daemon, struct hone_miss
                               struct hone_error *err)
 {
     int64_t cleared;
+    cJSON *rows = current_rows(daemon, filter, err); /* Those that have been tuned since are not to be counted. */
+    if (!rows)
+        return hone_failure(err);
+    cJSON_Delete(rows);
     HONE_TRY(hone_store_clear_misses(daemon->store, filter, &cleared, err));
     cJSON_AddNumberToObject(result, "cleared", (double)cleared);
     return HONE_OK;

@@ -139,15 +139,14 @@ static enum hone_status describe(struct hone_rating *rating, const struct hone_p
 /* Leaves `*miss` NULL if the answer is exact. */
 static enum hone_status rate(struct hone_rating *rating, const cJSON *request, cJSON **miss, struct hone_error *err)
 {
-    struct hone_pool pool = { 0 };
-    cJSON *answer = hone_answer_look_up(&rating->catalog, request, err);
+    struct hone_pool pool;
+    cJSON *answer = hone_pool_open(&pool, &rating->catalog, request, err) == HONE_OK
+                        ? hone_answer_in_pool(&pool, request, request, err)
+                        : NULL;
     enum hone_status status = answer ? HONE_OK : hone_failure(err);
     *miss = NULL;
-    if (answer && strcmp(hone_json_text(answer, "match", ""), "exact") != 0) {
-        status = hone_pool_open(&pool, &rating->catalog, request, err);
-        if (status == HONE_OK)
-            status = describe(rating, &pool, answer, miss, err);
-    }
+    if (answer && strcmp(hone_json_text(answer, "match", ""), "exact") != 0)
+        status = describe(rating, &pool, answer, miss, err);
     hone_pool_clear(&pool);
     cJSON_Delete(answer);
     return status;

@@ -16,6 +16,8 @@
 #include <unistd.h>
 
 #define DRAIN_MILLISECONDS (5 * 60 * 1000)
+/* Callers that may block wait at the first size; the event loop drops its misses at the second. */
+#define LONG_BACKLOG_BYTES ((size_t)1 << 20)
 #define MAX_BACKLOG_BYTES ((size_t)32 << 20)
 
 struct hone_miss {
@@ -138,7 +140,7 @@ static void drain(struct hone_misses *misses)
 void hone_misses_note(struct hone_misses *misses, const cJSON *params, const cJSON *answer)
 {
     struct hone_miss *miss = hone_miss_new(params, answer);
-    if (miss && misses->backlog_bytes > MAX_BACKLOG_BYTES / 2)
+    if (miss && misses->backlog_bytes > LONG_BACKLOG_BYTES)
         drain(misses);
     hone_misses_count(misses, miss);
     free(miss);

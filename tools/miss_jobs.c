@@ -9,7 +9,7 @@
 
 /* A problem with less time than this would get little more than its default measured, and yet stop being a miss. */
 #define LEAST_SECONDS 1.0
-#define LEAST_SIMULATED_SECONDS 0.02
+#define LEAST_SIMULATED_SECONDS 0.1
 
 static bool same_text(const cJSON *a, const cJSON *b, const char *key)
 {

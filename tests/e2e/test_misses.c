@@ -108,6 +108,9 @@ static void filters_select_what_is_listed_and_cleared(void **state)
 
     assert_int_equal(integer_at(hone_json("misses --clear" SIM), "cleared"), 2);
     assert_string_equal(listed(""), "32:1");
+    ask("gemm m=8 n=8 k=8" SIM, 1);
+    assert_string_equal(listed(SIM), "8:1");
+    expect_hone(0, "tune gemm m=8 n=8 k=8 --trials 1" SIM);
     assert_contains(expect_hone(0, "misses --clear")->out, "Forgot 1 ");
     assert_string_equal(listed(""), "");
 }
@@ -244,11 +247,16 @@ static void the_store_keeps_the_recent_and_valuable(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        home_test(spellings_of_one_problem_are_one_miss),     home_test(the_order_is_by_calls_cost_and_room_to_gain),
-        home_test(an_exact_answer_or_a_pin_ends_a_miss),      home_test(filters_select_what_is_listed_and_cleared),
-        home_test(misses_wait_on_the_board_for_a_daemon),     home_test(a_crowded_board_calls_the_daemon),
-        job_test(nonsense_on_the_board_is_dropped_and_shown), job_test(the_daemon_mends_or_follows_its_board),
-        job_test(no_miss_over_the_socket_is_lost),           home_test(the_store_keeps_the_recent_and_valuable),
+        home_test(spellings_of_one_problem_are_one_miss),
+        home_test(the_order_is_by_calls_cost_and_room_to_gain),
+        home_test(an_exact_answer_or_a_pin_ends_a_miss),
+        home_test(filters_select_what_is_listed_and_cleared),
+        home_test(misses_wait_on_the_board_for_a_daemon),
+        home_test(a_crowded_board_calls_the_daemon),
+        job_test(nonsense_on_the_board_is_dropped_and_shown),
+        job_test(the_daemon_mends_or_follows_its_board),
+        job_test(no_miss_over_the_socket_is_lost),
+        home_test(the_store_keeps_the_recent_and_valuable),
     };
     return cmocka_run_group_tests_name("misses", tests, NULL, NULL);
 }

@@ -77,13 +77,13 @@ static void time_is_shared_on_each_device_and_limits_what_is_taken(void **state)
     expect_hone(0, "best gemm m=16 n=16 k=16" SIM);
     expect_hone(0, "best gemm m=16 n=16 k=16 --device sim:910b4");
 
-    const cJSON *report = hone_json("tune --misses --time 55ms --trials 1");
+    const cJSON *report = hone_json("tune --misses --time 280ms --trials 1");
     double seconds[3];
     for (int i = 0; i < 3; i++)
         seconds[i] = hone_json_number(request_of(i + 1), "time", 0);
-    assert_float_equal(seconds[0] + seconds[1], 0.055, 1e-6);
+    assert_float_equal(seconds[0] + seconds[1], 0.28, 1e-6);
     assert_true(seconds[0] > seconds[1]);
-    assert_float_equal(seconds[2], 0.055, 1e-6);
+    assert_float_equal(seconds[2], 0.28, 1e-6);
     assert_int_equal(integer_at(report, "postponed"), 1);
     assert_int_equal(misses_left(), 1);
     assert_int_equal(integer_at(hone_json("misses"), "misses.0.shape.m"), 16);
