@@ -17,10 +17,8 @@ static cJSON *lane_value(const struct hone_plan_arg *scalar, unsigned lane)
     double real = hone_value_real(value);
     if (!isfinite(real))
         return cJSON_CreateString(isnan(real) ? "nan" : real > 0 ? "inf" : "-inf");
-    if (value.type == HONE_INT && fabs(real) > (double)HONE_JSON_MAX_INT)
+    if (value.type == HONE_INT && fabs(real) >= 1e15) /* cJSON may print only 15 digits. */
         return cJSON_CreateString(hone_value_macro(value, &room));
-    if (value.type == HONE_INT && fabs(real) > (double)INT32_MAX) /* cJSON would print 15 digits. */
-        return cJSON_CreateRaw(hone_value_macro(value, &room));
     return cJSON_CreateNumber(real);
 }
 

@@ -1,7 +1,7 @@
 /* hone emit: an answer as files that need nothing of hone. */
 #include "tools/emit.h"
 
-#include "tools/bound.h"
+#include "tools/cli.h"
 #include "tools/files.h"
 #include "tools/output.h"
 #include "tools/request.h"
@@ -9,16 +9,6 @@
 #include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
-
-static const struct product {
-    bool native; /* for the simulator's operations, or else OpenCL's */
-    const char *extension;
-    enum hone_status (*write)(FILE *out, const struct cli_emission *emission, struct hone_error *err);
-} products[] = {
-    { true, "h", cli_emit_header },
-    { false, "cl", cli_emit_source },
-    { false, "json", cli_emit_plan },
-};
 
 /* Names and attributes are users' text, which must not end the comment. */
 static void comment_line(FILE *out, const char *lead, const char *text)
@@ -29,13 +19,20 @@ static void comment_line(FILE *out, const char *lead, const char *text)
     fputc('\n', out);
 }
 
-static const char *standing(const cJSON *answer)
+/* How far the answer can be trusted, or NULL if it was tuned for this very problem. */
+static const char *caveat(const cJSON *answer)
 {
-    if (strcmp(hone_json_text(answer, "match", ""), "default") == 0)
+    const char *match = hone_json_text(answer, "match", "");
+    if (strcmp(match, "default") == 0)
         return "the default config: this problem has not been tuned";
+    if (hone_json_flag(answer, "pinned"))
+        return hone_json_flag(answer, "stale") ? "a pinned config, and stale" : "a pinned config";
+    if (strcmp(match, "exact") != 0)
+        return hone_json_flag(answer, "stale") ? "borrowed from another shape, stale, and not measured for this one"
+                                               : "borrowed from another shape, and not measured for this one";
     if (hone_json_flag(answer, "stale"))
         return "tuned, but stale: the device or the operation has changed since";
-    return hone_json_get(answer, "time_ns") ? "tuned" : "tuned for a similar problem";
+    return hone_json_flag(answer, "imported") ? "imported: another tool measured it" : NULL;
 }
 
 void cli_emit_comment(FILE *out, const struct cli_emission *emission)
@@ -48,7 +45,7 @@ void cli_emit_comment(FILE *out, const struct cli_emission *emission)
     comment_line(out, "problem", cli_format_problem(answer).text);
     comment_line(out, "device", hone_json_text(answer, "device", ""));
     comment_line(out, "config", cli_format_candidate(answer).text);
-    comment_line(out, "standing", standing(answer));
+    comment_line(out, "standing", caveat(answer) ? caveat(answer) : "tuned");
     hone_append(time.text, sizeof time.text, "%s", simulated ? ", simulated" : "");
     if (ns > 0)
         comment_line(out, "time", time.text);
@@ -56,6 +53,44 @@ void cli_emit_comment(FILE *out, const struct cli_emission *emission)
         fputs(" * This device is simulated, and so are its times: measure on the card before relying on them.\n", out);
     fputs(" */\n", out);
 }
+
+static enum hone_status write_source(FILE *out, const struct cli_emission *emission, struct hone_error *err)
+{
+    cli_emit_comment(out, emission);
+    fputs(hone_json_text(emission->plan, "source_text", ""), out);
+    return HONE_OK;
+}
+
+/* The source has a file of its own, which the plan names. */
+static enum hone_status write_plan(FILE *out, const struct cli_emission *emission, struct hone_error *err)
+{
+    const cJSON *member;
+    char source[sizeof emission->stem + sizeof ".cl"];
+    snprintf(source, sizeof source, "%s.cl", emission->stem);
+    cJSON *json = cJSON_CreateObject();
+    hone_json_put_copy(json, "answer", emission->answer);
+    cJSON_AddStringToObject(json, "source", source);
+    cJSON_ArrayForEach (member, emission->plan)
+        if (strcmp(member->string, "source_text") != 0)
+            hone_json_put_copy(json, member->string, member);
+    char *text = cJSON_Print(json);
+    cJSON_Delete(json);
+    if (!text)
+        return hone_no_memory(err);
+    fprintf(out, "%s\n", text);
+    free(text);
+    return HONE_OK;
+}
+
+static const struct product {
+    bool native; /* for the simulator's operations, or else OpenCL's */
+    const char *extension;
+    enum hone_status (*write)(FILE *out, const struct cli_emission *emission, struct hone_error *err);
+} products[] = {
+    { true, "h", cli_emit_header },
+    { false, "cl", write_source },
+    { false, "json", write_plan },
+};
 
 /* The content is made first, so that a failure leaves an earlier file as it was. */
 static enum hone_status write_product(const struct product *product, const struct cli_emission *emission,
@@ -79,21 +114,27 @@ static enum hone_status write_product(const struct product *product, const struc
     return status;
 }
 
-static enum hone_status write_products(const char *directory, const cJSON *answer, const struct hone_binding *binding,
-                                       cJSON *files, struct hone_error *err)
+/* Every path is checked before any is written, so that a source is not left beside another answer's plan. */
+static enum hone_status write_products(const char *directory, const cJSON *answer, const cJSON *plan, cJSON *files,
+                                       struct hone_error *err)
 {
-    struct cli_emission emission = { .answer = answer, .binding = binding };
-    snprintf(emission.stem, sizeof emission.stem, "hone_%s", binding->op->op);
+    struct cli_emission emission = { .answer = answer, .plan = plan };
+    char paths[HONE_COUNT(products)][2 * PATH_MAX] = { "" };
+    snprintf(emission.stem, sizeof emission.stem, "hone_%s", hone_json_text(answer, "op", ""));
     for (char *at = emission.stem; *at; at++)
         *at = isalnum((unsigned char)*at) ? *at : '_';
-    for (const struct product *product = products; product < products + HONE_COUNT(products); product++) {
-        char path[2 * PATH_MAX];
-        if (product->native != (binding->op->native != NULL))
+    for (size_t i = 0; i < HONE_COUNT(products); i++) {
+        if (products[i].native == (hone_json_get(plan, "source_text") != NULL))
             continue;
-        snprintf(path, sizeof path, "%s%s%s.%s", directory, directory[strlen(directory) - 1] == '/' ? "" : "/",
-                 emission.stem, product->extension);
-        HONE_TRY(write_product(product, &emission, path, err));
-        cJSON_AddItemToArray(files, cJSON_CreateString(path));
+        snprintf(paths[i], sizeof paths[i], "%s%s%s.%s", directory, directory[strlen(directory) - 1] == '/' ? "" : "/",
+                 emission.stem, products[i].extension);
+        HONE_TRY(cli_file_check(paths[i], err));
+    }
+    for (size_t i = 0; i < HONE_COUNT(products); i++) {
+        if (!paths[i][0])
+            continue;
+        HONE_TRY(write_product(&products[i], &emission, paths[i], err));
+        cJSON_AddItemToArray(files, cJSON_CreateString(paths[i]));
     }
     return HONE_OK;
 }
@@ -106,8 +147,8 @@ static void report(const struct cli *cli, const cJSON *result)
     else
         cJSON_ArrayForEach (file, hone_json_get(result, "files"))
             cli_print(stdout, "%s\n", file->valuestring);
-    if (strcmp(standing(answer), "tuned") != 0)
-        cli_note("this is %s", standing(answer));
+    if (caveat(answer))
+        cli_note("this is %s", caveat(answer));
 }
 
 enum hone_status cli_emit(struct cli *cli, struct hone_error *err)
@@ -118,17 +159,19 @@ enum hone_status cli_emit(struct cli *cli, struct hone_error *err)
     cJSON *answer, *params = cli_problem_request(cli, err);
     if (!params)
         return hone_failure(err);
-    struct cli_bound bound = { 0 };
+    cJSON_AddTrueToObject(params, "plan");
     cJSON *result = cJSON_CreateObject(), *files = cJSON_AddArrayToObject(result, "files");
     enum hone_status status = cli_call(cli, "best", params, &answer, err);
+    cJSON *plan = cJSON_DetachItemFromObjectCaseSensitive(answer, "plan");
+    if (status == HONE_OK && !cJSON_IsObject(plan))
+        status =
+            hone_fail(err, HONE_UNSUPPORTED, "%s", hone_json_text(answer, "why_no_plan", "the answer has no plan"));
     if (status == HONE_OK)
-        status = cli_bind_answer(cli, answer, hone_json_get(params, "operations"), &bound, err);
-    if (status == HONE_OK)
-        status = write_products(directory, answer, &bound.binding, files, err);
+        status = write_products(directory, answer, plan, files, err);
     hone_json_put_copy(result, "answer", answer);
     if (status == HONE_OK)
         report(cli, result);
-    cli_bound_clear(&bound);
+    cJSON_Delete(plan);
     cJSON_Delete(result);
     cJSON_Delete(answer);
     cJSON_Delete(params);

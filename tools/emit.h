@@ -2,14 +2,14 @@
 #ifndef HONE_TOOLS_EMIT_H
 #define HONE_TOOLS_EMIT_H
 
-#include "core/binding.h"
+#include "core/json.h"
 
 #include <stdio.h>
 
 struct cli_emission {
     const cJSON *answer;
-    const struct hone_binding *binding;
-    char stem[160]; /* of the files' names; also a C identifier: hone_gemm_basic */
+    const cJSON *plan; /* as in core/plan_json.h */
+    char stem[160];    /* of the files' names; also a C identifier: hone_gemm_basic */
 };
 
 /* A C comment that says which problem and device the answer is for, and how far it can be trusted. */
@@ -17,9 +17,5 @@ void cli_emit_comment(FILE *out, const struct cli_emission *emission);
 
 /* For a simulated answer: macros for a CATLASS kernel. */
 enum hone_status cli_emit_header(FILE *out, const struct cli_emission *emission, struct hone_error *err);
-
-/* For an OpenCL answer: the source with its config, and how to build and launch it, in JSON. */
-enum hone_status cli_emit_source(FILE *out, const struct cli_emission *emission, struct hone_error *err);
-enum hone_status cli_emit_plan(FILE *out, const struct cli_emission *emission, struct hone_error *err);
 
 #endif

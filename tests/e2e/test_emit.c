@@ -44,9 +44,21 @@ static void a_plan_has_values_and_workspace(void **state)
     assert_string_equal(text_at(plan, "args.2.class"), "local");
     assert_string_equal(print_json(json_at(plan, "args.3.value")), "[0.5,100]");
     assert_string_equal(text_at(plan, "args.4.value"), "1152921504606846977");
+    assert_string_equal(text_at(plan, "args.4.hex"), "0100000000000010");
     assert_int_equal(integer_at(plan, "launches.0.global.0"), 104);
     assert_string_equal(print_json(json_at(plan, "launches.1")),
                         quoted("{'kernel':'k','args':['parts'],'global':[1],'local':null}"));
+}
+
+static void an_answer_that_no_longer_fits_is_not_emitted(void **state)
+{
+    expect_hone(0, "tune twice.json n=64 --param VARIANT=2");
+    cJSON *operation = parse_json(read_file("twice.json"));
+    hone_json_put(operation, "params", cJSON_Parse("{\"OTHER\": [1]}"));
+    cJSON_DeleteItemFromObject(operation, "default");
+    write_file("twice.json", print_json(operation));
+    assert_contains(expect_hone(0, "emit twice.json n=64 --out out")->err, "the default config");
+    assert_lacks(read_file("out/hone_twice_basic.cl"), "#define VARIANT");
 }
 
 static void it_needs_a_directory(void **state)
@@ -55,12 +67,22 @@ static void it_needs_a_directory(void **state)
     assert_contains(expect_hone(2, "emit twice.json n=64 --out twice.cl")->err, "Not a directory");
 }
 
+static void a_source_is_not_replaced_without_its_plan(void **state)
+{
+    write_file("out/hone_twice_basic.cl", "earlier");
+    write_file("out/hone_twice_basic.json/in_the_way", "");
+    assert_contains(expect_hone(2, "emit twice.json n=64 --out out")->err, "it is a directory");
+    assert_string_equal(read_file("out/hone_twice_basic.cl"), "earlier");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         job_test(the_source_stands_alone),
         home_test(a_plan_has_values_and_workspace),
+        job_test(an_answer_that_no_longer_fits_is_not_emitted),
         job_test(it_needs_a_directory),
+        job_test(a_source_is_not_replaced_without_its_plan),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
