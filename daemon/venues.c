@@ -1,6 +1,7 @@
 #include "daemon/venues.h"
 
 #include "core/replay.h"
+#include "store/interchange.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -96,8 +97,6 @@ static enum hone_status name_model(struct hone_venue *venue, const cJSON *model,
     struct hone_catalog *catalog = &venue->catalog;
     const char *backend = hone_json_text(model, "backend", "");
     const cJSON *device, *id = NULL;
-    if (strcmp(backend, HONE_REPLAY_BACKEND) == 0) /* The operation brings its device. */
-        return HONE_OK;
     bool listed = catalog->find_device(catalog->context, backend, &venue->remembered, err) == HONE_OK;
     cJSON *row = listed ? hone_store_listing(catalog->store, err) : NULL;
     cJSON_ArrayForEach (device, hone_json_get(hone_json_get(row, "listing"), "devices"))
@@ -118,6 +117,20 @@ static enum hone_status name_model(struct hone_venue *venue, const cJSON *model,
     return HONE_OK;
 }
 
+/* By name, an operation stands only for its latest recording, so that of another device is sent in its place. */
+static enum hone_status add_recording(const struct hone_venue *venue, const char *op, const cJSON *model,
+                                      cJSON *documents, struct hone_error *err)
+{
+    const char *name = hone_json_text(model, "name", "");
+    cJSON *row = hone_store_recording(venue->catalog.store, op, name, err);
+    if (!row)
+        return hone_failure(err);
+    bool found = cJSON_AddItemToArray(documents, cJSON_DetachItemFromObject(row, "document"));
+    cJSON_Delete(row);
+    return found ? HONE_OK
+                 : hone_fail(err, HONE_NOT_FOUND, "there is no recording of %s on '%s'; import that first", op, name);
+}
+
 static enum hone_status open_venue(const struct hone_venues *venues, struct hone_venue *venue, const char *op,
                                    const cJSON *device, struct hone_error *err)
 {
@@ -129,20 +142,18 @@ static enum hone_status open_venue(const struct hone_venues *venues, struct hone
     for (size_t i = 0; i < venues->sent_count; i++)
         if (strcmp(venues->sent[i]->op, op) == 0)
             cJSON_AddItemToArray(documents, cJSON_Duplicate(venues->sent[i]->document, true));
-    if (!documents->child)
-        cJSON_AddStringToObject(venue->request, "op", op);
-    if (cJSON_IsObject(device))
+    if (strcmp(hone_json_text(device, "backend", ""), HONE_REPLAY_BACKEND) == 0)
+        HONE_TRY(add_recording(venue, op, device, documents, err));
+    else if (cJSON_IsObject(device))
         HONE_TRY(name_model(venue, device, err));
     else
         hone_json_put_copy(venue->request, "device", device);
+    if (!documents->child)
+        cJSON_AddStringToObject(venue->request, "op", op);
     HONE_TRY(hone_pool_open(&venue->pool, &venue->catalog, venue->request, err));
-    if (strcmp(venue->pool.entries->signature->op, op) != 0)
-        return hone_fail(err, HONE_INVALID, "'%s' is not one kind/subkind", op);
-    const char *name = hone_json_text(device, "name", venue->pool.device.name);
-    if (strcmp(name, venue->pool.device.name) != 0)
-        return hone_fail(err, HONE_NOT_FOUND, "the latest recording of %s is of %s, not of %s", op,
-                         venue->pool.device.name, name);
-    return HONE_OK;
+    return strcmp(venue->pool.entries->signature->op, op) == 0
+               ? HONE_OK
+               : hone_fail(err, HONE_INVALID, "'%s' is not one kind/subkind", op);
 }
 
 static struct hone_venue *add_venue(struct hone_venues *venues, const char *op, const cJSON *device,

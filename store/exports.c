@@ -37,6 +37,16 @@ cJSON *hone_store_tried_operations(struct hone_store *store, int64_t problem, in
         "ii", problem, model);
 }
 
+cJSON *hone_store_recording(struct hone_store *store, const char *op, const char *device_name, struct hone_error *err)
+{
+    return hone_sql_row(&store->scanner, err,
+                        "SELECT r.request -> '$.operations[0]' AS \"document:json\""
+                        " FROM jobs j CROSS JOIN job_requests r ON r.job_id = j.id"
+                        " WHERE j.op = ? AND r.request ->> '$.operations[0].recording.device' = ?"
+                        " ORDER BY j.id DESC LIMIT 1",
+                        "tt", op, device_name);
+}
+
 int64_t hone_store_id(const cJSON *row, const char *key)
 {
     const cJSON *id = hone_json_get(row, key);

@@ -25,6 +25,9 @@ cJSON *hone_store_tried_operations(struct hone_store *store, int64_t problem, in
  * cursor's "after". A config occurs once: with its latest trial, a measured one if there is any. */
 cJSON *hone_store_trial_page(struct hone_store *store, const cJSON *cursor, int64_t limit, struct hone_error *err);
 
+/* {"document"} of the latest recording of `op` on a device with this name; JSON null if no job was given one. */
+cJSON *hone_store_recording(struct hone_store *store, const char *op, const char *device_name, struct hone_error *err);
+
 /* An id in one of these rows or cursors, or 0. */
 int64_t hone_store_id(const cJSON *row, const char *key);
 

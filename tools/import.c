@@ -112,11 +112,11 @@ static void show_result(const cJSON *result)
         cli_print(stdout, "Imported %s of %s on %s, as job %.0f.\n", counted(result, "trials", "trial").text,
                   hone_json_text(result, "op", ""), hone_json_text(result, "device", ""),
                   hone_json_number(result, "job", 0));
-        printf("%s of %s changed; hone has verified none of them.\n", counted(result, "answers", "answer").text,
-               counted(result, "problems", "problem").text);
     } else {
         puts("Nothing is new.");
     }
+    if (hone_json_number(result, "answers", 0) > 0)
+        printf("Changed %s; 'hone tune' verifies what was imported.\n", counted(result, "answers", "answer").text);
     if (hone_json_number(result, "pins", 0) > 0)
         printf("Added %s.\n", counted(result, "pins", "pin").text);
     if (hone_json_number(result, "known", 0) > 0)

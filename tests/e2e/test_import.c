@@ -121,6 +121,33 @@ static void without_op_a_recording_is_named_as_replay_names_it(void **state)
     assert_int_equal(integer_at(best, "time_ns"), 500000);
     assert_true(hone_json_flag(best, "imported") && hone_json_flag(best, "replayed"));
     assert_int_equal(integer_at(hone_json("tune replay/run problem_size_x=16"), "results.0.config.T"), 2);
+
+    write_file("near.json", quoted("{'device_name': 'Near GPU', 'kernel_name': 'run', 'problem_size': [16],"
+                                   " 'tune_params_keys': ['T'], 'cache': {'7': {'T': 7, 'time': 1.5}}}"));
+    hone_json("import near.json");
+    const cJSON *answers = exported("replay/run");
+    assert_int_equal(integer_at(answers, "0.config.T"), 2);
+    assert_false(hone_json_flag(answers->child, "stale"));
+    assert_string_equal(text_at(answers, "1.device"), "replay:near-gpu");
+}
+
+static void the_parameters_tell_which_operation_is_meant(void **state)
+{
+    static const char *const rivals[][2] = { { "one", "T" }, { "two", "U" }, { "three", "U" } };
+    for (size_t i = 0; i < HONE_COUNT(rivals); i++) {
+        write_unbuilt_operation(format("{\"%s\": [1, 2]}", rivals[i][1]));
+        cJSON *document = parse_json(read_file("mine.json"));
+        cJSON_AddStringToObject(document, "name", rivals[i][0]);
+        write_file(format("%s.json", rivals[i][0]), print_json(document));
+        write_cache(rivals[i][1], rivals[i][1], "1:2.0 2:1.0");
+    }
+    hone_json("import T two.json,one.json,three.json n=8");
+    assert_string_equal(text_at(hone_json("best mine n=8"), "operation"), "one");
+    assert_contains(expect_hone(2, "import U mine n=8")->err, "two, three; give --operation");
+    hone_json("import U mine n=8 --operation three");
+    assert_contains(expect_hone(2, "export --format t4")->err, "one, three; give --operation");
+    assert_contains(expect_hone(0, "export --format t4 --operation three")->out, "\"U\":2");
+    assert_contains(expect_hone(2, "import T gemm m=8 n=8 k=8")->err, "none of these has its parameters");
 }
 
 static void mstuners_csv_is_read_as_spreadsheets_save_it(void **state)
@@ -205,6 +232,7 @@ int main(void)
         home_test(imported_trials_lead_the_search_but_are_never_reused),
         home_test(a_later_import_corrects_an_earlier_one),
         home_test(without_op_a_recording_is_named_as_replay_names_it),
+        home_test(the_parameters_tell_which_operation_is_meant),
         home_test(mstuners_csv_is_read_as_spreadsheets_save_it),
         home_test(a_bad_row_is_named_and_nothing_is_stored),
         home_test(rows_can_come_over_the_socket),
