@@ -52,7 +52,8 @@ static enum hone_status read_count(const struct reading *reading, enum hone_call
                                    struct hone_error *err)
 {
     const char *text = field_or(reading, field, "");
-    if (text[strspn(text, "0123456789")])
+    const char *rest = text + strspn(text, "0123456789");
+    if (*rest && strcmp(rest, ".0") != 0)
         return hone_fail(err, HONE_INVALID, "%s is %s, but must be a whole number", hone_call_field_names[field], text);
     return read_number(reading, field, count, err);
 }

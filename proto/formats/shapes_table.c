@@ -119,6 +119,17 @@ static bool is_problem(const struct reader *reader)
     return false;
 }
 
+/* A spreadsheet's sums would pass for one more problem, and a very large one. */
+static bool is_total(const struct reader *reader)
+{
+    static const char *const labels[] = { "total", "totals", "total:", "subtotal", "grand total" };
+    for (size_t i = 0; i < reader->row.count && i < reader->column_count; i++)
+        for (size_t j = 0; j < HONE_COUNT(labels) && !reader->columns[i]; j++)
+            if (strcasecmp(reader->row.cells[i], labels[j]) == 0)
+                return true;
+    return false;
+}
+
 static enum hone_status add_problem(struct reader *reader, struct hone_error *err)
 {
     const struct hone_row *row = &reader->row;
@@ -155,7 +166,11 @@ static enum hone_status read_table(struct reader *reader, const char *text, stru
     while (*reader->cursor.next) {
         HONE_TRY(next_row(reader, err));
         cut_comment(reader);
-        if (is_problem(reader))
+        if (!is_problem(reader))
+            continue;
+        if (is_total(reader))
+            hone_shape_remark(reader->list, HONE_REMARK_OTHER_TEXT, "skipped, since it is labelled as a total");
+        else
             HONE_TRY(add_problem(reader, err));
     }
     return reader->list->count > 0 ? HONE_OK : hone_fail(err, HONE_INVALID, "there are no problems below the header");

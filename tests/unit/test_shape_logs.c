@@ -28,7 +28,7 @@ static void spellings_of_one_call_agree(void **state)
         "transA: 'T', transB: 'N', M: 3, N: 5, K: 7, alpha: 1.0, lda: 7, flags: none, call_count: 1 }\n",
         "- { function: matmul, M: 3, N: 5, K: 7, transA: T, bias_vector: false, d_type: f32_r }",
         CUTLASS "1,CUTLASS,gemm,first,universal,3,5,7,f16:row,f16:column,void:row,f32:column,0,1,0.5\n"
-                "1,cuBLAS,gemm,second,universal,3,5,7,f16:row,f16:column,void:row,f32:column,0,1,0.4\n",
+                "1,cuBLAS,gemm,second,universal,3,5,7,f16:row,f16:column,void:row,f32:column,0.0,1.0,0.4\n",
         "CSV Results:\n\nOPERATIONKIND;K;N;M;C;B;A\ngemm;7;5;3;f32:column;f16:column;f16:row\n;;;;;;\n",
     };
     for (size_t i = 0; i < HONE_COUNT(files); i++)

@@ -37,6 +37,8 @@ static void other_columns_are_dropped_by_name(void **state)
 {
     assert_string_equal(read_shapes("#,layer,m,note\n1,conv #1,8,\"two\nlines, too\"\n2,fc,9,\n", NULL),
                         "m=8 | m=9 (dropped #, layer, note)");
+    assert_string_equal(read_shapes(",m\nfc,8\nTotal,8\n", NULL),
+                        "m=8\nf.csv:3: skipped, since it is labelled as a total");
 }
 
 static void arguments_override_columns_in_any_case(void **state)
