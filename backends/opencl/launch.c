@@ -118,6 +118,13 @@ static bool add_elapsed(cl_event first, cl_event last, double *ns, struct hone_o
     return true;
 }
 
+/* PoCL's single-threaded driver runs a command inside the call that releases it, and deadlocks if that opens a gate. */
+static bool runs_inline(const struct opencl_device *opencl)
+{
+    const char *name = opencl->base.info.name;
+    return strstr(name, "basic-") == name || strstr(name, "cpu-minimal-") == name;
+}
+
 /* Runs `count` launches back to back and adds their time to `ns`. While `generating`, the wait for the first to start
  * counts as building. */
 static bool run(struct opencl_device *opencl, const struct hone_program *program, size_t first, size_t count,
@@ -126,7 +133,7 @@ static bool run(struct opencl_device *opencl, const struct hone_program *program
     const struct hone_plan_launch *launches = &program->plan->launches[first];
     const cl_kernel *kernels = &program->kernels[first];
     cl_event events[HONE_MAX_LAUNCHES] = { NULL };
-    cl_event gate = generating ? clCreateUserEvent(opencl->context, NULL) : NULL;
+    cl_event gate = generating && !runs_inline(opencl) ? clCreateUserEvent(opencl->context, NULL) : NULL;
     size_t queued = 0;
     cl_int code = CL_SUCCESS;
 
@@ -138,7 +145,7 @@ static bool run(struct opencl_device *opencl, const struct hone_program *program
                                       &events[queued]);
         queued += code == CL_SUCCESS;
     }
-    if (generating && queued > 0)
+    if (gate && queued > 0)
         await_start(opencl, gate, events[0]);
 
     bool ran = queued == 0 || await_end(&opencl->base, launches, events, queued, outcome);

@@ -1,5 +1,6 @@
 /* Identical devices sharing a job, on two of PoCL's single-threaded CPU devices. */
 #include "tests/support/jobs.h"
+#include "tests/support/wire.h"
 
 #include <sched.h>
 #include <signal.h>
@@ -14,7 +15,7 @@ static void use_devices(const char *drivers, const char *shapes)
         skip();
     set_variable("POCL_DEVICES", drivers);
     write_file("shapes.csv", shapes);
-    if (size_at(hone_json("devices"), "devices") != 2 + 4) /* A machine with other drivers has another default. */
+    if (strstr(expect_hone(0, "devices")->out, "opencl:2")) /* With other drivers, the default is not ours. */
         skip();
 }
 
@@ -35,8 +36,14 @@ static bool has_begun(long long job, const char *problems)
 static void each_problem_is_tuned_once_on_one_of_them(void **state)
 {
     static const int sizes[] = { 8, 8, 16, 24, 8, 32 };
-    use_devices("basic basic", "n\n8\n8\n16\n24\n8\n32\n");
-    const cJSON *report = hone_json("tune " SHAPES " --param VARIANT=1,2");
+    const char *problems = "";
+    use_devices("basic basic", "");
+    expect_hone(0, "tune " SHORT_JOB);
+    for (size_t i = 0; i < HONE_COUNT(sizes); i++)
+        problems = format("%s%s{'shape':{'n':%d}}", problems, i ? "," : "", sizes[i]);
+    wire_call(wire_open(), "submit", format("{'op':'twice','params':{'VARIANT':[1,2]},'problems':[%s]}", problems));
+    const cJSON *report = hone_json("watch 2");
+    assert_int_equal(size_at(report, "results"), HONE_COUNT(sizes));
     assert_true(tuned_on(report, "opencl:0") > 0 && tuned_on(report, "opencl:1") > 0);
     for (int i = 0; i < size_at(report, "results"); i++) {
         assert_int_equal(integer_at(report, format("results.%d.shape.n", i)), sizes[i]);
@@ -44,7 +51,7 @@ static void each_problem_is_tuned_once_on_one_of_them(void **state)
             assert_string_equal(text_at(hone_json("best twice n=%d --device opencl:%d", sizes[i], device), "match"),
                                 "exact");
     }
-    assert_string_equal(query("SELECT count(*) FROM trials"), "8");
+    assert_string_equal(query("SELECT count(*) FROM trials WHERE job_id = 2"), "8");
 }
 
 static void a_named_device_works_alone(void **state)
