@@ -25,11 +25,12 @@ struct board_slot {
 
 struct board_file {
     _Atomic uint64_t magic, generation;
-    /* Every lookup reads the generation, so what misses write is kept off its cache line. */
-    _Alignas(128) _Atomic uint64_t dropped;
+    uint64_t gap[14]; /* Every lookup reads the generation, so what misses write is kept off its cache line. */
+    _Atomic uint64_t dropped;
     _Atomic uint64_t pressure; /* slots claimed since the last drain, a long one counting for many */
     _Atomic uint64_t daemon_called;
-    _Alignas(128) struct board_slot slots[SHORT_SLOTS + LONG_SLOTS];
+    uint64_t second_gap[13];
+    struct board_slot slots[SHORT_SLOTS + LONG_SLOTS];
     char short_texts[SHORT_SLOTS][HONE_BOARD_SHORT];
     char long_texts[LONG_SLOTS][HONE_BOARD_LONG];
 };

@@ -158,7 +158,7 @@ static void nonsense_on_the_board_is_dropped_and_shown(void **state)
         "{'op': 7}",
         "{'op': 'nothing'}",
         "{'op': 'gemm', 'shape': [1, 2, 3]}",
-        ON_SIM("-1"),
+        "{'op': 'gemm', 'shape': {'m': -1, 'n': 1, 'k': 1}}",
         "{'op': 'gemm', 'device': 'sim:none', 'shape': {'m': 1, 'n': 1, 'k': 1}}",
     };
     struct hone_board *board = open_board();
@@ -209,14 +209,14 @@ static void no_miss_over_the_socket_is_lost(void **state)
     for (int i = 0; i < GROUPS; i++)
         sprintf(list + 5 * i, "%4d%s", i + 1, i + 1 < GROUPS ? "," : "");
     struct wire *wire = wire_open();
-    for (int i = 0; i < 3; i++)
+    for (int i = 0; i < 30; i++)
         json_at(wire_call(wire, "best",
                           format("{'op': 'gemm/grouped', 'device': 'sim:910b2', 'shape': {'m': 16, 'n': 16, 'k': %d},"
                                  " 'attributes': {'group_list': [%s]}}",
                                  GROUPS, list)),
                 "result");
-    assert_string_equal(listed("gemm/grouped"), "16:3");
-    assert_string_equal(query("SELECT count(*) || ' ' || sum(count) FROM misses"), "10002 10005");
+    assert_string_equal(listed("gemm/grouped"), "16:30");
+    assert_string_equal(query("SELECT count(*) || ' ' || sum(count) FROM misses"), "10002 10032");
     assert_string_equal(query("SELECT count FROM dropped_misses"), "0");
 }
 

@@ -158,6 +158,16 @@ static void racing_processes_create_it_and_lose_nothing(void **state)
     hone_board_close(board);
 }
 
+static void count_until_killed(struct hone_board *board, _Atomic uint64_t *begun, uint64_t random)
+{
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    for (;;) {
+        size_t number = hone_random_below(&random, REQUESTS);
+        begun[number]++;
+        count(board, number, 0);
+    }
+}
+
 /* The drain's clock runs ahead, so it also takes the slots of writers that are alive and in the middle of writing. */
 static void killed_and_robbed_writers_invent_nothing(void **state)
 {
@@ -166,13 +176,10 @@ static void killed_and_robbed_writers_invent_nothing(void **state)
     _Atomic uint64_t *begun =
         mmap(NULL, REQUESTS * sizeof *begun, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
     for (uint64_t seed = 0; seed < 40; seed++) {
-        uint64_t random = seed, enough = tally->total + 500 + 37 * seed;
+        uint64_t enough = tally->total + 500 + 37 * seed;
         pid_t writer = fork();
-        while (writer == 0) {
-            size_t number = hone_random_below(&random, REQUESTS);
-            begun[number]++;
-            count(board, number, 0);
-        }
+        if (writer == 0)
+            count_until_killed(board, begun, seed);
         while (tally->total < enough)
             drain(board, tally, 60);
         kill(writer, SIGKILL);
