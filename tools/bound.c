@@ -42,13 +42,10 @@ static struct hone_operation *parse_if_named(const cJSON *answer, const cJSON *d
     return NULL;
 }
 
-static enum hone_status find_users(struct cli *cli, const cJSON *answer, const cJSON *documents,
-                                   struct hone_operation **op, struct hone_error *err)
+static enum hone_status find_users(struct cli *cli, const cJSON *answer, struct hone_operation **op,
+                                   struct hone_error *err)
 {
     const cJSON *item;
-    cJSON_ArrayForEach (item, documents)
-        if ((*op = parse_if_named(answer, item)))
-            return HONE_OK;
     cJSON *catalog, *params = cJSON_Parse("{\"documents\": true}");
     enum hone_status status = cli_call(cli, "ops", params, &catalog, err);
     cJSON_ArrayForEach (item, hone_json_get(catalog, "ops"))
@@ -72,20 +69,13 @@ static enum hone_status bind_config(struct cli_bound *bound, const struct hone_o
     return hone_config_check(&bound->binding, HONE_WHOLE_SPACE.traits, err);
 }
 
-enum hone_status cli_bind_answer(struct cli *cli, const cJSON *answer, const cJSON *documents, struct cli_bound *bound,
-                                 struct hone_error *err)
+enum hone_status cli_bind_answer(struct cli *cli, const cJSON *answer, struct cli_bound *bound, struct hone_error *err)
 {
     const struct hone_operation *op = cli_builtin_of(answer);
     if (!op) {
-        HONE_TRY(find_users(cli, answer, documents, &bound->owned, err));
+        HONE_TRY(find_users(cli, answer, &bound->owned, err));
         op = bound->owned;
     }
-    if (op->replay)
-        return hone_fail(err, HONE_UNSUPPORTED, "%s is a recording, which has no source; 'hone best' gives its config",
-                         op->name);
-    if (op->command)
-        return hone_fail(err, HONE_UNSUPPORTED, "%s is built by its own command; 'hone best' gives its config",
-                         op->name);
     HONE_TRY(cli_find_device(cli, hone_json_text(answer, "device", NULL), &bound->device, err));
     HONE_TRY_IN(bind_config(bound, op, answer, err), err, "the answer no longer fits %s, so tune it again", op->name);
     return HONE_OK;

@@ -20,10 +20,9 @@ struct cli_bound {
     struct hone_binding binding;
 };
 
-/* Looks for the answer's operation among the built-in ones, then `documents`, which may be NULL, then those that are
- * registered. Fails if it no longer takes the config. Clear the result afterwards, even on failure. */
-enum hone_status cli_bind_answer(struct cli *cli, const cJSON *answer, const cJSON *documents, struct cli_bound *bound,
-                                 struct hone_error *err);
+/* Looks for the answer's operation among the built-in ones, then those that are registered.
+ * Fails if it no longer takes the config. Clear the result afterwards, even on failure. */
+enum hone_status cli_bind_answer(struct cli *cli, const cJSON *answer, struct cli_bound *bound, struct hone_error *err);
 void cli_bound_clear(struct cli_bound *bound);
 
 #endif

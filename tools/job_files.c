@@ -129,7 +129,7 @@ static enum hone_status write_trace(struct cli *cli, const char *path, const cJS
         cli_note("there is no winner, so %s was not written", path);
         return HONE_OK;
     }
-    enum hone_status status = cli_bind_answer(cli, answer, NULL, &winner, err);
+    enum hone_status status = cli_bind_answer(cli, answer, &winner, err);
     if (status == HONE_OK)
         status = write_timeline(&winner, path, err);
     cli_bound_clear(&winner);

@@ -321,16 +321,11 @@ static void a_plan_holds_the_fills_that_a_kernel_relies_on(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        key_test(bad_declarations_name_the_field),
-        key_test(a_file_that_says_nothing_is_as_it_was),
-        key_test(sizes_share_a_key_exactly_within_a_bucket),
-        key_test(scalars_contribute_by_their_class),
-        key_test(a_constexpr_keeps_its_type_and_value),
-        key_test(unaligned_buffers_have_one_spelling),
-        key_test(addresses_decide_what_is_served_and_seen),
-        key_test(a_competitor_sees_alignment_by_its_own_names),
-        key_test(a_device_that_cannot_misalign_says_so),
-        key_test(a_plan_holds_the_fills_that_a_kernel_relies_on),
+        key_test(bad_declarations_name_the_field),           key_test(a_file_that_says_nothing_is_as_it_was),
+        key_test(sizes_share_a_key_exactly_within_a_bucket), key_test(scalars_contribute_by_their_class),
+        key_test(a_constexpr_keeps_its_type_and_value),      key_test(unaligned_buffers_have_one_spelling),
+        key_test(addresses_decide_what_is_served_and_seen),  key_test(a_competitor_sees_alignment_by_its_own_names),
+        key_test(a_device_that_cannot_misalign_says_so),     key_test(a_plan_holds_the_fills_that_a_kernel_relies_on),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
