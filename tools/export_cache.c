@@ -131,7 +131,7 @@ enum hone_status cli_write_kernel_tuner(FILE *out, const struct cli_export *expo
 {
     const cJSON *member;
     cJSON *header = cJSON_CreateObject();
-    cli_describe_subject(header, export->subject);
+    cli_describe_subject(header, export);
     enum hone_status status = add_params(header, export, err);
     cJSON_AddStringToObject(header, "objective", "time");
     for (member = header ? header->child : NULL; member && status == HONE_OK; member = member->next) {

@@ -28,7 +28,7 @@ enum hone_status cli_write_t4(FILE *out, const struct cli_export *export, struct
 {
     cJSON *metadata = cJSON_CreateObject();
     cJSON_AddStringToObject(metadata, "timeunit", "milliseconds");
-    cli_describe_subject(metadata, export->subject);
+    cli_describe_subject(metadata, export);
     fputs("{\"schema_version\":\"1.0.0\",\n\"metadata\":", out);
     HONE_TRY(cli_export_json(out, metadata, err));
     fputs(",\n\"results\":[", out);

@@ -42,9 +42,9 @@ cJSON *cli_add_samples(cJSON *object, const char *key, const cJSON *trial)
     return milliseconds(ceil(hone_median(&samples)));
 }
 
-void cli_describe_subject(cJSON *header, const cJSON *subject)
+void cli_describe_subject(cJSON *header, const struct cli_export *export)
 {
-    const cJSON *size, *shape = hone_json_get(subject, "shape");
+    const cJSON *size, *subject = export->subject, *shape = hone_json_get(subject, "shape");
     char device[256] = "";
     hone_append(device, sizeof device, "%s%s", hone_json_text(hone_json_get(subject, "model"), "name", ""),
                 hone_json_flag(subject, "simulated") ? " (simulated)" : "");
@@ -54,4 +54,5 @@ void cli_describe_subject(cJSON *header, const cJSON *subject)
     cJSON_ArrayForEach (size, shape)
         cJSON_AddItemToArray(sizes, cJSON_CreateNumber(size->valuedouble));
     hone_json_put_copy(header, "hone", subject);
+    cJSON_AddNumberToObject(hone_json_get(header, "hone"), "trials", (double)export->count);
 }

@@ -15,7 +15,7 @@ enum hone_trial_status cli_trial_status(const cJSON *trial);
 /* Lists a correct trial's samples under `key`, and returns their median. An imported time is its own only sample. */
 cJSON *cli_add_samples(cJSON *object, const char *key, const cJSON *trial);
 
-/* Adds "device_name", "kernel_name" and "problem_size", and the subject itself as "hone". */
-void cli_describe_subject(cJSON *header, const cJSON *subject);
+/* Adds "device_name", "kernel_name" and "problem_size", and as "hone" the subject with the number of its "trials". */
+void cli_describe_subject(cJSON *header, const struct cli_export *export);
 
 #endif

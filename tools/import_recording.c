@@ -28,16 +28,17 @@ static enum hone_status adopt(struct cli_import *import, const struct hone_recor
     return hone_blobs_send(remote, &(struct hone_data_files){ &file, 1 }, err);
 }
 
-/* By value, since a cache has 1 for true. */
-static bool is_best(const cJSON *subject, const struct hone_operation *op, const uint32_t *positions)
+/* Whether hone exported this config as its answer, and Kernel Tuner has added no rivals since. It goes by value,
+ * because a cache has 1 for true. */
+static bool is_best(const struct hone_recording *recording, const struct hone_operation *op, const uint32_t *positions)
 {
-    const cJSON *best = hone_json_get(subject, "best");
+    const cJSON *best = hone_json_get(recording->subject, "best");
     struct hone_value value;
     for (size_t p = 0; p < op->param_count; p++)
         if (!hone_value_from_json(hone_json_get(best, op->params[p].name), &value) ||
             !hone_value_equal(value, op->params[p].values.items[positions[p]]))
             return false;
-    return true;
+    return hone_json_number(recording->subject, "trials", 0) == (double)recording->count;
 }
 
 static cJSON *make_row(const struct hone_recording *recording, const struct hone_operation *op, size_t at,
@@ -52,7 +53,7 @@ static cJSON *make_row(const struct hone_recording *recording, const struct hone
         cJSON_AddNumberToObject(row, "time_ns", result);
     else
         cJSON_AddStringToObject(row, "status", hone_trial_status_names[(size_t)-result]);
-    if (is_best(recording->subject, op, positions))
+    if (is_best(recording, op, positions))
         cJSON_AddTrueToObject(row, "answer");
     for (size_t i = 0; is_named && i < HONE_COUNT(subject_members); i++)
         hone_json_put_copy(row, subject_members[i], hone_json_get(recording->subject, subject_members[i]));

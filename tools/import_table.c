@@ -1,6 +1,7 @@
 /* Finds the header of a CSV file, and hands its rows to the reader of that kind; see tools/import.h. */
 #include "tools/import.h"
 
+#include <ctype.h>
 #include <string.h>
 
 #define LATEST_HEADER_LINE 50
@@ -20,10 +21,21 @@ struct table {
     struct hone_row header, row;
 };
 
+/* "Task Duration (us)" is task_duration(us). */
+static bool is_spelling(const char *cell, const char *heading)
+{
+    for (;; cell++, heading++) {
+        cell += strspn(cell, " _");
+        heading += strspn(heading, "_");
+        if (!*cell || tolower((unsigned char)*cell) != tolower((unsigned char)*heading))
+            return !*cell && !*heading;
+    }
+}
+
 static size_t find_heading(const struct hone_row *header, const char *heading)
 {
     size_t at = 0;
-    while (at < header->count && strcasecmp(header->cells[at], heading) != 0)
+    while (at < header->count && !is_spelling(header->cells[at], heading))
         at++;
     return at;
 }

@@ -155,7 +155,7 @@ static void mstuners_csv_is_read_as_spreadsheets_save_it(void **state)
     static const char *const files[] = {
         HEADER "\n1,19.380,0,Gemm," CASE("32") PROBLEM "\n2,12.740,0,Gemm," CASE("64") PROBLEM
         "\n3,0.000,0,Gemm," CASE("96") PROBLEM "\n",
-        "\xEF\xBB\xBFResults;;\r\n\r\nDescription;M;N;K;Task_Duration(us);note\r\n" CASE(
+        "\xEF\xBB\xBFResults;;\r\n\r\nDescription;M;N;K;Task Duration (us);note\r\n" CASE(
             "64") ";256;512;1024;12,74;good"
                   "\r\n;;;\r\n" CASE("32") ";256;512;1024;19,38\r\n" CASE("96") ";256;512;1024;0",
         HEADER "\n1,19.380,0,Gemm," CASE("32") PROBLEM

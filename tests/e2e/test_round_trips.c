@@ -88,6 +88,23 @@ static void random_trials_survive_t4_and_caches(void **state)
     }
 }
 
+/* hone's answer need not have the shortest time, since a rival has to be clearly faster. */
+static void the_exported_answer_leads_until_the_cache_grows(void **state)
+{
+    write_unbuilt_operation("{\"T\": [1, 2, 3]}");
+    import_answers(parse_json(quoted("[{'shape': {'n': 8}, 'config': {'T': 1}, 'time_ns': 100},"
+                                     " {'shape': {'n': 8}, 'config': {'T': 2}, 'time_ns': 101, 'pinned': true}]")));
+    char *cache = format("%s", expect_hone(0, "export --format kernel-tuner")->out);
+    write_file("same.json", cache);
+    cache[strlen(cache) - 3] = '\0';
+    write_file("grown.json", format("%s,\n%s", cache, quoted("'3': {'T': 3, 'time': 0.00005},")));
+    empty_store();
+    hone_json("import same.json mine.json");
+    assert_int_equal(integer_at(hone_json("best mine n=8"), "config.T"), 2);
+    hone_json("import grown.json");
+    assert_int_equal(integer_at(hone_json("best mine n=8"), "config.T"), 3);
+}
+
 static void tuned_answers_and_pins_come_back_marked(void **state)
 {
     static const char *const files[] = { "all.json", "all.csv" };
@@ -138,6 +155,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         home_test(random_answers_survive_csv_and_json),
         home_test(random_trials_survive_t4_and_caches),
+        home_test(the_exported_answer_leads_until_the_cache_grows),
         home_test(tuned_answers_and_pins_come_back_marked),
         home_test(every_subkind_survives_mstuners_csv),
     };
