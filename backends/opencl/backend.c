@@ -1,10 +1,12 @@
 #include "backends/opencl/opencl.h"
 
+#include "backends/opencl/linker.h"
 #include "backends/runner.h"
 
 static void *open_device(const char *id, struct hone_worker *worker, struct hone_device_info *info,
                          struct hone_error *err)
 {
+    hone_opencl_hasten_linker(worker->cache_dir);
     return hone_runner_open(hone_opencl_open(id, worker, err), info, err);
 }
 

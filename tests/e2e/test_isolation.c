@@ -44,6 +44,18 @@ static void a_wild_store_costs_one_config(void **state)
     assert_int_equal(daemon_pid(), daemon);
 }
 
+static void a_kernel_that_calls_the_system_libraries_still_links(void **state)
+{
+    write_operation("kernel void run(global float *out, global float *src, int mode)\n"
+                    "{\n"
+                    "    out[get_global_id(0)] = 2 * src[get_global_id(0)] * __builtin_cosf(mode);\n"
+                    "}\n",
+                    "'params': {'MODE': [0]}," DOUBLING ITEM_PER_ELEMENT);
+    set_variable("POCL_CACHE_DIR", NULL);
+    assert_int_equal(count_status(trials_of(tune_mine(0, "n=64")), "ok"), 1);
+    expect_exit(0, start("/bin/grep", "-rq --include=run.so libm.so.6 cache/pocl"));
+}
+
 static void a_default_that_crashes_gives_way_as_the_reference(void **state)
 {
     write_operation(unruly, "'params': {'MODE': [3, 0, 1]},"
@@ -211,6 +223,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         home_test(a_wild_store_costs_one_config),
+        home_test(a_kernel_that_calls_the_system_libraries_still_links),
         home_test(a_default_that_crashes_gives_way_as_the_reference),
         home_test(an_endless_kernel_is_retried_only_under_a_longer_deadline),
         home_test(a_default_that_hangs_does_not_outlast_the_time_budget),
