@@ -81,7 +81,7 @@ static struct hone_build *find_build(struct hone_launcher *launcher, const struc
         hone_build_free(builds[--at]);
     else if (at == launcher->build_count)
         launcher->build_count++;
-    memmove(builds + 1, builds, at * sizeof *builds);
+    memmove(builds + 1, builds, at * sizeof(struct hone_build *));
     return builds[0] = build;
 }
 

@@ -30,6 +30,8 @@ $(BUILD)/hone.pc: client/library/hone.pc.in proto/rpc.h client/library/library.m
 	sed -e "s|@VERSION@|$$(sed -n 's/.*HONE_VERSION "\(.*\)"/\1/p' proto/rpc.h)|" \
 		-e 's|@LIBS@|$(LIBRARY_LIBS)|' $< > $@
 
+lint/examples/libhone/%: INCLUDES += -Iclient
+
 # Its end-to-end tests link it as a program would.
 LIBRARY_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/e2e/test_libhone*.c))
 $(LIBRARY_TESTS): $(BUILD)/libhone.a

@@ -3,6 +3,7 @@
 
 #include <CL/cl.h>
 #include <dlfcn.h>
+#include <pthread.h>
 
 #define N 64
 
@@ -66,7 +67,8 @@ static cl_int element(cl_mem memory, size_t at)
     return value;
 }
 
-/* Adds the sum of `src` to each element, by way of two views of a workspace, one of which must start as zeros. */
+/* Adds the sum of `src` to each element, by way of two views of a workspace, one of which must start as zeros.
+ * Each shape has a specialisation key of its own, but the same source. */
 static const char sum_source[] =
     "kernel void gather(global int *src, global int *copy, global int *sum, local int *own) {\n"
     "    own[0] = copy[get_global_id(0)] = src[get_global_id(0)];\n"
@@ -81,8 +83,9 @@ static const char sum_members[] =
     " {'name': 'copy', 'dtype': 'int32', 'size': 'n', 'access': 'workspace'},"
     " {'name': 'total', 'dtype': 'int32', 'size': 1, 'access': 'workspace', 'storage': 'copy',"
     "  'offset': 'round_up(n, 1024)', 'fill': 0},"
-    " {'name': 'own', 'dtype': 'int32', 'size': 1, 'access': 'local'}, {'name': 'scale', 'dtype': 'int32', 'value': "
-    "1}],"
+    " {'name': 'own', 'dtype': 'int32', 'size': 1, 'access': 'local'},"
+    " {'name': 'scale', 'dtype': 'int32', 'value': 1},"
+    " {'name': 'keyed', 'dtype': 'int32', 'value': 'n', 'specialisation': 'specialised'}],"
     "'launches': [{'kernel': 'gather', 'global': ['n'], 'local': [1], 'args': ['src', 'copy', 'total', 'own']},"
     " {'kernel': 'spread', 'global': ['n'], 'local': [1], 'args': ['total', 'copy', 'out', 'scale']}]";
 
@@ -119,7 +122,48 @@ static void an_out_of_order_queue_keeps_runs_in_order(void **state)
     run_in_order(CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE);
 }
 
-/* The kernel writes which config it is, so `expect` would be wrong for all but one; each is tuned by itself. */
+struct share {
+    const struct hone_query *query;
+    struct hone_buffer buffers[2];
+    cl_int value;
+    bool failed;
+};
+
+/* More shapes than the launcher keeps builds for. */
+static void *run_many_shapes(void *argument)
+{
+    struct share *share = argument;
+    for (int64_t n = 1; n <= 300; n++)
+        share->failed |= !hone_enqueue(launcher, share->query, &n, share->buffers, 2, NULL, NULL);
+    return NULL;
+}
+
+static void threads_share_a_launcher(void **state)
+{
+    pthread_t threads[4];
+    struct share shares[4];
+    write_operation(sum_source, sum_members);
+    tune_mine(0, "n=64");
+    open_queue(0);
+    for (int i = 0; i < 4; i++) {
+        cl_mem src = buffer(0, 300, NULL), out = buffer(0, 300, NULL);
+        shares[i] =
+            (struct share){ prepare(client, "mine", "n", NULL), { { "src", src }, { "out", out } }, .value = i };
+        clEnqueueFillBuffer(queue, src, &shares[i].value, sizeof(cl_int), 0, 300 * sizeof(cl_int), 0, NULL, NULL);
+        assert_int_equal(pthread_create(&threads[i], NULL, run_many_shapes, &shares[i]), 0);
+    }
+    for (int i = 0; i < 4; i++)
+        pthread_join(threads[i], NULL);
+    for (int i = 0; i < 4; i++) {
+        assert_false(shares[i].failed);
+        assert_int_equal(element(shares[i].buffers[1].memory, 299), 301 * i);
+    }
+    assert_int_equal(builds, 1);
+    assert_string_not_equal(look_up(shares[0].query, SIZES(1))->specialisation_key,
+                            look_up(shares[0].query, SIZES(2))->specialisation_key);
+}
+
+/* The kernel writes which config it is, so only the default passes tuning; the others are pinned. */
 static void write_marker(void)
 {
     write_operation("kernel void run(global int *out, global int *src) { out[get_global_id(0)] = MARK; }",
@@ -194,6 +238,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         launcher_test(launches_share_a_workspace_and_shapes_a_build),
         launcher_test(an_out_of_order_queue_keeps_runs_in_order),
+        launcher_test(threads_share_a_launcher),
         launcher_test(new_winners_run_and_unaligned_buffers_get_their_own),
         launcher_test(what_cannot_run_is_refused),
     };
