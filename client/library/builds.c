@@ -7,10 +7,8 @@
 
 void hone_build_free(struct hone_build *build)
 {
-    for (size_t i = 0; i < build->kernel_count; i++) {
-        clReleaseKernel(build->kernels[i].kernel);
-        free(build->kernels[i].name);
-    }
+    for (size_t i = 0; i < HONE_COUNT(build->kernels) && build->kernels[i]; i++)
+        clReleaseKernel(build->kernels[i]);
     if (build->program)
         clReleaseProgram(build->program);
     free(build);
@@ -37,7 +35,7 @@ static enum hone_status compile(const struct hone_launcher *launcher, const stru
     return HONE_DEVICE;
 }
 
-/* Keys that differ in a value which never reaches the source share one program. */
+/* Keys that differ only in their launches share one program. */
 static enum hone_status find_program(const struct hone_launcher *launcher, const struct hone_entry *entry,
                                      cl_program *program, struct hone_error *err)
 {
@@ -50,6 +48,18 @@ static enum hone_status find_program(const struct hone_launcher *launcher, const
     return compile(launcher, &entry->answer, program, err);
 }
 
+static enum hone_status make_kernels(struct hone_build *build, const struct hone_answer *answer, struct hone_error *err)
+{
+    for (size_t i = 0; i < answer->launch_count; i++) {
+        cl_int code;
+        build->kernels[i] = clCreateKernel(build->program, answer->launches[i].kernel, &code);
+        if (code != CL_SUCCESS)
+            return hone_fail(err, HONE_DEVICE, "cannot make the kernel '%s': %s", answer->launches[i].kernel,
+                             hone_opencl_error(code).text);
+    }
+    return HONE_OK;
+}
+
 static struct hone_build *new_build(const struct hone_launcher *launcher, const struct hone_entry *entry,
                                     struct hone_error *err)
 {
@@ -60,15 +70,16 @@ static struct hone_build *new_build(const struct hone_launcher *launcher, const 
     }
     snprintf(build->specialisation.text, sizeof build->specialisation.text, "%s", entry->answer.specialisation_key);
     build->source = entry->source->hash;
-    if (find_program(launcher, entry, &build->program, err) == HONE_OK)
+    if (find_program(launcher, entry, &build->program, err) == HONE_OK &&
+        make_kernels(build, &entry->answer, err) == HONE_OK)
         return build;
     hone_build_free(build);
     return NULL;
 }
 
 /* The list is in order of last use, so a program's usual kernels are found at once. */
-static struct hone_build *find_build(struct hone_launcher *launcher, const struct hone_entry *entry,
-                                     struct hone_error *err)
+const struct hone_build *hone_launcher_build(struct hone_launcher *launcher, const struct hone_entry *entry,
+                                             struct hone_error *err)
 {
     struct hone_build **builds = launcher->builds;
     size_t at = 0;
@@ -83,37 +94,4 @@ static struct hone_build *find_build(struct hone_launcher *launcher, const struc
         launcher->build_count++;
     memmove(builds + 1, builds, at * sizeof(struct hone_build *));
     return builds[0] = build;
-}
-
-static enum hone_status find_kernel(struct hone_build *build, const char *name, cl_kernel *kernel,
-                                    struct hone_error *err)
-{
-    cl_int code;
-    for (size_t i = 0; i < build->kernel_count; i++) {
-        *kernel = build->kernels[i].kernel;
-        if (strcmp(build->kernels[i].name, name) == 0)
-            return HONE_OK;
-    }
-    char *copy = build->kernel_count < HONE_COUNT(build->kernels) ? strdup(name) : NULL;
-    if (!copy)
-        return hone_no_memory(err);
-    *kernel = clCreateKernel(build->program, name, &code);
-    if (code != CL_SUCCESS) {
-        free(copy);
-        return hone_fail(err, HONE_DEVICE, "cannot make the kernel '%s': %s", name, hone_opencl_error(code).text);
-    }
-    build->kernels[build->kernel_count].name = copy;
-    build->kernels[build->kernel_count++].kernel = *kernel;
-    return HONE_OK;
-}
-
-enum hone_status hone_launcher_kernels(struct hone_launcher *launcher, const struct hone_entry *entry,
-                                       cl_kernel kernels[HONE_MAX_LAUNCHES], struct hone_error *err)
-{
-    struct hone_build *build = find_build(launcher, entry, err);
-    if (!build)
-        return hone_failure(err);
-    for (size_t i = 0; i < entry->answer.launch_count; i++)
-        HONE_TRY(find_kernel(build, entry->answer.launches[i].kernel, &kernels[i], err));
-    return HONE_OK;
 }

@@ -67,15 +67,16 @@ enum hone_status hone_launcher_run(struct hone_launcher *launcher, const struct 
                                    struct hone_memories *memories, cl_event *done, struct hone_error *err)
 {
     const struct hone_answer *answer = &entry->answer;
-    cl_kernel kernels[HONE_MAX_LAUNCHES];
     HONE_TRY(check_addresses(answer, memories, err));
-    HONE_TRY(hone_launcher_kernels(launcher, entry, kernels, err));
+    const struct hone_build *build = hone_launcher_build(launcher, entry, err);
+    if (!build)
+        return hone_failure(err);
     HONE_TRY(hone_memories_add_workspace(launcher, answer, memories, err));
     HONE_TRY(fill_buffers(launcher, answer, memories, err));
     for (size_t i = 0; i < answer->launch_count; i++) {
         bool ends_run = i + 1 == answer->launch_count && !launcher->out_of_order;
-        HONE_TRY(set_arguments(answer, &answer->launches[i], memories, kernels[i], err));
-        HONE_TRY(launch_kernel(launcher, &answer->launches[i], kernels[i], ends_run ? done : NULL, err));
+        HONE_TRY(set_arguments(answer, &answer->launches[i], memories, build->kernels[i], err));
+        HONE_TRY(launch_kernel(launcher, &answer->launches[i], build->kernels[i], ends_run ? done : NULL, err));
     }
     return fence(launcher, done, err);
 }

@@ -9,15 +9,11 @@
 
 #define HONE_KEPT_BUILDS 256
 
-/* A program and those of its kernels that have been launched. */
+/* A program, and a kernel for each launch of the answers that have its specialisation key. */
 struct hone_build {
     struct hone_hash specialisation, source;
     cl_program program;
-    struct {
-        char *name;
-        cl_kernel kernel;
-    } kernels[HONE_MAX_LAUNCHES];
-    size_t kernel_count;
+    cl_kernel kernels[HONE_MAX_LAUNCHES];
 };
 
 struct hone_launcher {
@@ -38,9 +34,9 @@ struct hone_launcher {
     } workspace[HONE_MAX_ARGS];
 };
 
-/* The kernel for each of the entry's launches, built now if need be. They are valid until the next call. */
-enum hone_status hone_launcher_kernels(struct hone_launcher *launcher, const struct hone_entry *entry,
-                                       cl_kernel kernels[HONE_MAX_LAUNCHES], struct hone_error *err);
+/* The entry's build, made now if need be, and valid until the next call. NULL on failure. */
+const struct hone_build *hone_launcher_build(struct hone_launcher *launcher, const struct hone_entry *entry,
+                                             struct hone_error *err);
 void hone_build_free(struct hone_build *build);
 
 /* An answer's buffers, by position among its arguments. Zeroed, it is empty. */

@@ -67,8 +67,7 @@ static cl_int element(cl_mem memory, size_t at)
     return value;
 }
 
-/* Adds the sum of `src` to each element, by way of two views of a workspace, one of which must start as zeros.
- * Each shape has a specialisation key of its own, but the same source. */
+/* Adds the sum of `src` to each element, by way of two views of a workspace, one of which must start as zeros. */
 static const char sum_source[] =
     "kernel void gather(global int *src, global int *copy, global int *sum, local int *own) {\n"
     "    own[0] = copy[get_global_id(0)] = src[get_global_id(0)];\n"
@@ -84,8 +83,7 @@ static const char sum_members[] =
     " {'name': 'total', 'dtype': 'int32', 'size': 1, 'access': 'workspace', 'storage': 'copy',"
     "  'offset': 'round_up(n, 1024)', 'fill': 0},"
     " {'name': 'own', 'dtype': 'int32', 'size': 1, 'access': 'local'},"
-    " {'name': 'scale', 'dtype': 'int32', 'value': 1},"
-    " {'name': 'keyed', 'dtype': 'int32', 'value': 'n', 'specialisation': 'specialised'}],"
+    " {'name': 'scale', 'dtype': 'int32', 'value': 1}],"
     "'launches': [{'kernel': 'gather', 'global': ['n'], 'local': [1], 'args': ['src', 'copy', 'total', 'own']},"
     " {'kernel': 'spread', 'global': ['n'], 'local': [1], 'args': ['total', 'copy', 'out', 'scale']}]";
 
@@ -122,45 +120,55 @@ static void an_out_of_order_queue_keeps_runs_in_order(void **state)
     run_in_order(CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE);
 }
 
+/* Adds n to out[0] by a launch for each of its bits, so each shape has a specialisation key of its own. */
+static void write_adder(void)
+{
+    const char *source = "", *launches = "";
+    for (int bit = 1; bit <= 256; bit *= 2) {
+        source = format("%skernel void add%d(global int *out) { out[0] += %d; }\n", source, bit, bit);
+        launches = format("%s%s{'kernel': 'add%d', 'global': [1], 'local': [1], 'when': 'n & %d != 0'}", launches,
+                          bit > 1 ? "," : "", bit, bit);
+    }
+    write_operation(source, format("'args': [{'name': 'out', 'dtype': 'int32', 'size': 1, 'access': 'read_write',"
+                                   " 'fill': 0}], 'launches': [%s]",
+                                   launches));
+}
+
 struct share {
     const struct hone_query *query;
-    struct hone_buffer buffers[2];
-    cl_int value;
+    struct hone_buffer out;
     bool failed;
 };
 
 /* More shapes than the launcher keeps builds for. */
-static void *run_many_shapes(void *argument)
+static void *add_many_shapes(void *argument)
 {
     struct share *share = argument;
     for (int64_t n = 1; n <= 300; n++)
-        share->failed |= !hone_enqueue(launcher, share->query, &n, share->buffers, 2, NULL, NULL);
+        share->failed |= !hone_enqueue(launcher, share->query, &n, &share->out, 1, NULL, NULL);
     return NULL;
 }
 
 static void threads_share_a_launcher(void **state)
 {
-    pthread_t threads[4];
-    struct share shares[4];
-    write_operation(sum_source, sum_members);
-    tune_mine(0, "n=64");
+    pthread_t threads[3];
+    struct share shares[3];
+    write_adder();
+    tune_mine(0, "n=1");
     open_queue(0);
-    for (int i = 0; i < 4; i++) {
-        cl_mem src = buffer(0, 300, NULL), out = buffer(0, 300, NULL);
-        shares[i] =
-            (struct share){ prepare(client, "mine", "n", NULL), { { "src", src }, { "out", out } }, .value = i };
-        clEnqueueFillBuffer(queue, src, &shares[i].value, sizeof(cl_int), 0, 300 * sizeof(cl_int), 0, NULL, NULL);
-        assert_int_equal(pthread_create(&threads[i], NULL, run_many_shapes, &shares[i]), 0);
+    const struct hone_query *mine = prepare(client, "mine", "n", NULL);
+    assert_string_not_equal(look_up(mine, SIZES(1))->specialisation_key, look_up(mine, SIZES(2))->specialisation_key);
+    for (cl_int i = 0; i < 3; i++) {
+        shares[i] = (struct share){ mine, { "out", buffer(CL_MEM_COPY_HOST_PTR, 1, &i) }, false };
+        assert_int_equal(pthread_create(&threads[i], NULL, add_many_shapes, &shares[i]), 0);
     }
-    for (int i = 0; i < 4; i++)
+    for (cl_int i = 0; i < 3; i++)
         pthread_join(threads[i], NULL);
-    for (int i = 0; i < 4; i++) {
+    for (cl_int i = 0; i < 3; i++) {
         assert_false(shares[i].failed);
-        assert_int_equal(element(shares[i].buffers[1].memory, 299), 301 * i);
+        assert_int_equal(element(shares[i].out.memory, 0), i + 300 * 301 / 2);
     }
     assert_int_equal(builds, 1);
-    assert_string_not_equal(look_up(shares[0].query, SIZES(1))->specialisation_key,
-                            look_up(shares[0].query, SIZES(2))->specialisation_key);
 }
 
 /* The kernel writes which config it is, so only the default passes tuning; the others are pinned. */
