@@ -1,0 +1,38 @@
+#include "tests/support/process.h"
+
+#define LOG                                                                                                            \
+    "loading the model\n"                                                                                              \
+    "      4 ./rocblas-bench -f gemm -r f32_r --transposeA T --transposeB N -m 48 -n 16 -k 32 --lda 32\n"              \
+    "      9 ./rocblas-bench -f axpy -r f32_r -n 100\n"                                                                \
+    "      2 hipblaslt-bench -m 16 -n 16 -k 64 --transB T --batch_count 3 --a_type f8_r --b_type f8_r\n"               \
+    "      1 GemmTunableOp_Half_TN,tn_48_16_32\n"
+#define IN_FP16 "gemm --shapes calls.log A=fp16 B=fp16 C=fp16 --device sim:910b2 --json"
+
+static void a_log_is_tuned_in_another_dtype_and_then_answered(void **state)
+{
+    write_file("calls.log", LOG);
+    const struct process *tune = expect_hone(0, "tune " IN_FP16 " --trials 1");
+    const cJSON *result = parse_json(tune->out);
+    assert_int_equal(size_at(result, "results"), 2);
+    assert_int_equal(integer_at(result, "results.0.shape.m"), 48);
+    assert_string_equal(hone_json_pairs(json_at(result, "results.0.tensors")).text,
+                        "A=fp16:row B=fp16:column C=fp16:column");
+    assert_string_equal(text_at(result, "results.1.tensors.B"), "fp16:row");
+    assert_string_equal(query("SELECT group_concat(value ->> 'weight') FROM job_requests, json_each(request, '$.problems')"),
+                        "5,6");
+
+    const struct process *best = expect_hone(0, "best " IN_FP16);
+    assert_contains(best->out, "\"exact\"");
+    assert_lacks(best->out, "\"default\"");
+    for (int i = 0; i < 2; i++) {
+        const char *notes = (i ? best : tune)->err;
+        assert_contains(notes, "calls.log:3: skipped, since axpy is not a plain GEMM");
+        assert_contains(notes, "calls.log:4: batch_count=3 is read as 3 single products");
+    }
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = { home_test(a_log_is_tuned_in_another_dtype_and_then_answered) };
+    return cmocka_run_group_tests_name("shape files", tests, NULL, NULL);
+}
