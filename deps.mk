@@ -1,6 +1,7 @@
 # The only targets that install anything. Each adds the packages that are missing.
 BUILD_PACKAGES := gcc g++ libc6-dev pkg-config libuv1-dev libcjson-dev libsqlite3-dev libxxhash-dev libcsv-dev zlib1g-dev \
 	libopenblas-dev ocl-icd-opencl-dev opencl-headers pocl-opencl-icd libcmocka-dev
+PYTHON_TEST_PACKAGES := python3-venv python3-pip python3-setuptools python3-wheel python3-numpy python3-pytest
 LINT_PACKAGES := clang-format clang-tidy shellcheck libclblast-dev python3-venv
 BENCH_PACKAGES := libclblast-dev python3-venv
 
@@ -22,10 +23,10 @@ endef
 
 .PHONY: deps deps-lint deps-bench
 deps:
-	$(call install_missing,$(BUILD_PACKAGES))
+	$(call install_missing,$(BUILD_PACKAGES) $(PYTHON_TEST_PACKAGES))
 deps-lint: deps
 	$(call install_missing,$(LINT_PACKAGES))
-	python3 -m venv $(LINTERS) && $(LINTERS)/bin/pip install -q ruff mypy
+	python3 -m venv $(LINTERS) && $(LINTERS)/bin/pip install -q ruff mypy numpy
 deps-bench: deps
 	$(call install_missing,$(BENCH_PACKAGES))
 	python3 -m venv $(PEERS) && $(PEERS)/bin/pip install -q --upgrade kernel-tuner pyopencl

@@ -1,5 +1,6 @@
 # `make test` runs every test program twice: as built, then under ASan and UBSan. `make check` is the first pass alone,
-# and `make check ONLY=queue` runs the programs whose path contains "queue".
+# and `make check ONLY=queue` runs the programs whose path contains "queue". The Python package's tests,
+# `ONLY=python`, are in the first pass only.
 ONLY ?=
 TEST_SECONDS ?= 300
 # Both passes share it, so that each kernel is compiled once.
@@ -8,11 +9,12 @@ SANITIZERS := -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-rec
 
 TEST_SOURCES := $(wildcard tests/e2e/test_*.c tests/unit/test_*.c)
 TEST_RUNS := $(patsubst %.c,run/%,$(foreach source,$(TEST_SOURCES),$(if $(findstring $(or $(ONLY),/),$(source)),$(source))))
+PYTHON_RUN := $(if $(SANITIZE),,$(if $(findstring $(or $(ONLY),/),tests/python),run/tests/python))
 TEST_DEFINES = -DHONE_BUILD_DIR='"$(abspath $(BUILD))"' -DHONE_SOURCE_DIR='"$(CURDIR)"'
 TEST_LIBS = $(call library,cmocka libuv sqlite3 OpenCL openblas) $(BASE_LIBS)
 IN_PARALLEL = --no-print-directory --keep-going --output-sync=target $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc))
 
-.PHONY: test check check-sanitized run-tests $(TEST_RUNS)
+.PHONY: test check check-sanitized run-tests $(TEST_RUNS) run/tests/python
 test:
 	@$(MAKE) --no-print-directory check
 	@$(MAKE) --no-print-directory check-sanitized
@@ -25,7 +27,7 @@ check-sanitized:
 	@$(MAKE) -s $(IN_PARALLEL) run-tests BUILD=$(BUILD)/sanitize CFLAGS='-O1 -g' SANITIZE='$(SANITIZERS)' \
 		TEST_KERNEL_CACHE=$(TEST_KERNEL_CACHE)
 
-run-tests: $(TEST_RUNS)
+run-tests: $(TEST_RUNS) $(PYTHON_RUN)
 	@echo "All $(words $^) test programs passed"
 
 # Kernels that crash on purpose must die of their signal, and PoCL's LLVM must not meet ASan's alternate stack.
@@ -36,6 +38,24 @@ $(TEST_RUNS): run/%: $(BUILD)/% all
 		LSAN_OPTIONS=suppressions=$(CURDIR)/tests/support/leaks.supp:print_suppressions=0 \
 		UBSAN_OPTIONS=print_stacktrace=1 \
 		timeout --verbose --kill-after=10 $(TEST_SECONDS) $< 2>&1
+
+# Debian's Python, which sees the packages of `make deps`, so that installing needs no network.
+PYTHON ?= /usr/bin/python3
+VENV := $(BUILD)/python/venv
+
+# From a copy, since pip builds inside the folder that it is given.
+$(VENV)/installed: client/python/pyproject.toml $(wildcard client/python/hone/*)
+	rm -rf $(BUILD)/python
+	$(PYTHON) -m venv --system-site-packages --without-pip $(VENV)
+	mkdir $(BUILD)/python/source && cp -R client/python/pyproject.toml client/python/hone $(BUILD)/python/source
+	$(VENV)/bin/python -m pip install -q --no-index --no-build-isolation $(abspath $(BUILD))/python/source
+	touch $@
+
+run/tests/python: $(VENV)/installed all
+	@echo tests/python
+	@POCL_CACHE_DIR=$(TEST_KERNEL_CACHE) PATH="$(abspath $(BUILD)):$$PATH" HONE_LIBRARY= PYTEST_DISABLE_PLUGIN_AUTOLOAD=1 \
+		timeout --verbose --signal=INT --kill-after=10 $(TEST_SECONDS) \
+		$(VENV)/bin/python -B -m pytest -q -p no:cacheprovider tests/python 2>&1
 
 $(BUILD)/obj/tests/%.o: ALL_CFLAGS += $(TEST_DEFINES)
 
@@ -51,7 +71,8 @@ $(BUILD)/tests/%: $(BUILD)/obj/tests/%.o $(BUILD)/tests/everything.a
 
 # `make lint` checks everything; `make lint/core/text.c` checks one file.
 tree = $(foreach entry,$(wildcard $(addsuffix /*,$(1))),$(entry) $(call tree,$(entry)))
-LINTED = $(call tree,core proto store ops answers backends daemon client tools tests examples)
+LINTED = $(filter-out client/python/build/%,\
+	$(call tree,core proto store ops answers backends daemon client tools tests examples))
 LINT_SOURCES = $(filter %.c,$(LINTED))
 
 .PHONY: lint lint-format lint-shell lint-python
@@ -66,8 +87,9 @@ lint-shell:
 	shellcheck .ci/run $(filter %.sh,$(LINTED))
 
 lint-python:
-	$(LINTERS)/bin/ruff check --no-cache --line-length 120 --select E,F,W,I,B,UP $(filter %.py,$(LINTED))
-	$(LINTERS)/bin/mypy --strict --cache-dir=/dev/null $(filter %.py,$(LINTED))
+	$(LINTERS)/bin/ruff check --no-cache --line-length 120 --select E,F,W,I,B,UP --target-version py311 \
+		--config 'src = ["client/python"]' $(filter %.py,$(LINTED))
+	$(LINTERS)/bin/mypy --strict --cache-dir=/dev/null $(filter-out tests/%,$(filter %.py,$(LINTED)))
 
 lint/%.c: %.c
 	$(CC) $(ALL_CFLAGS) $(TEST_DEFINES) -Werror -S -o /dev/null $<
