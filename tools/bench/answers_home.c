@@ -9,7 +9,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#define MOST_DRAWS 1000
+#define MOST_DRAWS 50
 
 struct filling {
     struct home *home;
@@ -87,6 +87,7 @@ static enum hone_status pose(struct filling *filling, struct shape shape, struct
     return status;
 }
 
+/* The space is that of one shape, so at another its configs may all be invalid. */
 static enum hone_status draw_config(struct filling *filling, struct hone_binding *binding, struct hone_error *err)
 {
     const struct hone_operation *op = hone_space_operation(filling->space);
@@ -98,7 +99,7 @@ static enum hone_status draw_config(struct filling *filling, struct hone_binding
         if (hone_config_is_usable(binding, &filling->pool.device, err) == HONE_OK)
             return HONE_OK;
     }
-    return hone_fail(err, HONE_UNSUPPORTED, "found no valid config of %s", op->name);
+    return hone_bind_default(binding, err);
 }
 
 static enum hone_status add_trial(struct filling *filling, double time_ns, struct hone_trial_row *row,
@@ -132,12 +133,14 @@ static enum hone_status add_answer(struct filling *filling, struct shape shape, 
 static enum hone_status fill(struct filling *filling, const cJSON *request, struct hone_error *err)
 {
     struct home *home = filling->home;
-    const struct hone_operation *op = filling->pool.entries->operations.items[0];
-    struct hone_new_job job = { op->op, home->device, .problems = (int64_t)home->count, .request = request };
+    struct hone_new_job job = { "gemm/basic", home->device, .problems = (int64_t)home->count, .request = request };
+    struct hone_lineup lineup;
     struct hone_space_options wide = HONE_WHOLE_SPACE;
     struct hone_binding binding;
     wide.name = "wide";
     HONE_TRY(hone_problem_parse(filling->pool.entries->signature, request, &filling->problem, err));
+    HONE_TRY(hone_op_config_filter(filling->pool.entries, &filling->problem, &filling->pool.device, NULL, &lineup, err));
+    const struct hone_operation *op = lineup.accepted.items[0];
     HONE_TRY(hone_bind(&binding, op, &filling->problem, &filling->pool.device, err));
     if (!(filling->space = hone_space_new(&binding, wide, err)))
         return hone_failure(err);
