@@ -116,7 +116,7 @@ static bool start_requests(struct hone_connection *connection)
         return false;
     if (lines->end - lines->start > HONE_MAX_REQUEST_BYTES)
         refuse_long_line(connection);
-    if (connection->discarding || lines->end == lines->start)
+    if (connection->discarding || (lines->end == lines->start && lines->capacity > READ_SIZE))
         hone_lines_clear(lines);
     return true;
 }

@@ -60,48 +60,46 @@ void hone_memo_free(struct hone_memo *memo)
 }
 
 /* The way that holds the request, or else the last. */
-static size_t way_of(struct hone_memo *const *set, uint64_t request)
+static size_t way_of(const struct hone_memo_way *set, uint64_t request)
 {
     size_t way = 0;
-    while (way + 1 < WAYS && !(set[way] && set[way]->key.request == request))
+    while (way + 1 < WAYS && set[way].request != request)
         way++;
     return way;
 }
 
-static void promote(struct hone_memo **set, size_t way)
+static void promote(struct hone_memo_way *set, size_t way)
 {
-    struct hone_memo *memo = set[way];
-    for (; way > 0; way--)
-        set[way] = set[way - 1];
-    set[0] = memo;
+    struct hone_memo_way used = set[way];
+    memmove(set + 1, set, way * sizeof *set);
+    set[0] = used;
 }
 
 const struct hone_memo *hone_memos_find(struct hone_memos *memos, struct hone_memo_key key)
 {
-    struct hone_memo **set = memos->sets[key.request % HONE_COUNT(memos->sets)];
+    struct hone_memo_way *set = memos->sets[key.request % HONE_COUNT(memos->sets)];
     size_t way = way_of(set, key.request);
-    if (!set[way] || set[way]->key.request != key.request || set[way]->key.generation != key.generation)
+    const struct hone_memo *memo = set[way].request == key.request ? set[way].memo : NULL;
+    if (!memo || memo->key.generation != key.generation)
         return NULL;
     promote(set, way);
-    return set[0];
+    return memo;
 }
 
 void hone_memos_add(struct hone_memos *memos, struct hone_memo *memo, bool cheap)
 {
-    struct hone_memo **set = memos->sets[memo->key.request % HONE_COUNT(memos->sets)];
+    struct hone_memo_way *set = memos->sets[memo->key.request % HONE_COUNT(memos->sets)];
     size_t way = way_of(set, memo->key.request);
-    hone_memo_free(set[way]);
-    set[way] = memo;
+    hone_memo_free(set[way].memo);
+    set[way] = (struct hone_memo_way){ memo->key.request, memo };
     if (!cheap)
         promote(set, way);
 }
 
 void hone_memos_clear(struct hone_memos *memos)
 {
-    for (size_t set = 0; set < HONE_COUNT(memos->sets); set++) {
-        for (size_t way = 0; way < WAYS; way++) {
-            hone_memo_free(memos->sets[set][way]);
-            memos->sets[set][way] = NULL;
-        }
-    }
+    for (size_t set = 0; set < HONE_COUNT(memos->sets); set++)
+        for (size_t way = 0; way < WAYS; way++)
+            hone_memo_free(memos->sets[set][way].memo);
+    memset(memos, 0, sizeof *memos);
 }

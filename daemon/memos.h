@@ -24,7 +24,10 @@ void hone_memo_free(struct hone_memo *memo); /* Accepts NULL. */
 
 /* Zeroed, it is empty. */
 struct hone_memos {
-    struct hone_memo *sets[1024][4]; /* each with the most recently used first */
+    struct hone_memo_way {
+        uint64_t request; /* here too, so that a search reads one cache line */
+        struct hone_memo *memo;
+    } sets[1024][4]; /* each with the most recently used first */
 };
 
 /* One of the same request and generation, or NULL. */

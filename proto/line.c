@@ -62,10 +62,8 @@ void hone_lines_clear(struct hone_lines *lines)
 char *hone_line_format(const cJSON *message, size_t *length)
 {
     char *text = hone_json_print(message, length);
-    if (text) {
-        hone_mend_utf8(text);
+    if (text)
         text[(*length)++] = '\n';
-    }
     return text;
 }
 

@@ -16,7 +16,7 @@ static void give_up(struct printer *printer)
     printer->text = NULL;
 }
 
-static void put(struct printer *printer, const char *text, size_t length)
+static inline void put(struct printer *printer, const char *text, size_t length)
 {
     if (printer->text && printer->length + length > printer->capacity) {
         printer->capacity = 2 * printer->length + length;
@@ -34,10 +34,12 @@ static void put(struct printer *printer, const char *text, size_t length)
 static void put_through_library(struct printer *printer, const cJSON *json)
 {
     char *text = cJSON_PrintUnformatted(json);
-    if (text)
+    if (text) {
+        hone_mend_utf8(text);
         put(printer, text, strlen(text));
-    else
+    } else {
         give_up(printer);
+    }
     free(text);
 }
 
@@ -54,7 +56,7 @@ static void put_integer(struct printer *printer, int64_t value)
 static void put_string(struct printer *printer, char *text)
 {
     size_t plain = 0;
-    while ((unsigned char)text[plain] >= ' ' && text[plain] != '"' && text[plain] != '\\')
+    while (text[plain] >= ' ' && text[plain] <= '~' && text[plain] != '"' && text[plain] != '\\')
         plain++;
     if (text[plain]) {
         put_through_library(printer, &(cJSON){ .type = cJSON_String, .valuestring = text });

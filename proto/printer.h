@@ -5,7 +5,7 @@
 
 #include "core/json.h"
 
-/* Text that ends in a NUL, for the caller to free; or NULL. */
+/* Valid UTF-8 that ends in a NUL, for the caller to free; or NULL. Raw items are taken as they are. */
 char *hone_json_print(const cJSON *json, size_t *length);
 
 #endif

@@ -52,3 +52,12 @@ enum hone_status hone_store_scan_answers(struct hone_store *store, const struct 
     cJSON_Delete(json);
     return status;
 }
+
+bool hone_store_has_document(struct hone_store *store, const struct hone_operation *op)
+{
+    struct hone_error ignored;
+    int64_t same = 0;
+    hone_sql_integer(&same, &store->reader, &ignored, "SELECT document = ? FROM operations WHERE identity = ?", "jt",
+                     op->document, op->identity.text);
+    return same != 0;
+}

@@ -18,4 +18,8 @@ enum hone_status hone_store_scan_answers(struct hone_store *store, const struct 
                                          bool (*visit)(void *context, const struct hone_answer_row *row), void *context,
                                          struct hone_error *err);
 
+/* Whether the store holds this very document of the operation, value lists and constraints included. False on failure.
+ */
+bool hone_store_has_document(struct hone_store *store, const struct hone_operation *op);
+
 #endif

@@ -139,7 +139,8 @@ static enum hone_status fill(struct filling *filling, const cJSON *request, stru
     struct hone_binding binding;
     wide.name = "wide";
     HONE_TRY(hone_problem_parse(filling->pool.entries->signature, request, &filling->problem, err));
-    HONE_TRY(hone_op_config_filter(filling->pool.entries, &filling->problem, &filling->pool.device, NULL, &lineup, err));
+    HONE_TRY(
+        hone_op_config_filter(filling->pool.entries, &filling->problem, &filling->pool.device, NULL, &lineup, err));
     const struct hone_operation *op = lineup.accepted.items[0];
     HONE_TRY(hone_bind(&binding, op, &filling->problem, &filling->pool.device, err));
     if (!(filling->space = hone_space_new(&binding, wide, err)))
