@@ -1,4 +1,5 @@
-/* Lends a problem a config from the trials of the tuned shapes in its bucket, or else of the nearest ones. */
+/* Lends a problem a config from the tuned shapes in its bucket, or else from the nearest ones. Each neighbour nominates
+ * its fastest config that may be lent, and the trial histories of all of them choose among the nominees. */
 #include "answers/question.h"
 #include "answers/vote.h"
 
@@ -6,180 +7,148 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* How many of each neighbour's fastest usable configs stand. */
-#define NOMINEES_EACH 8
 #define MOST_EXPLAINED 3
-/* What a neighbour counts for beside a fresh one, once its driver or operation has changed. */
-#define STALE_SHARE 0.25
+/* How far down its trials a neighbour looks for a config to lend: far, while no neighbour has found one. */
+#define FIRST_DEPTH 1024
+#define LATER_DEPTH 64
 
 struct loan {
     struct hone_question *question;
-    const struct hone_neighbours *neighbours;
     struct hone_vote vote;
+    const struct hone_voter *nominating;
     size_t explained;
 };
 
-struct reading {
-    struct loan *loan;
-    size_t voter;
-    const char *winner_identity;
-    const struct hone_operation *op; /* of the row before */
-    enum hone_status status;
-    struct hone_error *err;
-};
-
-/* Trials of an earlier version of an operation count only where the answer itself is of that version. */
-static bool record(void *context, const struct hone_history_row *row)
-{
-    struct reading *reading = context;
-    struct hone_pool *pool = reading->loan->question->pool;
-    if (!reading->op || strcmp(reading->op->name, row->operation) != 0)
-        reading->status = hone_pool_find(pool, pool->entries, row->operation, &reading->op, reading->err);
-    bool counts = reading->op && (strcmp(row->identity, reading->op->identity.text) == 0 ||
-                                  strcmp(row->identity, reading->winner_identity) == 0);
-    if (reading->status == HONE_OK &&
-        !hone_vote_record(&reading->loan->vote, reading->voter, counts ? reading->op : NULL, row->config, row->time_ns))
-        reading->status = hone_no_memory(reading->err);
-    return reading->status == HONE_OK;
-}
-
-static enum hone_status read_history(struct loan *loan, size_t voter, struct hone_error *err)
+static enum hone_status enrol(struct loan *loan, const struct hone_neighbour *neighbour, struct hone_error *err)
 {
     struct hone_pool *pool = loan->question->pool;
-    const struct hone_neighbour *neighbour = &loan->neighbours->items[voter];
-    cJSON *answer = hone_store_answer_at(pool->store, neighbour->site, err);
-    if (!answer)
+    struct hone_voter *voter = &loan->vote.voters[loan->vote.voter_count++];
+    const struct hone_operation *op;
+    *voter = (struct hone_voter){ .neighbour = neighbour,
+                                  .answer = hone_store_answer_at(pool->store, neighbour->site, err) };
+    if (!voter->answer)
         return hone_failure(err);
-    struct reading reading = { loan, voter, hone_json_text(answer, "identity", ""), .err = err };
-    enum hone_status status =
-        hone_store_history(pool->store, neighbour->site, HONE_MAX_HISTORY - 1, record, &reading, err);
-    struct hone_voter *history = &loan->vote.voters[voter];
-    bool fresh = history->count && hone_question_is_fresh(loan->question, history->tried[0]->op, answer);
-    history->weight = hone_vote_weight(neighbour->distance) * (fresh ? 1 : STALE_SHARE);
-    cJSON_Delete(answer);
-    return status != HONE_OK ? status : reading.status;
-}
-
-/* Any failure at the problem itself bars a config. At a neighbour, only one that casts doubt on its results does. */
-static enum hone_status check_record(const struct loan *loan, const struct hone_binding *binding,
-                                     struct hone_error *err)
-{
-    const struct hone_question *question = loan->question;
-    for (size_t i = question->site.problem ? 0 : 1; i <= loan->neighbours->count; i++) {
-        const struct hone_neighbour *neighbour = i ? &loan->neighbours->items[i - 1] : NULL;
-        cJSON *trial = hone_question_verdict(question, neighbour ? neighbour->site : question->site, binding, err);
-        enum hone_status status = trial ? HONE_OK : hone_failure(err);
-        if (neighbour ? hone_verdict_is_damning(trial) : cJSON_IsObject(trial) && !hone_json_get(trial, "time_ns"))
-            status = hone_fail(err, HONE_INVALID, "its trial on %s has the status '%s'",
-                               neighbour ? hone_question_spell(question, neighbour->shape).text : "this problem",
-                               hone_json_text(trial, "status", ""));
-        cJSON_Delete(trial);
-        HONE_TRY(status);
-    }
+    HONE_TRY(hone_pool_find(pool, pool->entries, hone_json_text(voter->answer, "operation", ""), &op, err));
+    voter->stale = !op || !hone_question_is_fresh(loan->question, op, voter->answer);
     return HONE_OK;
 }
 
-/* The nearest neighbour that has timed it. */
-static size_t lender_of(const struct hone_nominee *nominee)
+static enum hone_status refuse(const char *where, const cJSON *trial, struct hone_error *err)
 {
-    size_t voter = 0;
-    while (isnan(nominee->regrets[voter]))
-        voter++;
-    return voter;
+    return hone_fail(err, HONE_INVALID, "its trial on %s has the status '%s'", where,
+                     hone_json_text(trial, "status", ""));
 }
 
-static enum hone_status bar(struct loan *loan, struct hone_nominee *nominee, const cJSON *config,
-                            enum hone_status status, const struct hone_error *err)
+/* Any failure on the problem itself bars a config. */
+static enum hone_status check_own_trials(const struct hone_question *question, const struct hone_binding *binding,
+                                         struct hone_error *err)
 {
-    struct hone_question *question = loan->question;
-    nominee->standing = HONE_BARRED;
-    if (!hone_is_rejection(status))
-        return status;
-    if (question->explanation && loan->explained++ < MOST_EXPLAINED)
-        hone_question_explain(
-            question, "%s %s, from %s, cannot be lent: %s", nominee->op->name, hone_json_pairs(config).text,
-            hone_question_spell(question, loan->neighbours->items[lender_of(nominee)].shape).text, err->message);
-    return HONE_OK;
-}
-
-static enum hone_status examine(struct loan *loan, struct hone_nominee *nominee, struct hone_error *err)
-{
-    struct hone_binding binding;
-    cJSON *config = cJSON_Parse(nominee->config);
-    enum hone_status status = hone_question_bind(loan->question, nominee->op->name, config, &binding, err);
-    nominee->standing = HONE_ELIGIBLE;
-    if (status == HONE_OK)
-        nominee->score = hone_vote_score(&loan->vote, nominee);
-    else
-        status = bar(loan, nominee, config, status, err);
-    cJSON_Delete(config);
+    cJSON *trial = hone_question_verdict(question, question->site, binding, err);
+    enum hone_status status = trial ? HONE_OK : hone_failure(err);
+    if (cJSON_IsObject(trial) && !hone_json_get(trial, "time_ns"))
+        status = refuse("this problem", trial, err);
+    cJSON_Delete(trial);
     return status;
 }
 
-/* The best of the neighbours' fastest configs that are not barred, or NULL. Among equals, the nearer neighbour's. */
-static enum hone_status elect(struct loan *loan, struct hone_nominee **elected, struct hone_error *err)
+/* On a neighbour, only a failure that casts doubt on its results does. */
+static enum hone_status consult(const struct loan *loan, size_t v, struct hone_nominee *nominee, struct hone_error *err)
 {
-    *elected = NULL;
-    for (size_t voter = 0; voter < loan->neighbours->count; voter++) {
-        const struct hone_voter *history = &loan->vote.voters[voter];
-        for (size_t i = 0, standing = 0; i < history->count && standing < NOMINEES_EACH; i++) {
-            struct hone_nominee *nominee = history->tried[i];
-            if (nominee->standing == HONE_UNEXAMINED)
-                HONE_TRY(examine(loan, nominee, err));
-            if (nominee->standing == HONE_BARRED)
-                continue;
-            standing++;
-            if (!*elected || nominee->score < (*elected)->score)
-                *elected = nominee;
-        }
-    }
-    return HONE_OK;
+    const struct hone_voter *voter = &loan->vote.voters[v];
+    cJSON *trial = hone_question_verdict(loan->question, voter->neighbour->site, &nominee->binding, err);
+    enum hone_status status = trial ? HONE_OK : hone_failure(err);
+    if (hone_verdict_is_damning(trial))
+        status = refuse(hone_question_spell(loan->question, voter->neighbour->shape).text, trial, err);
+    bool comparable =
+        hone_voter_counts(voter, nominee->binding.op, hone_json_text(trial, "identity", "")) &&
+        cJSON_Compare(hone_json_get(trial, "fingerprint"), hone_json_get(voter->answer, "fingerprint"), true);
+    nominee->time_ns[v] = comparable ? hone_json_number(trial, "time_ns", 0) : NAN;
+    if (!nominee->lender && hone_json_get(trial, "time_ns"))
+        nominee->lender = voter->neighbour;
+    cJSON_Delete(trial);
+    return status;
 }
 
-static enum hone_status lend(struct loan *loan, const struct hone_neighbour *lender, const struct hone_binding *binding,
+static enum hone_status appraise(const struct loan *loan, const struct hone_operation *op, struct hone_nominee *nominee,
+                                 struct hone_error *err)
+{
+    HONE_TRY(hone_question_bind(loan->question, op->name, nominee->config, &nominee->binding, err));
+    if (loan->question->site.problem)
+        HONE_TRY(check_own_trials(loan->question, &nominee->binding, err));
+    for (size_t v = 0; v < loan->vote.voter_count; v++)
+        HONE_TRY(consult(loan, v, nominee, err));
+    return nominee->lender ? HONE_OK : hone_fail(err, HONE_INVALID, "it has failed since it was timed");
+}
+
+static bool is_nominated(const struct hone_vote *vote, const struct hone_operation *op, const cJSON *config)
+{
+    for (size_t i = 0; i < vote->nominee_count; i++)
+        if (vote->nominees[i].binding.op == op && cJSON_Compare(vote->nominees[i].config, config, true))
+            return true;
+    return false;
+}
+
+static enum hone_status nominate(void *context, const struct hone_operation *op, const struct hone_history_row *row,
+                                 bool *done, struct hone_error *err)
+{
+    struct loan *loan = context;
+    struct hone_question *question = loan->question;
+    struct hone_nominee *nominee = &loan->vote.nominees[loan->vote.nominee_count];
+    if (!op)
+        return HONE_OK;
+    *nominee = (struct hone_nominee){ .config = cJSON_Parse(row->config) };
+    bool seconded = is_nominated(&loan->vote, op, nominee->config);
+    enum hone_status status = seconded ? HONE_OK : appraise(loan, op, nominee, err);
+    *done = status == HONE_OK;
+    if (hone_is_rejection(status) && question->explanation && loan->explained++ < MOST_EXPLAINED)
+        hone_question_explain(question, "%s %s, from %s, cannot be lent: %s", op->name,
+                              hone_json_pairs(nominee->config).text,
+                              hone_question_spell(question, loan->nominating->neighbour->shape).text, err->message);
+    if (status == HONE_OK && !seconded)
+        loan->vote.nominee_count++;
+    else
+        cJSON_Delete(nominee->config);
+    return hone_is_rejection(status) ? HONE_OK : status;
+}
+
+static enum hone_status lend(struct loan *loan, const struct hone_nominee *nominee, const char *match,
                              struct hone_error *err)
 {
     struct hone_question *question = loan->question;
-    HONE_TRY(hone_question_accept(question, binding, err));
-    cJSON *trial = hone_question_verdict(question, lender->site, binding, err);
+    const struct hone_neighbour *lender = nominee->lender;
+    HONE_TRY(hone_question_accept(question, &nominee->binding, err));
+    cJSON *trial = hone_question_verdict(question, lender->site, &nominee->binding, err);
     cJSON *from = trial ? hone_store_problem_at(question->pool->store, lender->site, err) : NULL;
     if (from) {
         hone_json_put_copy(from, "time_ns", hone_json_get(trial, "time_ns"));
+        hone_json_put(question->answer, "match", cJSON_CreateString(match));
         hone_json_put(question->answer, "from", from);
         hone_json_put(question->answer, "distance", cJSON_CreateNumber(round(lender->distance * 1e6) / 1e6));
         hone_question_explain(question, "so this config is borrowed from %s, by the trials of %zu tuned shape%s",
-                              hone_question_spell(question, lender->shape).text, loan->neighbours->count,
-                              loan->neighbours->count == 1 ? "" : "s");
+                              hone_question_spell(question, lender->shape).text, loan->vote.voter_count,
+                              loan->vote.voter_count == 1 ? "" : "s");
         hone_question_date(question, trial);
     }
     cJSON_Delete(trial);
     return from ? HONE_OK : hone_failure(err);
 }
 
-static enum hone_status try_lending(struct loan *loan, struct hone_nominee *nominee, struct hone_error *err)
+static enum hone_status hold_vote(struct loan *loan, const struct hone_neighbours *neighbours, const char *match,
+                                  struct hone_error *err)
 {
-    struct hone_binding binding;
-    cJSON *config = cJSON_Parse(nominee->config);
-    enum hone_status status = hone_question_bind(loan->question, nominee->op->name, config, &binding, err);
-    if (status == HONE_OK)
-        status = check_record(loan, &binding, err);
-    status = status == HONE_OK ? lend(loan, &loan->neighbours->items[lender_of(nominee)], &binding, err)
-                               : bar(loan, nominee, config, status, err);
-    cJSON_Delete(config);
-    return status;
-}
-
-static enum hone_status negotiate(struct loan *loan, struct hone_error *err)
-{
-    for (size_t voter = 0; voter < loan->neighbours->count; voter++)
-        HONE_TRY(read_history(loan, voter, err));
-    for (struct hone_nominee *elected; !loan->question->binding.op;) {
-        HONE_TRY(elect(loan, &elected, err));
-        if (!elected)
-            break;
-        HONE_TRY(try_lending(loan, elected, err));
+    struct hone_vote *vote = &loan->vote;
+    const struct hone_nominee *elected;
+    for (size_t i = 0; i < neighbours->count; i++)
+        HONE_TRY(enrol(loan, &neighbours->items[i], err));
+    for (size_t v = 0; v < vote->voter_count; v++) {
+        loan->nominating = &vote->voters[v];
+        HONE_TRY(hone_voter_read(vote->pool, loan->nominating, vote->nominee_count ? LATER_DEPTH : FIRST_DEPTH,
+                                 nominate, loan, err));
     }
-    return HONE_OK;
+    if (vote->nominee_count == 0)
+        return HONE_OK;
+    HONE_TRY(hone_vote_elect(vote, &elected, err));
+    return lend(loan, elected, match, err);
 }
 
 static enum hone_status borrow_from(struct hone_question *question, const struct hone_neighbours *neighbours,
@@ -191,11 +160,12 @@ static enum hone_status borrow_from(struct hone_question *question, const struct
     if (!loan)
         return hone_no_memory(err);
     loan->question = question;
-    loan->neighbours = neighbours;
-    enum hone_status status = negotiate(loan, err);
-    if (question->binding.op)
-        hone_json_put(question->answer, "match", cJSON_CreateString(match));
-    hone_region_clear(&loan->vote.region);
+    loan->vote.pool = question->pool;
+    enum hone_status status = hold_vote(loan, neighbours, match, err);
+    for (size_t v = 0; v < loan->vote.voter_count; v++)
+        cJSON_Delete(loan->vote.voters[v].answer);
+    for (size_t i = 0; i < loan->vote.nominee_count; i++)
+        cJSON_Delete(loan->vote.nominees[i].config);
     free(loan);
     return status;
 }

@@ -18,7 +18,7 @@ static struct hone_pairs spell_value(const cJSON *value)
 {
     struct hone_pairs spelled = { "the default" };
     if (cJSON_IsString(value))
-        snprintf(spelled.text, sizeof spelled.text, "%s", value->valuestring);
+        snprintf(spelled.text, sizeof spelled.text, "%s", cJSON_GetStringValue(value));
     else if (value && !cJSON_PrintPreallocated((cJSON *)value, spelled.text, 80, false))
         snprintf(spelled.text, sizeof spelled.text, "a long list");
     return spelled;

@@ -1,110 +1,137 @@
 #include "answers/vote.h"
 
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
-#include <xxhash.h>
+
+/* A failure, or a config unlike any that was tried, counts as e times slower than the winner. So does anything slower:
+ * one neighbour's cliff should not outvote all the others. */
+#define MOST_REGRET 1.0
+/* What a config is assumed to lose against a known one, for each doubling or change of a parameter. */
+#define REGRET_PER_STEP 0.1
+/* Keeps a weight finite at distance 0. */
+#define NEAR_ENOUGH 0.1
+/* What a neighbour counts for beside a fresh one, once its driver or operation has changed. */
+#define STALE_SHARE 0.25
+#define TRIALS_CONSULTED 128
+
+bool hone_voter_counts(const struct hone_voter *voter, const struct hone_operation *op, const char *identity)
+{
+    return strcmp(identity, op->identity.text) == 0 ||
+           strcmp(identity, hone_json_text(voter->answer, "identity", "")) == 0;
+}
+
+struct reading {
+    struct hone_pool *pool;
+    const struct hone_voter *voter;
+    hone_trial_visit_fn *visit;
+    void *context;
+    struct hone_error *err;
+    const struct hone_operation *op; /* of the row before */
+    enum hone_status status;
+};
+
+static bool read_trial(void *context, const struct hone_history_row *row)
+{
+    struct reading *reading = context;
+    struct hone_pool *pool = reading->pool;
+    bool done = false;
+    if (!reading->op || strcmp(reading->op->name, row->operation) != 0)
+        reading->status = hone_pool_find(pool, pool->entries, row->operation, &reading->op, reading->err);
+    bool counts = reading->op && hone_voter_counts(reading->voter, reading->op, row->identity);
+    if (reading->status == HONE_OK)
+        reading->status = reading->visit(reading->context, counts ? reading->op : NULL, row, &done, reading->err);
+    return reading->status == HONE_OK && !done;
+}
+
+enum hone_status hone_voter_read(struct hone_pool *pool, const struct hone_voter *voter, int64_t most,
+                                 hone_trial_visit_fn *visit, void *context, struct hone_error *err)
+{
+    struct reading reading = { pool, voter, visit, context, err, NULL, HONE_OK };
+    HONE_TRY(hone_store_history(pool->store, voter->neighbour->site, most - 1, read_trial, &reading, err));
+    return reading.status;
+}
 
 /* A winner has beaten the finalists, so a shorter time from the search was luck. */
-#define LEAST_REGRET 1e-3
-
-/* Sizes lie a unit apart for each doubling, and unlike choices one unit or more. */
-static float feature_of(const struct hone_param *param, struct hone_value value)
+static double regret_of(double time_ns, double winner_ns)
 {
-    if (!hone_value_is_number(value))
-        return (float)hone_values_find(param->values, value);
-    double number = hone_value_real(value);
-    return (float)copysign(log2(1 + fabs(number)), number);
+    return time_ns > 0 ? fmin(MOST_REGRET, fmax(0, log(time_ns / winner_ns))) : MOST_REGRET;
 }
 
-static bool read_features(const struct hone_operation *op, const char *text, float *features)
+static double log_scale(struct hone_value value)
 {
-    struct hone_error ignored;
-    cJSON *config = cJSON_Parse(text);
-    bool fits = cJSON_IsObject(config) && (size_t)cJSON_GetArraySize(config) == op->param_count;
-    for (size_t p = 0; fits && p < op->param_count; p++) {
-        struct hone_value value;
-        const cJSON *given = hone_json_get(config, op->params[p].name);
-        fits = given && hone_param_value(&op->params[p], given, &value, &ignored) == HONE_OK;
-        features[p] = fits ? feature_of(&op->params[p], value) : 0;
+    return copysign(log2(1 + fabs(hone_value_real(value))), hone_value_real(value));
+}
+
+static double steps_between(const struct hone_binding *binding, const cJSON *config)
+{
+    double steps = 0;
+    for (size_t p = 0; p < binding->op->param_count; p++) {
+        struct hone_value ours = binding->slots[HONE_SLOT_PARAMS + p], theirs;
+        const cJSON *given = hone_json_get(config, binding->op->params[p].name);
+        if (!given || !hone_value_from_json(given, &theirs))
+            steps += 1;
+        else if (!hone_value_equal(ours, theirs))
+            steps += hone_value_is_number(ours) && hone_value_is_number(theirs)
+                         ? fabs(log_scale(ours) - log_scale(theirs))
+                         : 1;
+    }
+    return steps;
+}
+
+/* One voter's view of each nominee. */
+struct tally {
+    const struct hone_vote *vote;
+    size_t voter;
+    double winner_ns, bounds[HONE_MAX_NEIGHBOURS];
+};
+
+/* Trials come in order of regret, so once none of the bounds is above this one's, the rest cannot lower any. */
+static enum hone_status tighten(void *context, const struct hone_operation *op, const struct hone_history_row *row,
+                                bool *done, struct hone_error *err)
+{
+    struct tally *tally = context;
+    tally->winner_ns = tally->winner_ns > 0 ? tally->winner_ns : row->time_ns;
+    double regret = regret_of(row->time_ns, tally->winner_ns);
+    cJSON *config = NULL;
+    *done = true;
+    for (size_t i = 0; i < tally->vote->nominee_count; i++) {
+        const struct hone_nominee *nominee = &tally->vote->nominees[i];
+        if (!isnan(nominee->time_ns[tally->voter]) || tally->bounds[i] <= regret)
+            continue;
+        *done = false;
+        if (nominee->binding.op != op)
+            continue;
+        config = config ? config : cJSON_Parse(row->config);
+        tally->bounds[i] = fmin(tally->bounds[i], regret + REGRET_PER_STEP * steps_between(&nominee->binding, config));
     }
     cJSON_Delete(config);
-    return fits;
+    return HONE_OK;
 }
 
-static struct hone_nominee **slot_of(struct hone_vote *vote, const struct hone_operation *op, const char *config)
+static enum hone_status cast(const struct hone_vote *vote, size_t v, double *scores, struct hone_error *err)
 {
-    for (size_t at = XXH3_64bits(config, strlen(config));; at++) {
-        struct hone_nominee **slot = &vote->by_config[at % HONE_VOTE_SLOTS];
-        if (!*slot || ((*slot)->op == op && strcmp((*slot)->config, config) == 0))
-            return slot;
+    const struct hone_voter *voter = &vote->voters[v];
+    struct tally tally = { .vote = vote, .voter = v };
+    double weight = (voter->stale ? STALE_SHARE : 1) / pow(voter->neighbour->distance + NEAR_ENOUGH, 2);
+    for (size_t i = 0; i < vote->nominee_count; i++)
+        tally.bounds[i] = MOST_REGRET;
+    HONE_TRY(hone_voter_read(vote->pool, voter, TRIALS_CONSULTED, tighten, &tally, err));
+    for (size_t i = 0; i < vote->nominee_count; i++) {
+        double time_ns = vote->nominees[i].time_ns[v];
+        scores[i] += weight * (isnan(time_ns) ? tally.bounds[i] : regret_of(time_ns, tally.winner_ns));
     }
+    return HONE_OK;
 }
 
-/* Leaves the slot empty for a config that does not fit. */
-static bool nominate(struct hone_vote *vote, const struct hone_operation *op, const char *config,
-                     struct hone_nominee **slot)
+enum hone_status hone_vote_elect(const struct hone_vote *vote, const struct hone_nominee **elected,
+                                 struct hone_error *err)
 {
-    struct hone_nominee *nominee = hone_region_alloc(&vote->region, 1, sizeof *nominee);
-    float *features = hone_region_alloc(&vote->region, op->param_count + 1, sizeof *features);
-    const char *text = hone_region_text(&vote->region, config, strlen(config));
-    if (!nominee || !features || !text)
-        return false;
-    *nominee = (struct hone_nominee){ .op = op, .config = text, .features = features };
-    for (size_t i = 0; i < HONE_MAX_NEIGHBOURS; i++)
-        nominee->regrets[i] = NAN;
-    *slot = read_features(op, config, features) ? nominee : NULL;
-    return true;
-}
-
-bool hone_vote_record(struct hone_vote *vote, size_t voter, const struct hone_operation *op, const char *config,
-                      double time_ns)
-{
-    struct hone_voter *history = &vote->voters[voter];
-    bool won = history->winner_ns == 0;
-    history->winner_ns = won ? time_ns : history->winner_ns;
-    if (!op || history->count == HONE_MAX_HISTORY)
-        return true;
-    struct hone_nominee **slot = slot_of(vote, op, config);
-    if (!*slot && !nominate(vote, op, config, slot))
-        return false;
-    if (*slot && isnan((*slot)->regrets[voter])) {
-        (*slot)->regrets[voter] = won ? 0 : (float)fmax(LEAST_REGRET, log(time_ns / history->winner_ns));
-        history->tried[history->count++] = *slot;
-    }
-    return true;
-}
-
-double hone_vote_weight(double distance)
-{
-    return pow(distance + 0.1, -2);
-}
-
-static float unlikeness(const struct hone_nominee *a, const struct hone_nominee *b)
-{
-    float sum = 0;
-    for (size_t p = 0; p < a->op->param_count; p++)
-        sum += fabsf(a->features[p] - b->features[p]);
-    return sum;
-}
-
-static double regret_at(const struct hone_vote *vote, size_t voter, const struct hone_nominee *nominee)
-{
-    const struct hone_voter *history = &vote->voters[voter];
-    if (!isnan(nominee->regrets[voter]))
-        return nominee->regrets[voter];
-    double slope = 0.1, least = 1;
-    for (size_t i = 0; i < history->count; i++)
-        if (history->tried[i]->op == nominee->op)
-            least = fmin(least, history->tried[i]->regrets[voter] + slope * unlikeness(nominee, history->tried[i]));
-    return least;
-}
-
-double hone_vote_score(const struct hone_vote *vote, const struct hone_nominee *nominee)
-{
-    double score = 0;
-    for (size_t voter = 0; voter < HONE_MAX_NEIGHBOURS; voter++)
-        if (vote->voters[voter].count)
-            score += vote->voters[voter].weight * regret_at(vote, voter, nominee);
-    return score;
+    double scores[HONE_MAX_NEIGHBOURS] = { 0 };
+    size_t best = 0;
+    for (size_t v = 0; v < vote->voter_count && vote->nominee_count > 1; v++)
+        HONE_TRY(cast(vote, v, scores, err));
+    for (size_t i = 1; i < vote->nominee_count; i++)
+        best = scores[i] < scores[best] ? i : best;
+    *elected = &vote->nominees[best];
+    return HONE_OK;
 }

@@ -1,48 +1,45 @@
-/* answers/vote.h: which config the trial histories of several tuned shapes favour for a shape among them.
+/* answers/vote.h: choosing among the configs that several tuned shapes offer to a shape among them.
  *
  * A config's regret at a neighbour is the logarithm of its time there over the winner's. Where it was not tried, the
- * configs most like it that were tried stand in. Its score is the mean of its regrets, weighted by nearness. */
+ * configs like it that were tried bound its regret. The least sum of regrets, weighted by nearness, wins. */
 #ifndef HONE_ANSWERS_VOTE_H
 #define HONE_ANSWERS_VOTE_H
 
-#include "core/region.h"
+#include "answers/pool.h"
 #include "store/lookup.h"
 
-/* The most trials that one neighbour may record. */
-#define HONE_MAX_HISTORY 256
+struct hone_voter {
+    const struct hone_neighbour *neighbour;
+    cJSON *answer; /* as hone_store_answer() gives it */
+    bool stale;
+};
 
 struct hone_nominee {
-    const struct hone_operation *op;
-    const char *config; /* as JSON */
-    const float *features;
-    float regrets[HONE_MAX_NEIGHBOURS];                            /* NAN where it was not tried */
-    enum { HONE_UNEXAMINED, HONE_ELIGIBLE, HONE_BARRED } standing; /* the caller's to set */
-    double score;
+    struct hone_binding binding;
+    cJSON *config;                       /* that the binding borrows from */
+    double time_ns[HONE_MAX_NEIGHBOURS]; /* by voter: NAN where it was not tried, and 0 where it failed */
+    const struct hone_neighbour *lender; /* the nearest that has timed it */
 };
 
-/* A power of two, and twice the most nominees. */
-#define HONE_VOTE_SLOTS (2 * HONE_MAX_NEIGHBOURS * HONE_MAX_HISTORY)
-
-/* Zeroed, it is empty. */
 struct hone_vote {
-    struct hone_voter {
-        double weight, winner_ns;
-        struct hone_nominee *tried[HONE_MAX_HISTORY]; /* in the order recorded */
-        size_t count;
-    } voters[HONE_MAX_NEIGHBOURS];
-    struct hone_nominee *by_config[HONE_VOTE_SLOTS];
-    struct hone_region region;
+    struct hone_pool *pool;
+    struct hone_voter voters[HONE_MAX_NEIGHBOURS];
+    struct hone_nominee nominees[HONE_MAX_NEIGHBOURS];
+    size_t voter_count, nominee_count;
 };
 
-/* Adds a correct trial to a voter's history, unless `config` does not fit `op`, which may be NULL. The winner comes
- * first, and the rest fastest first. False when memory runs out. */
-bool hone_vote_record(struct hone_vote *vote, size_t voter, const struct hone_operation *op, const char *config,
-                      double time_ns);
+/* Trials of an earlier version of an operation count only where the voter's answer is of that version. */
+bool hone_voter_counts(const struct hone_voter *voter, const struct hone_operation *op, const char *identity);
 
-/* What a neighbour at this distance counts for. */
-double hone_vote_weight(double distance);
+/* Visits a voter's winner, and then its other correct trials, fastest first, until `*done` is set or `most` have been
+ * read. `op` is the current version of the trial's operation, and NULL for a trial that does not count. */
+typedef enum hone_status hone_trial_visit_fn(void *context, const struct hone_operation *op,
+                                             const struct hone_history_row *row, bool *done, struct hone_error *err);
+enum hone_status hone_voter_read(struct hone_pool *pool, const struct hone_voter *voter, int64_t most,
+                                 hone_trial_visit_fn *visit, void *context, struct hone_error *err);
 
-/* The lower the better. */
-double hone_vote_score(const struct hone_vote *vote, const struct hone_nominee *nominee);
+/* There must be a nominee. Among equals the first wins. */
+enum hone_status hone_vote_elect(const struct hone_vote *vote, const struct hone_nominee **elected,
+                                 struct hone_error *err);
 
 #endif

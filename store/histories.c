@@ -5,27 +5,31 @@
 struct reading {
     bool (*visit)(void *context, const struct hone_history_row *row);
     void *context;
+    bool going;
 };
 
 static bool read_trial(void *context, sqlite3_stmt *row)
 {
-    const struct reading *reading = context;
+    struct reading *reading = context;
     struct hone_history_row trial = { (const char *)sqlite3_column_text(row, 0),
                                       (const char *)sqlite3_column_text(row, 1),
                                       (const char *)sqlite3_column_text(row, 2), sqlite3_column_double(row, 3) };
-    return trial.operation && trial.identity && trial.config && reading->visit(reading->context, &trial);
+    reading->going = trial.operation && trial.identity && trial.config && reading->visit(reading->context, &trial);
+    return reading->going;
 }
 
 enum hone_status hone_store_history(struct hone_store *store, struct hone_site site, int64_t most,
                                     bool (*visit)(void *context, const struct hone_history_row *row), void *context,
                                     struct hone_error *err)
 {
-    struct reading reading = { visit, context };
+    struct reading reading = { visit, context, false };
     HONE_TRY(hone_sql_each(read_trial, &reading, &store->reader, err,
                            "SELECT o.name, o.identity, t.config, t.time_ns FROM answers a"
                            " JOIN trials t ON t.id = a.trial_id JOIN operations o ON o.id = t.operation_id"
                            " WHERE a.problem_id = ? AND a.model_id = ?",
                            "ii", site.problem, site.model));
+    if (!reading.going)
+        return HONE_OK;
     return hone_sql_each(read_trial, &reading, &store->reader, err,
                          "SELECT o.name, o.identity, t.config, t.time_ns FROM trials w"
                          " CROSS JOIN trials t INDEXED BY trial_by_time CROSS JOIN operations o"

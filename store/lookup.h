@@ -80,7 +80,7 @@ struct hone_history_row {
 };
 
 /* Visits the trial behind the site's answer, and then the fastest of the correct trials that were timed as it was, up
- * to `most` and until `visit` returns false. */
+ * to `most` and until `visit` returns false. It may ask the store anything but another history. */
 enum hone_status hone_store_history(struct hone_store *store, struct hone_site site, int64_t most,
                                     bool (*visit)(void *context, const struct hone_history_row *row), void *context,
                                     struct hone_error *err);

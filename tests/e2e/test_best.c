@@ -35,7 +35,8 @@ static void every_spelling_of_a_problem_finds_its_answer(void **state)
     const cJSON *answer = hone_json("best gemm/basic k=48 N=32 m=064 a=fp16" SIM);
     assert_string_equal(text_at(answer, "match"), "exact");
     assert_string_equal(print_json(json_at(answer, "config")), winner);
-    answer = wire_call(wire_open(), "best", "{'shape': {'n': 32, 'k': 48, 'm': 64.0}, 'device': 'sim:910b2', 'op': 'gemm'}");
+    answer =
+        wire_call(wire_open(), "best", "{'shape': {'n': 32, 'k': 48, 'm': 64.0}, 'device': 'sim:910b2', 'op': 'gemm'}");
     assert_string_equal(text_at(answer, "result.match"), "exact");
 
     assert_contains(expect_hone(0, "best gemm m=64 n=32 k=48 B=fp16:column --explain" SIM)->out,

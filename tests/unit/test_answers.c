@@ -38,13 +38,14 @@ static void declare(const char *sizes, const char *members)
 {
     hone_operation_free(op);
     op = hone_operation_parse(
-        parse_json(quoted(format("{'kind': 'mine', 'name': 'mine', 'source_text': 'kernel void run() {}',"
-                                 " 'shape': [%s], 'tensors': {'X': ['fp32:row', 'fp16:row']}, 'attributes': {'step': 1},"
-                                 " 'params': {'T': [1, 2, 4, 8, 16, 32, 64, 128]}, %s"
-                                 " 'args': [{'name': 'X', 'size': 16, 'access': 'read'},"
-                                 "          {'name': 'out', 'dtype': 'fp32', 'size': 16, 'access': 'write'}],"
-                                 " 'launches': [{'kernel': 'run', 'global': ['n'], 'local': ['min(T, n)']}]}",
-                                 sizes, members))),
+        parse_json(
+            quoted(format("{'kind': 'mine', 'name': 'mine', 'source_text': 'kernel void run() {}',"
+                          " 'shape': [%s], 'tensors': {'X': ['fp32:row', 'fp16:row']}, 'attributes': {'step': 1},"
+                          " 'params': {'T': [1, 2, 4, 8, 16, 32, 64, 128]}, %s"
+                          " 'args': [{'name': 'X', 'size': 16, 'access': 'read'},"
+                          "          {'name': 'out', 'dtype': 'fp32', 'size': 16, 'access': 'write'}],"
+                          " 'launches': [{'kernel': 'run', 'global': ['n'], 'local': ['min(T, n)']}]}",
+                          sizes, members))),
         &err);
     if (!op)
         give_up("%s", err.message);
@@ -146,14 +147,35 @@ static void each_size_is_bounded_on_its_own(void **state)
     expect("'n': 4096, 'm': 16", "default", 1);
 }
 
-static void a_config_that_is_good_everywhere_beats_the_winners(void **state)
+static void the_config_that_is_good_at_every_neighbour_is_chosen(void **state)
 {
     declare("'n'", "");
     tuned("'n': 100", HISTORY({ 2, 100 }, { 8, 104 }, { 32, 200 }));
     tuned("'n': 400", HISTORY({ 32, 1000 }, { 8, 1040 }, { 2, 2000 }));
+    tuned("'n': 1200", HISTORY({ 8, 3000 }));
     expect("'n': 200", "nearest", 8);
     expect("'n': 101", "nearest", 2);
     assert_int_equal(integer_at(expect("'n': 399", "nearest", 32), "from.shape.n"), 400);
+}
+
+static void similar_trials_speak_for_a_config_that_was_not_tried(void **state)
+{
+    declare("'n'", "");
+    tuned("'n': 100", HISTORY({ 2, 100 }, { 4, 300 }));
+    tuned("'n': 400", HISTORY({ 64, 100 }));
+    expect("'n': 200", "nearest", 2);
+    tuned("'n': 100", HISTORY({ 2, 100 }, { 32, 102 }));
+    assert_int_equal(integer_at(expect("'n': 200", "nearest", 64), "from.shape.n"), 400);
+}
+
+static void a_config_that_fits_is_found_far_down_a_history(void **state)
+{
+    struct made_up trials[301] = { { 0 } };
+    for (int i = 0; i < 300; i++)
+        trials[i] = (struct made_up){ 301 - i, 100 + i };
+    declare("'n'", "'constraints': ['n == 100 or T <= 3'],");
+    tuned("'n': 100", trials);
+    expect("'n': 99", "nearest", 3);
 }
 
 static void launch_limits_hold_for_the_shape_asked(void **state)
@@ -169,8 +191,8 @@ static void what_has_failed_is_not_lent(void **state)
 {
     declare("'n'", "");
     tuned("'n': 100", HISTORY({ 64, 100 }, { 32, 110 }, { 16, 120 }, { 8, 130 }, { 4, 140 }));
-    tuned("'n': 700", HISTORY({ 1, 100 }, { 64, -HONE_TRIAL_WRONG }, { 32, -HONE_TRIAL_CRASH },
-                              { 16, -HONE_TRIAL_TIMEOUT }));
+    tuned("'n': 700",
+          HISTORY({ 1, 100 }, { 64, -HONE_TRIAL_WRONG }, { 32, -HONE_TRIAL_CRASH }, { 16, -HONE_TRIAL_TIMEOUT }));
     assert_contains(why(expect("'n': 101", "nearest", 16)), "its trial on n=700 has the status 'wrong'");
     tuned("'n': 101", HISTORY({ 16, -HONE_TRIAL_LAUNCH }, { 8, -HONE_TRIAL_WRONG }));
     expect("'n': 101", "nearest", 4);
@@ -296,7 +318,8 @@ static void a_borrowed_config_is_always_valid(void **state)
     }
     for (int i = 0; i < 300; i++) {
         long long n = random_size(&seed, 14), m = 2 * random_size(&seed, 12);
-        const cJSON *answer = got(hone_answer_look_up(&catalog, request(format("'n': %lld, 'm': %lld", n, m), ""), &err));
+        const cJSON *answer =
+            got(hone_answer_look_up(&catalog, request(format("'n': %lld, 'm': %lld", n, m), ""), &err));
         long long tile = integer_at(answer, "config.T");
         assert_int_equal(m % tile, 0);
         assert_true(tile <= 32 || n <= 32);
@@ -442,7 +465,9 @@ int main(void)
     const struct CMUnitTest tests[] = {
         answers_test(a_borrowed_answer_says_whence_and_claims_nothing),
         answers_test(each_size_is_bounded_on_its_own),
-        answers_test(a_config_that_is_good_everywhere_beats_the_winners),
+        answers_test(the_config_that_is_good_at_every_neighbour_is_chosen),
+        answers_test(similar_trials_speak_for_a_config_that_was_not_tried),
+        answers_test(a_config_that_fits_is_found_far_down_a_history),
         answers_test(launch_limits_hold_for_the_shape_asked),
         answers_test(what_has_failed_is_not_lent),
         answers_test(tensors_attributes_and_devices_must_agree),
