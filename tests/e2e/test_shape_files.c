@@ -18,8 +18,8 @@ static void a_log_is_tuned_in_another_dtype_and_then_answered(void **state)
     assert_string_equal(hone_json_pairs(json_at(result, "results.0.tensors")).text,
                         "A=fp16:row B=fp16:column C=fp16:column");
     assert_string_equal(text_at(result, "results.1.tensors.B"), "fp16:row");
-    assert_string_equal(query("SELECT group_concat(value ->> 'weight') FROM job_requests, json_each(request, '$.problems')"),
-                        "5,6");
+    assert_string_equal(
+        query("SELECT group_concat(value ->> 'weight') FROM job_requests, json_each(request, '$.problems')"), "5,6");
 
     const struct process *best = expect_hone(0, "best " IN_FP16);
     assert_contains(best->out, "\"exact\"");
