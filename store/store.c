@@ -48,6 +48,14 @@ static enum hone_status enable_wal(struct connection *writer, struct hone_error 
                                "directory on a local disk");
 }
 
+/* A program that may not write to the store's directory can read the store only while the log's files exist. With a
+ * limit on its size, the log is emptied at the close. */
+static enum hone_status keep_log_files(struct connection *writer, struct hone_error *err)
+{
+    sqlite3_file_control(writer->db, "main", SQLITE_FCNTL_PERSIST_WAL, &(int){ 1 });
+    return hone_sql_script(writer, "PRAGMA journal_size_limit = 16777216", err);
+}
+
 static enum hone_status open_readers(struct hone_store *store, const char *path, struct hone_error *err)
 {
     HONE_TRY(hone_sql_open(&store->reader, path, SQLITE_OPEN_READONLY, err));
@@ -61,6 +69,7 @@ static enum hone_status open_to_write(struct hone_store *store, const char *path
     HONE_TRY(hone_sql_open(&store->writer, path, SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE, err));
     HONE_TRY(read_version(&store->writer, &version, err));
     HONE_TRY(enable_wal(&store->writer, err));
+    HONE_TRY(keep_log_files(&store->writer, err));
     /* NORMAL loses nothing when the daemon dies; a power cut may cost the last commits, never consistency. */
     HONE_TRY(hone_sql_script(&store->writer, "PRAGMA foreign_keys = ON; PRAGMA synchronous = NORMAL", err));
     if (version < (int64_t)hone_schema_version)

@@ -6,6 +6,7 @@
 
 #include <sqlite3.h>
 #include <stdio.h>
+#include <sys/stat.h>
 
 #define store_test(function) cmocka_unit_test_setup_teardown(function, home_setup, clean_up)
 #define assert_ok(call) assert_string_equal((call) == HONE_OK ? "ok" : err.message, "ok")
@@ -289,6 +290,16 @@ static void changes_are_announced_once_committed(void **state)
     assert_string_equal(log, "1:1 0:1 1:0 ");
 }
 
+static void a_closed_store_leaves_an_empty_log_for_readers(void **state)
+{
+    struct stat info;
+    prepare(&cpu);
+    close_store();
+    assert_int_equal(stat(PATH "-shm", &info), 0);
+    assert_int_equal(stat(PATH "-wal", &info), 0);
+    assert_int_equal(info.st_size, 0);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -304,6 +315,7 @@ int main(void)
         store_test(a_wrong_result_in_the_finals_withdraws_the_answer),
         store_test(the_queue_goes_by_priority_then_age),
         store_test(a_damaged_row_is_named),
+        store_test(a_closed_store_leaves_an_empty_log_for_readers),
         store_test(changes_are_announced_once_committed),
     };
     return cmocka_run_group_tests_name("store", tests, NULL, NULL);
