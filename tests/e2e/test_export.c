@@ -45,6 +45,25 @@ static void a_selection_gives_what_best_gives(void **state)
     assert_contains(expect_hone(2, "export gemm m=64 --format t4 --operation x" SIM)->err, "00_basic_matmul");
 }
 
+static void a_removed_device_is_exported_and_a_rejected_config_is_not(void **state)
+{
+    write_file("chips/gone.json", "{\"like\": \"910b2\"}");
+    expect_hone(0, "tune gemm m=64 n=64 k=64 --trials 1 --device sim:gone");
+    assert_int_equal(remove("chips/gone.json"), 0);
+    expect_hone(0, "devices");
+    assert_string_equal(text_at(exported(""), "0.device"), "sim:gone");
+
+    write_unbuilt_operation("{\"T\": [1, 2]}");
+    import_answers(parse_json(quoted("[{'shape': {'n': 8}, 'config': {'T': 2}, 'time_ns': 5}]")));
+    cJSON *document = parse_json(read_file("mine.json"));
+    hone_json_put(document, "constraints", cJSON_Parse("[\"T == 1\"]"));
+    write_file("mine.json", print_json(document));
+    import_answers(parse_json(quoted("[{'shape': {'n': 9}, 'config': {'T': 1}, 'time_ns': 5}]")));
+    const struct process *export = expect_hone(0, "export mine --json");
+    assert_contains(export->err, "leaving out 1 stored answer, such as mine/basic n=8");
+    assert_int_equal(size_at(parse_json(export->out), "answers"), 1);
+}
+
 static void a_file_is_replaced_whole_or_not_at_all(void **state)
 {
     struct stat before, after;
@@ -209,6 +228,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         home_test(a_selection_gives_what_best_gives),
+        home_test(a_removed_device_is_exported_and_a_rejected_config_is_not),
         home_test(a_file_is_replaced_whole_or_not_at_all),
         home_test(trials_are_written_as_other_tuners_read_them),
         home_test(the_header_dispatches_as_best_does),

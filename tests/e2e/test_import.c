@@ -89,11 +89,12 @@ static void imported_trials_lead_the_search_but_are_never_reused(void **state)
 {
     const cJSON *whole = json_at(hone_json("tune " GEMM " --strategy exhaustive --output all.csv"), "results.0");
     empty_store();
-    hone_json("import all.csv");
-    const cJSON *report = hone_json("tune " GEMM " --trials 6");
-    assert_int_equal(count_measured(trials_of(report)), 6);
-    assert_true(integer_at(report, "results.0.time_ns") <= 1.02 * (double)integer_at(whole, "time_ns"));
-    assert_false(hone_json_flag(hone_json("best " GEMM), "imported"));
+    double near_best = 1.02 * (double)integer_at(whole, "time_ns");
+    assert_true(integer_at(hone_json("tune " GEMM " --trials 1"), "results.0.time_ns") > near_best);
+    assert_int_equal(integer_at(hone_json("import all.csv"), "answers"), 0);
+    const cJSON *report = hone_json("tune " GEMM " --trials 2");
+    assert_int_equal(count_measured(trials_of(report)), 2);
+    assert_true(integer_at(report, "results.0.time_ns") <= near_best);
 }
 
 static void a_later_import_corrects_an_earlier_one(void **state)
