@@ -96,6 +96,8 @@ static void prepare_process(void)
     setenv("UV_THREADPOOL_SIZE", "16", false);
     /* Left to adapt, glibc's thresholds grow with the largest message, and an idle daemon keeps tens of megabytes. */
     mallopt(M_MMAP_THRESHOLD, 256 << 10);
+    /* SQLite's temporary tables would otherwise be given back, and faulted in again, at every statement. */
+    mallopt(M_TRIM_THRESHOLD, 1 << 20);
 }
 
 static int run(void)

@@ -1,4 +1,5 @@
 /* Jobs: their order, their budgets, and what ends or interrupts them. */
+#include "client/launch.h"
 #include "tests/support/jobs.h"
 
 #include <signal.h>
@@ -58,11 +59,13 @@ static void survive(int signal)
     struct process *watch = start("hone", "watch %lld", running);
     await_output(watch, "trial");
     int tried = size_at(job_trials(running), "");
+    pid_t daemon = daemon_pid();
     if (signal)
-        assert_int_equal(kill(daemon_pid(), signal), 0);
+        assert_int_equal(kill(daemon, signal), 0);
     else
         expect_hone(0, "stop");
     assert_contains(expect_exit(3, watch)->err, "resumes at its next start");
+    assert_int_equal(hone_remote_await_exit(daemon, &(struct hone_error){ 0 }), HONE_OK);
 
     assert_true(size_at(job_trials(running), "") >= tried);
     wait_until(size_at(job_trials(running), "") > tried);
