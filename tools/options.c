@@ -23,7 +23,7 @@ static const struct option {
       "many problems: CSV with a column per NAME, JSON lines, or a BLAS log" },
     { "--misses", NULL, CLI_TUNING, NULL, NULL, "the problems of 'hone misses', most valuable first; OP is optional" },
     { "--device", "D", CLI_DEVICE, read_text, "device",
-      "an id from 'hone devices' (default: the first GPU, else any; all, for a listing)" },
+      "an id from 'hone devices' (default: the first GPU, else any)" },
     { "--replay", "FILE", CLI_REPLAY, read_text, NULL, "in place of OP and device: a Kernel Tuner cache or T4 file" },
     { "--trials", "N", CLI_TUNING, read_count, "trials", "new configs to try per problem" },
     { "--time", "90s", CLI_TUNING, read_duration, "time", "wall time for the whole job" },
