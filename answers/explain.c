@@ -2,7 +2,6 @@
 #include "answers/question.h"
 #include "core/alignment.h"
 
-#include <math.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -57,19 +56,20 @@ static struct hone_pairs differences(const struct hone_question *question, const
 static void explain_distance(struct hone_question *question, const struct hone_neighbour *nearest)
 {
     const struct hone_operation *signature = question->problem.signature;
-    const char *name = NULL;
-    double worst = HONE_MAX_SIZE_RATIO;
+    struct hone_pairs shape = hone_question_spell(question, nearest->shape);
     for (size_t i = 0; i < signature->shape_count; i++) {
-        double tuned = (double)nearest->shape[i], asked = (double)question->problem.shape[i];
-        double ratio = fmax(tuned / asked, asked / tuned);
-        name = ratio > worst ? signature->shape[i] : name;
-        worst = fmax(worst, ratio);
+        double ratio = (double)nearest->shape[i] / (double)question->problem.shape[i];
+        if (ratio >= HONE_TOO_MUCH_LARGER)
+            hone_question_explain(
+                question,
+                "the nearest tuned shape, %s, is too far: its %s is %.4g times larger, and must be under %d times",
+                shape.text, signature->shape[i], ratio, HONE_TOO_MUCH_LARGER);
+        else if (1 / ratio > HONE_MOST_SMALLER)
+            hone_question_explain(
+                question,
+                "the nearest tuned shape, %s, is too far: its %s is %.4g times smaller, and may be %d times at most",
+                shape.text, signature->shape[i], 1 / ratio, HONE_MOST_SMALLER);
     }
-    if (name)
-        hone_question_explain(question,
-                              "the nearest tuned shape, %s, is too far: %s differs by a factor of %.4g, and "
-                              "the limit is %d",
-                              hone_question_spell(question, nearest->shape).text, name, worst, HONE_MAX_SIZE_RATIO);
 }
 
 /* Each family's nearest shape at any distance, the nearest first. */

@@ -9,8 +9,8 @@ static struct hone_shape_range nearby(const struct hone_problem *problem)
 {
     struct hone_shape_range range = { { 0 }, { 0 } };
     for (size_t i = 0; i < problem->signature->shape_count; i++) {
-        range.least[i] = (problem->shape[i] + HONE_MAX_SIZE_RATIO - 1) / HONE_MAX_SIZE_RATIO;
-        range.most[i] = problem->shape[i] * HONE_MAX_SIZE_RATIO;
+        range.least[i] = (problem->shape[i] + HONE_MOST_SMALLER - 1) / HONE_MOST_SMALLER;
+        range.most[i] = problem->shape[i] * HONE_TOO_MUCH_LARGER - 1;
     }
     return range;
 }

@@ -1,13 +1,16 @@
-/* answers/question.h: one problem on its way to an answer. lookup.c takes the steps in order, borrow.c finds a config
- * among tuned shapes, explain.c says why none was found, and pin.c fixes one. */
+/* answers/question.h: one problem on its way to an answer. lookup.c takes the steps in order, neighbours.c finds tuned
+ * shapes, borrow.c takes a config from them, explain.c says why none was found, and pin.c fixes one. */
 #ifndef HONE_ANSWERS_QUESTION_H
 #define HONE_ANSWERS_QUESTION_H
 
 #include "answers/answer.h"
 #include "store/lookup.h"
 
-/* No size of a nearest shape is more than this many times larger or smaller than the size asked for. */
-#define HONE_MAX_SIZE_RATIO 8
+/* Each size of a nearest shape is less than HONE_TOO_MUCH_LARGER times the size asked for, and at most
+ * HONE_MOST_SMALLER times smaller. A config for a larger shape wastes some padding; one for a far smaller shape loses
+ * to the default. */
+#define HONE_TOO_MUCH_LARGER 16
+#define HONE_MOST_SMALLER 4
 
 /* It borrows from itself, so it must not be moved. */
 struct hone_question {
@@ -67,7 +70,7 @@ void hone_question_date(struct hone_question *question, const cJSON *origin);
 __attribute__((format(printf, 2, 3))) void hone_question_explain(struct hone_question *question, const char *fmt, ...);
 __attribute__((format(printf, 2, 3))) void hone_question_warn(struct hone_question *question, const char *fmt, ...);
 
-/* neighbours.c: the nearest tuned shapes that may lend to the problem, in its bucket and within the size ratio. */
+/* neighbours.c: the nearest tuned shapes that may lend to the problem, in its bucket and within those bounds. */
 enum hone_status hone_question_neighbours(const struct hone_question *question, struct hone_neighbours *bucket,
                                           struct hone_neighbours *nearest, struct hone_error *err);
 

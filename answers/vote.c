@@ -12,7 +12,7 @@
 #define NEAR_ENOUGH 0.1
 /* What a neighbour counts for beside a fresh one, once its driver or operation has changed. */
 #define STALE_SHARE 0.25
-#define TRIALS_CONSULTED 128
+#define TRIALS_CONSULTED 64
 
 bool hone_voter_counts(const struct hone_voter *voter, const struct hone_operation *op, const char *identity)
 {

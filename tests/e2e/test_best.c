@@ -51,7 +51,7 @@ static void a_distant_shape_gets_the_default_and_counts_as_a_miss(void **state)
     const cJSON *answer = hone_json("best gemm m=1 n=32 k=32 --explain" SIM);
     assert_string_equal(text_at(answer, "match"), "default");
     assert_true(cJSON_IsNull(json_at(answer, "from")));
-    assert_contains(print_json(json_at(answer, "explanation")), "m differs by a factor of 4096");
+    assert_contains(print_json(json_at(answer, "explanation")), "its m is 4096 times larger");
     assert_contains(expect_hone(0, "misses")->out, "m=1 n=32 k=32");
 }
 
@@ -99,7 +99,7 @@ static void a_file_of_shapes_is_answered_in_order(void **state)
     int n = ROWS;
     cJSON_ArrayForEach (answer, answers) {
         assert_int_equal(integer_at(answer, "shape.n"), n);
-        assert_string_equal(text_at(answer, "match"), n == 16 ? "exact" : n >= 2 && n <= 128 ? "nearest" : "default");
+        assert_string_equal(text_at(answer, "match"), n == 16 ? "exact" : n >= 2 && n <= 64 ? "nearest" : "default");
         n--;
     }
     assert_int_equal(n, 0);

@@ -141,9 +141,10 @@ static void each_size_is_bounded_on_its_own(void **state)
 {
     declare("'n', 'm'", "");
     tuned("'n': 16, 'm': 4096", HISTORY({ 8, 100 }));
-    expect("'n': 128, 'm': 512", "nearest", 8);
-    assert_contains(why(expect("'n': 129, 'm': 4096", "default", 1)), "too far: n differs");
-    expect("'n': 16, 'm': 511", "default", 1);
+    expect("'n': 64, 'm': 257", "nearest", 8);
+    assert_contains(why(expect("'n': 65, 'm': 4096", "default", 1)), "too far: its n is 4.062 times smaller");
+    assert_contains(why(expect("'n': 16, 'm': 256", "default", 1)), "too far: its m is 16 times larger");
+    expect("'n': 1, 'm': 4096", "default", 1);
     expect("'n': 4096, 'm': 16", "default", 1);
 }
 
@@ -326,8 +327,8 @@ static void a_borrowed_config_is_always_valid(void **state)
         if (!hone_json_get(answer, "from"))
             continue;
         borrowed += tile > 1;
-        assert_in_range(8 * integer_at(answer, "from.shape.n"), n, 64 * n);
-        assert_in_range(8 * integer_at(answer, "from.shape.m"), m, 64 * m);
+        assert_in_range(4 * integer_at(answer, "from.shape.n"), n, 64 * n - 1);
+        assert_in_range(4 * integer_at(answer, "from.shape.m"), m, 64 * m - 1);
     }
     assert_in_range(borrowed, 50, 300);
 }
