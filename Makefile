@@ -20,18 +20,18 @@ BASE := $(call objects,core proto proto/formats)
 OPS := $(call objects,ops) $(BUILD)/obj/embedded.o
 STORE := $(call objects,store answers)
 BACKENDS := $(call objects,backends backends/* ops/*)
-DAEMON := $(call objects,daemon daemon/search)
+DAEMON := $(call objects,daemon daemon/search daemon/nightly)
 CLIENT := $(call objects,client)
 LIBRARY := $(call objects,client/library)
-TOOLS := $(call objects,tools)
+TOOLS := $(call objects,tools tools/nightly tools/report tools/slurm)
 
 .DELETE_ON_ERROR:
 .SECONDARY:
 .PHONY: all clean demo
 all: $(addprefix $(BUILD)/,hone honed hone-worker libhone.so libhone.a hone.pc include/hone.h)
 
-$(BUILD)/hone: $(TOOLS) $(CLIENT) $(BUILD)/sim.a $(OPS) $(BASE)
-	$(LINK) $(BASE_LIBS)
+$(BUILD)/hone: $(TOOLS) $(CLIENT) $(BUILD)/sim.a $(STORE) $(OPS) $(BASE)
+	$(LINK) $(call library,sqlite3) $(BASE_LIBS)
 
 # An archive, so that `hone` takes the simulator's clock and trace but not its arithmetic, which needs BLAS.
 $(BUILD)/sim.a: $(call objects,backends/sim ops/gemm) Makefile
@@ -62,5 +62,5 @@ clean:
 	rm -rf $(BUILD)
 
 include deps.mk client/library/library.mk
--include tests/tests.mk $(wildcard tools/bench/*.mk)
+-include tests/tests.mk $(wildcard tools/*/*.mk tests/*/*.mk service/*.mk)
 -include $(wildcard $(BUILD)/obj/*.d $(BUILD)/obj/*/*.d $(BUILD)/obj/*/*/*.d)

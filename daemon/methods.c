@@ -224,8 +224,9 @@ static const struct hone_method service_methods[] = {
     { NULL },
 };
 
-static const struct hone_method *const tables[] = { service_methods, hone_answer_methods, hone_miss_methods,
-                                                    hone_interchange_methods };
+static const struct hone_method *const tables[] = { service_methods,          hone_answer_methods, hone_miss_methods,
+                                                    hone_interchange_methods, hone_night_methods,  hone_history_methods,
+                                                    hone_schedule_methods,    hone_upkeep_methods };
 
 const struct hone_method *hone_method_find(const char *name, struct hone_error *err)
 {

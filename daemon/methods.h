@@ -26,6 +26,8 @@ struct hone_method {
 
 /* Each table ends with a row that has no name. */
 extern const struct hone_method hone_answer_methods[], hone_miss_methods[], hone_interchange_methods[];
+extern const struct hone_method hone_night_methods[], hone_history_methods[], hone_schedule_methods[],
+    hone_upkeep_methods[];
 
 const struct hone_method *hone_method_find(const char *name, struct hone_error *err);
 

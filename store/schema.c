@@ -98,5 +98,7 @@ static const char version_1[] =
     "    round(j.seconds, 3) AS seconds, j.submitted, j.message\n"
     "  FROM jobs j;\n";
 
-const char *const hone_migrations[] = { version_1, hone_schema_answers, hone_schema_misses };
+const char *const hone_migrations[] = { version_1,          hone_schema_answers, hone_schema_misses,
+                                        hone_schema_nights, hone_schema_history, hone_schema_schedule,
+                                        hone_schema_upkeep };
 const size_t hone_schema_version = HONE_COUNT(hone_migrations);

@@ -7,6 +7,7 @@
 /* Step N takes a store from version N to N + 1. A released step never changes: add another. */
 extern const char *const hone_migrations[];
 extern const char hone_schema_answers[], hone_schema_misses[];
+extern const char hone_schema_nights[], hone_schema_history[], hone_schema_schedule[], hone_schema_upkeep[];
 extern const size_t hone_schema_version;
 
 #endif

@@ -28,9 +28,17 @@ const struct cli_command cli_commands[] = {
       CLI_MANY, CLI_DEVICE | CLI_EXPORT, cli_export },
     { "import", "FILE [OP [NAME=VALUE...]]", "take results from T4, a Kernel Tuner cache or msTuner's CSV", 1, CLI_MANY,
       CLI_DEVICE | CLI_IMPORT, cli_import },
+    { "nightly", "run|add|list|remove [PLAN]", "run a plan of suites now, or every night", 1, 2, CLI_NIGHTLY,
+      cli_nightly },
+    { "history", "OP [NAME=VALUE...]", "show a problem's winners and times over time", 1, CLI_MANY, CLI_DEVICE,
+      cli_history },
+    { "report", "", "write a page on a night, a job or the whole store", 0, 0, CLI_REPORT, cli_report },
+    { "merge", "STORE...", "fold other stores into this one", 1, CLI_MANY, 0, cli_merge },
+    { "gc", "", "thin old samples, keeping every answer and its history", 0, 0, CLI_GC, cli_gc },
+    { "backup", "FILE", "copy the store, even while the daemon runs", 1, 1, 0, cli_backup },
     { "devices", "", "list the devices", 0, 0, 0, cli_devices },
     { "ops", "", "list the operations and their parameters", 0, 0, 0, cli_ops },
-    { "status", "", "describe the daemon and its files", 0, 0, 0, cli_status },
+    { "status", "", "describe the daemon and its files", 0, 0, CLI_STATUS, cli_status },
     { "stop", "", "stop the daemon; unfinished jobs go on at its next start", 0, 0, 0, cli_stop },
 };
 const size_t cli_command_count = HONE_COUNT(cli_commands);

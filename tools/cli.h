@@ -24,6 +24,10 @@ enum cli_group {
     CLI_MISSES = 1 << 13,
     CLI_EXPORT = 1 << 14,
     CLI_IMPORT = 1 << 15,
+    CLI_NIGHTLY = 1 << 16,
+    CLI_REPORT = 1 << 17,
+    CLI_GC = 1 << 18,
+    CLI_STATUS = 1 << 19,
 };
 
 #define CLI_MANY INT_MAX
@@ -76,6 +80,12 @@ enum hone_status cli_export(struct cli *cli, struct hone_error *err);
 enum hone_status cli_import(struct cli *cli, struct hone_error *err);
 enum hone_status cli_emit(struct cli *cli, struct hone_error *err);
 enum hone_status cli_space(struct cli *cli, struct hone_error *err);
+enum hone_status cli_nightly(struct cli *cli, struct hone_error *err);
+enum hone_status cli_history(struct cli *cli, struct hone_error *err);
+enum hone_status cli_report(struct cli *cli, struct hone_error *err);
+enum hone_status cli_merge(struct cli *cli, struct hone_error *err);
+enum hone_status cli_gc(struct cli *cli, struct hone_error *err);
+enum hone_status cli_backup(struct cli *cli, struct hone_error *err);
 enum hone_status cli_devices(struct cli *cli, struct hone_error *err);
 enum hone_status cli_ops(struct cli *cli, struct hone_error *err);
 enum hone_status cli_status(struct cli *cli, struct hone_error *err);

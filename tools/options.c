@@ -10,7 +10,7 @@
 
 /* Turns an option's text into `*value`, which is what earlier uses of a repeatable option left, or NULL. */
 typedef enum hone_status read_fn(const char *text, cJSON **value, struct hone_error *err);
-static read_fn read_text, read_integer, read_count, read_duration, read_param;
+static read_fn read_text, read_integer, read_count, read_duration, read_param, read_another;
 
 static const struct option {
     const char *name, *placeholder; /* a flag has no placeholder and no `read`; one that starts --no- gives false */
@@ -55,7 +55,19 @@ static const struct option {
     { "--priority", "N", CLI_TUNING, read_integer, "priority", "a higher one goes first (default: 0)" },
     { "--output", "FILE", CLI_JOB_FILES, read_text, NULL, "write every trial to a CSV file with msTuner's columns" },
     { "--trace", "FILE", CLI_JOB_FILES, read_text, NULL, "write a simulated winner's timeline, for Perfetto" },
-    { "--out", "PATH", CLI_EMIT | CLI_EXPORT, read_text, NULL, "the directory (emit) or file to write" },
+    { "--out", "PATH", CLI_EMIT | CLI_EXPORT | CLI_REPORT, read_text, NULL, "the directory (emit) or file to write" },
+    { "--dry-run", NULL, CLI_NIGHTLY | CLI_GC, NULL, NULL, "say what would be done, and do nothing" },
+    { "--junit", "FILE", CLI_NIGHTLY, read_text, NULL, "write the night's checks as JUnit XML" },
+    { "--window", "2h", CLI_NIGHTLY, read_duration, NULL, "in place of the plan's time window" },
+    { "--slurm", NULL, CLI_NIGHTLY, NULL, NULL, "run the night as a Slurm job array" },
+    { "--shards", "N", CLI_NIGHTLY, read_count, NULL, "tasks in that array" },
+    { "--partition", "NAME", CLI_NIGHTLY, read_text, NULL, "for sbatch" },
+    { "--gres", "LIST", CLI_NIGHTLY, read_text, NULL, "for sbatch, such as gpu:1" },
+    { "--sbatch", "OPTION", CLI_NIGHTLY, read_another, NULL, "any other, as --sbatch=--qos=low; may be repeated" },
+    { "--night", "N", CLI_REPORT, read_text, NULL, "a night's number, or last" },
+    { "--job", "JOB", CLI_REPORT, read_count, NULL, "one job" },
+    { "--keep", "30d", CLI_GC, read_text, NULL, "how long everything is kept" },
+    { "--prometheus", NULL, CLI_STATUS, NULL, NULL, "print metrics for the node exporter's text collector" },
     { "--m", "256", CLI_MSTUNER, read_text, NULL, "rows of A and C" },
     { "--n", "512", CLI_MSTUNER, read_text, NULL, "columns of B and C" },
     { "--k", "1024", CLI_MSTUNER, read_text, NULL, "columns of A and rows of B" },
@@ -139,6 +151,14 @@ static enum hone_status read_param(const char *text, cJSON **value, struct hone_
             return hone_fail(err, HONE_INVALID, "'%s' has an empty value", text);
         cJSON_AddItemToArray(values, cJSON_CreateString(item.text));
     }
+    return HONE_OK;
+}
+
+static enum hone_status read_another(const char *text, cJSON **value, struct hone_error *err)
+{
+    if (!*value)
+        *value = cJSON_CreateArray();
+    cJSON_AddItemToArray(*value, cJSON_CreateString(text));
     return HONE_OK;
 }
 

@@ -1,0 +1,3 @@
+#include "daemon/methods.h"
+
+const struct hone_method hone_schedule_methods[] = { { NULL } };
