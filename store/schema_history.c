@@ -1,3 +1,27 @@
 #include "store/schema.h"
 
-const char hone_schema_history[] = "";
+/* Rows are only ever added. `uid` names one in any store, and (at, id) orders those of a problem. */
+const char hone_schema_history[] =
+    "CREATE TABLE history (\n"
+    "  id INTEGER PRIMARY KEY,\n"
+    "  uid TEXT NOT NULL UNIQUE DEFAULT (lower(hex(randomblob(12)))),\n"
+    "  at TEXT NOT NULL DEFAULT (strftime('%Y-%m-%dT%H:%M:%fZ')),\n"
+    "  problem_id INTEGER NOT NULL REFERENCES problems, device_id INTEGER NOT NULL REFERENCES devices,\n"
+    "  operation_id INTEGER NOT NULL REFERENCES operations, config TEXT NOT NULL,\n"
+    "  job_id INTEGER REFERENCES jobs,\n"
+    "  event TEXT NOT NULL CHECK (event IN ('tuned', 'replaced', 'renewed', 'imported', 'withdrawn', 'checked')),\n"
+    "  verdict TEXT CHECK (verdict IN ('first', 'steady', 'slower', 'faster', 'noisy', 'wrong', 'crashing')),\n"
+    "  cause TEXT CHECK (cause IN ('driver', 'source', 'driver and source', 'unknown')),\n"
+    "  time_ns INTEGER, low_ns INTEGER, high_ns INTEGER,\n"
+    "  canary_size INTEGER, canary_ns INTEGER, ratio REAL, ratio_low REAL, ratio_high REAL,\n"
+    "  change REAL, message TEXT,\n"
+    "  CHECK ((event = 'checked') = (verdict IS NOT NULL))\n"
+    ") STRICT;\n"
+    "CREATE INDEX history_of_problem ON history (problem_id, at);\n"
+    "CREATE INDEX history_of_job ON history (job_id);\n"
+    "CREATE VIEW history_list AS\n"
+    "  SELECT h.at, h.job_id AS job, p.op, p.key AS problem, m.name AS device, m.simulated, d.fingerprint,\n"
+    "    o.name AS operation, o.identity, h.config, h.event, h.verdict, h.cause, h.change,\n"
+    "    h.time_ns, h.low_ns, h.high_ns, h.canary_ns, h.ratio, h.message\n"
+    "  FROM history h JOIN problems p ON p.id = h.problem_id JOIN operations o ON o.id = h.operation_id\n"
+    "    JOIN devices d ON d.id = h.device_id JOIN device_models m ON m.id = d.model_id;\n";
