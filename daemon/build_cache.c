@@ -4,15 +4,16 @@
 
 #include <fts.h>
 #include <limits.h>
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/param.h>
 #include <sys/stat.h>
 
-#define USUAL_MIB 1024
-
 /* PoCL keeps a program in pocl/XX/HASH. */
 #define PROGRAM_LEVEL 2
+
+static double limit = INFINITY;
 
 struct program {
     char *path;
@@ -64,12 +65,15 @@ static int oldest_first(const void *left, const void *right)
     return (a->used > b->used) - (a->used < b->used);
 }
 
+void hone_build_cache_set_size(double bytes)
+{
+    limit = bytes;
+}
+
 void hone_build_cache_trim(const char *cache_dir)
 {
     char root[PATH_MAX + 8];
     struct survey survey = { 0 };
-    const char *setting = getenv("HONE_CACHE_MIB");
-    double mib = setting ? strtod(setting, NULL) : 0, limit = (mib > 0 ? mib : USUAL_MIB) * (1 << 20);
     snprintf(root, sizeof root, "%s/pocl", cache_dir);
     take_stock(root, &survey);
     if (survey.count)

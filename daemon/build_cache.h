@@ -2,8 +2,11 @@
 #ifndef HONE_DAEMON_BUILD_CACHE_H
 #define HONE_DAEMON_BUILD_CACHE_H
 
-/* Removes the least recently used programs under `cache_dir` until they take no more than HONE_CACHE_MIB, or 1024 MiB
- * without that variable. Blocks on disk. What cannot be removed is left. */
+/* Call it before other threads exist. */
+void hone_build_cache_set_size(double bytes);
+
+/* Removes the least recently used programs under `cache_dir` until they take no more than that size. Blocks on disk.
+ * What cannot be removed is left. */
 void hone_build_cache_trim(const char *cache_dir);
 
 #endif

@@ -1,4 +1,5 @@
 /* honed: the tuning daemon. It runs in the foreground and logs to standard error. */
+#include "daemon/build_cache.h"
 #include "daemon/devices.h"
 #include "daemon/misses.h"
 #include "daemon/scheduler.h"
@@ -109,6 +110,12 @@ static int run(void)
         hone_log("%s", err.message);
         return EXIT_TROUBLE;
     }
+    if (hone_settings_read(&daemon.settings, daemon.paths.settings, false, &err) != HONE_OK) {
+        hone_log_error("%s", err.message);
+        return EXIT_USAGE;
+    }
+    hone_log_set_level(daemon.settings.log_level);
+    hone_build_cache_set_size(daemon.settings.cache_bytes);
     /* Held until the process ends, however it ends. */
     int lock = open(daemon.paths.lock, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
     if (lock < 0 || flock(lock, LOCK_EX | LOCK_NB) != 0) {

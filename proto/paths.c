@@ -70,6 +70,9 @@ enum hone_status hone_paths_find(struct hone_paths *paths, const char *home, str
     HONE_TRY(join(paths->socket, directory, "hone.sock", err));
     HONE_TRY(find_directory(directory, home, "XDG_STATE_HOME", ".local/state", err));
     HONE_TRY(join(paths->log, directory, "hone.log", err));
+    paths->settings[0] = '\0';
+    if (find_directory(directory, home, "XDG_CONFIG_HOME", ".config", err) == HONE_OK)
+        HONE_TRY(join(paths->settings, directory, "hone.conf", err));
     HONE_TRY(find_directory(directory, home, "XDG_CACHE_HOME", ".cache", err));
     return join(paths->cache, directory, "cache", err);
 }

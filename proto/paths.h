@@ -10,9 +10,10 @@
 /* All absolute. */
 struct hone_paths {
     char socket[PATH_MAX], store[PATH_MAX], lock[PATH_MAX], log[PATH_MAX];
-    char board[PATH_MAX]; /* beside the store: proto/board.h */
-    char cache[PATH_MAX]; /* a directory whose content can be made again */
-    char blobs[PATH_MAX]; /* a directory of users' data files, each named by its hash */
+    char settings[PATH_MAX]; /* the config file; empty if there is no place for one */
+    char board[PATH_MAX];    /* beside the store: proto/board.h */
+    char cache[PATH_MAX];    /* a directory whose content can be made again */
+    char blobs[PATH_MAX];    /* a directory of users' data files, each named by its hash */
 };
 
 /* Creates nothing. `home` takes the place of HONE_HOME unless it is NULL. */

@@ -78,7 +78,7 @@ static void the_cache_drops_its_oldest_programs(void **state)
         write_file(path, half_mib);
         assert_int_equal(utimes(path, (struct timeval[2]){ { 1000 - age, 0 }, { 1000 - age, 0 } }), 0);
     }
-    set_variable("HONE_CACHE_MIB", "1");
+    hone_build_cache_set_size(1 << 20);
     hone_build_cache_trim("cache");
     for (int age = 0; age < 4; age++)
         assert_int_equal(access(format("cache/pocl/A%d/HASH", age), F_OK) == 0, age < 2);

@@ -1,0 +1,181 @@
+#include "proto/settings.h"
+
+#include "core/text.h"
+#include "proto/formats/text_file.h"
+
+#include <ctype.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define MAX_FILE_BYTES (1 << 20)
+#define MIB 0x1p20
+#define DAY 86400.0
+
+const char *const hone_log_level_names[HONE_LOG_LEVEL_COUNT] = { "error", "warning", "info", "debug" };
+
+struct unit {
+    const char *name;
+    double size;
+};
+
+/* A number of 0 or more and one of `units`, whose name may be in the plural; NAN for anything else. */
+static double read_quantity(const char *text, const struct unit *units, size_t count)
+{
+    char *end;
+    double amount = strtod(text, &end);
+    if (!isdigit((unsigned char)text[0]) || amount > 1e15)
+        return NAN;
+    end += strspn(end, " \t");
+    for (size_t i = 0; i < count; i++) {
+        size_t length = strlen(units[i].name);
+        if (strncasecmp(end, units[i].name, length) == 0 &&
+            (!end[length] || (length > 1 && strcasecmp(end + length, "s") == 0)))
+            return amount * units[i].size;
+    }
+    return NAN;
+}
+
+enum hone_status hone_parse_age(const char *text, double *seconds, struct hone_error *err)
+{
+    static const struct unit units[] = {
+        { "s", 1 },
+        { "second", 1 },
+        { "min", 60 },
+        { "minute", 60 },
+        { "h", 3600 },
+        { "hour", 3600 },
+        { "d", DAY },
+        { "day", DAY },
+        { "w", 7 * DAY },
+        { "week", 7 * DAY },
+        { "month", 30 * DAY },
+        { "y", 365 * DAY },
+        { "year", 365 * DAY },
+    };
+    *seconds = read_quantity(text, units, HONE_COUNT(units));
+    if (isnan(*seconds))
+        return hone_fail(err, HONE_INVALID, "'%s' is not an age with its unit, such as 36h, 30d or 6 months", text);
+    return HONE_OK;
+}
+
+static enum hone_status read_keep(struct hone_settings *settings, const char *text, struct hone_error *err)
+{
+    return hone_parse_age(text, &settings->keep_seconds, err);
+}
+
+static enum hone_status read_cache_size(struct hone_settings *settings, const char *text, struct hone_error *err)
+{
+    static const struct unit units[] = {
+        { "K", 0x1p10 }, { "KB", 0x1p10 }, { "KiB", 0x1p10 }, { "M", MIB },    { "MB", MIB },    { "MiB", MIB },
+        { "G", 0x1p30 }, { "GB", 0x1p30 }, { "GiB", 0x1p30 }, { "T", 0x1p40 }, { "TB", 0x1p40 }, { "TiB", 0x1p40 },
+    };
+    settings->cache_bytes = read_quantity(text, units, HONE_COUNT(units));
+    if (isnan(settings->cache_bytes))
+        return hone_fail(err, HONE_INVALID, "'%s' is not a size with its unit, such as 512M or 1.5G", text);
+    return HONE_OK;
+}
+
+static enum hone_status read_log_level(struct hone_settings *settings, const char *text, struct hone_error *err)
+{
+    size_t length = strlen(text);
+    for (enum hone_log_level level = 0; level < HONE_LOG_LEVEL_COUNT; level++) {
+        if (length >= strlen("err") && strncasecmp(text, hone_log_level_names[level], length) == 0) {
+            settings->log_level = level;
+            return HONE_OK;
+        }
+    }
+    return hone_fail(err, HONE_INVALID, "'%s' is not error, warning, info or debug", text);
+}
+
+static const struct setting {
+    const char *name;
+    enum hone_status (*read)(struct hone_settings *settings, const char *text, struct hone_error *err);
+} table[] = {
+    { "log_level", read_log_level },
+    { "cache_size", read_cache_size },
+    { "keep", read_keep },
+};
+
+void hone_settings_print(const struct hone_settings *settings, FILE *out)
+{
+    fprintf(out, "log_level = %s\ncache_size = %.10gM\nkeep = %.10gd\n", hone_log_level_names[settings->log_level],
+            settings->cache_bytes / MIB, settings->keep_seconds / DAY);
+}
+
+/* Without the spaces and then the quotes around it. */
+static char *trimmed(char *text)
+{
+    text += strspn(text, " \t");
+    size_t length = strlen(text);
+    while (length > 0 && isspace((unsigned char)text[length - 1]))
+        text[--length] = '\0';
+    if (length < 2 || !strchr("\"'", text[0]) || text[length - 1] != text[0])
+        return text;
+    text[length - 1] = '\0';
+    return text + 1;
+}
+
+static enum hone_status find_setting(char *name, int *index, struct hone_error *err)
+{
+    const char *names[HONE_COUNT(table)];
+    for (size_t i = 0; i < HONE_COUNT(table); i++)
+        names[i] = table[i].name;
+    for (char *at = name; *at; at++)
+        *at = (char)(*at == '-' || *at == ' ' ? '_' : tolower((unsigned char)*at));
+    *index = hone_name_index(name, names, HONE_COUNT(names));
+    if (*index < 0)
+        return hone_fail(err, HONE_INVALID, "unknown setting '%.100s'; %s", name,
+                         hone_suggest(name, names, HONE_COUNT(names)).text);
+    return HONE_OK;
+}
+
+/* `set_on` holds the line that gave each setting, or 0. */
+static enum hone_status read_line(struct hone_settings *settings, char *line, size_t number, size_t *set_on,
+                                  struct hone_error *err)
+{
+    int index;
+    line[strcspn(line, "#;")] = '\0';
+    char *separator = strpbrk(line, "=:");
+    if (!separator) {
+        line = trimmed(line);
+        return line[0] ? hone_fail(err, HONE_INVALID, "'%.100s' is not 'name = value'", line) : HONE_OK;
+    }
+    *separator = '\0';
+    HONE_TRY(find_setting(trimmed(line), &index, err));
+    if (set_on[index])
+        return hone_fail(err, HONE_INVALID, "%s is already set on line %zu", table[index].name, set_on[index]);
+    set_on[index] = number;
+    HONE_TRY_IN(table[index].read(settings, trimmed(separator + 1), err), err, "%s", table[index].name);
+    return HONE_OK;
+}
+
+static enum hone_status read_text(struct hone_settings *settings, char *text, struct hone_error *err)
+{
+    size_t set_on[HONE_COUNT(table)] = { 0 };
+    for (size_t number = 1; *text; number++) {
+        char *line = text, *end = line + strcspn(line, "\r\n");
+        text = end + (strncmp(end, "\r\n", 2) == 0 ? 2 : *end != '\0');
+        *end = '\0';
+        HONE_TRY_IN(read_line(settings, line, number, set_on, err), err, "line %zu", number);
+    }
+    return HONE_OK;
+}
+
+enum hone_status hone_settings_read(struct hone_settings *settings, const char *path, bool required,
+                                    struct hone_error *err)
+{
+    *settings = (struct hone_settings){ HONE_LOG_INFO, 1024 * MIB, 30 * DAY };
+    char *text = hone_text_file_read(path, MAX_FILE_BYTES, err);
+    if (!text && (required || err->code != HONE_NOT_FOUND))
+        return hone_failure(err);
+    enum hone_status status = text ? read_text(settings, text, err) : HONE_OK;
+    free(text);
+    HONE_TRY_IN(status, err, "%s", path);
+
+    const char *variable = getenv("HONE_CACHE_MIB");
+    double mib = variable ? strtod(variable, NULL) : 0;
+    if (mib > 0)
+        settings->cache_bytes = mib * MIB;
+    return HONE_OK;
+}
