@@ -1,5 +1,5 @@
 /* Lends a problem a config from the tuned shapes in its bucket, or else from the nearest ones. Each neighbour nominates
- * its fastest config that may be lent, and the trial histories of all of them choose among the nominees. */
+ * its most promising config that may be lent, and the trial histories of all of them choose among the nominees. */
 #include "answers/question.h"
 #include "answers/vote.h"
 
@@ -88,15 +88,13 @@ static bool is_nominated(const struct hone_vote *vote, const struct hone_operati
     return false;
 }
 
-static enum hone_status nominate(void *context, const struct hone_operation *op, const struct hone_history_row *row,
-                                 bool *done, struct hone_error *err)
+/* Takes `config`, and sets `*done` if it stands. */
+static enum hone_status offer(struct loan *loan, const struct hone_operation *op, cJSON *config, bool *done,
+                              struct hone_error *err)
 {
-    struct loan *loan = context;
     struct hone_question *question = loan->question;
     struct hone_nominee *nominee = &loan->vote.nominees[loan->vote.nominee_count];
-    if (!op)
-        return HONE_OK;
-    *nominee = (struct hone_nominee){ .config = cJSON_Parse(row->config) };
+    *nominee = (struct hone_nominee){ .config = config };
     bool seconded = is_nominated(&loan->vote, op, nominee->config);
     enum hone_status status = seconded ? HONE_OK : appraise(loan, op, nominee, err);
     *done = status == HONE_OK;
@@ -109,6 +107,26 @@ static enum hone_status nominate(void *context, const struct hone_operation *op,
     else
         cJSON_Delete(nominee->config);
     return hone_is_rejection(status) ? HONE_OK : status;
+}
+
+static enum hone_status offer_trial(void *loan, const struct hone_operation *op, const struct hone_history_row *row,
+                                    bool *done, struct hone_error *err)
+{
+    return op ? offer(loan, op, cJSON_Parse(row->config), done, err) : HONE_OK;
+}
+
+static enum hone_status nominate(struct loan *loan, const struct hone_voter *voter, struct hone_error *err)
+{
+    struct hone_pool *pool = loan->question->pool;
+    const struct hone_operation *op;
+    cJSON *favourite;
+    bool done = false;
+    loan->nominating = voter;
+    HONE_TRY(hone_voter_favourite(pool, voter, &loan->question->problem, &op, &favourite, err));
+    if (favourite)
+        HONE_TRY(offer(loan, op, favourite, &done, err));
+    int64_t depth = loan->vote.nominee_count ? LATER_DEPTH : FIRST_DEPTH;
+    return done ? HONE_OK : hone_voter_read(pool, voter, depth, offer_trial, loan, err);
 }
 
 static enum hone_status lend(struct loan *loan, const struct hone_nominee *nominee, const char *match,
@@ -140,11 +158,8 @@ static enum hone_status hold_vote(struct loan *loan, const struct hone_neighbour
     const struct hone_nominee *elected;
     for (size_t i = 0; i < neighbours->count; i++)
         HONE_TRY(enrol(loan, &neighbours->items[i], err));
-    for (size_t v = 0; v < vote->voter_count; v++) {
-        loan->nominating = &vote->voters[v];
-        HONE_TRY(hone_voter_read(vote->pool, loan->nominating, vote->nominee_count ? LATER_DEPTH : FIRST_DEPTH,
-                                 nominate, loan, err));
-    }
+    for (size_t v = 0; v < vote->voter_count; v++)
+        HONE_TRY(nominate(loan, &vote->voters[v], err));
     if (vote->nominee_count == 0)
         return HONE_OK;
     HONE_TRY(hone_vote_elect(vote, &elected, err));

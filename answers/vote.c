@@ -1,5 +1,7 @@
 #include "answers/vote.h"
 
+#include "answers/waves.h"
+
 #include <math.h>
 #include <string.h>
 
@@ -55,6 +57,52 @@ enum hone_status hone_voter_read(struct hone_pool *pool, const struct hone_voter
 static double regret_of(double time_ns, double winner_ns)
 {
     return time_ns > 0 ? fmin(MOST_REGRET, fmax(0, log(time_ns / winner_ns))) : MOST_REGRET;
+}
+
+struct scouting {
+    const struct hone_device_info *device;
+    const struct hone_problem *problem;
+    const struct hone_neighbour *neighbour;
+    struct hone_binding binding; /* of the winner's operation */
+    double winner_ns, least;
+    cJSON *favourite;
+};
+
+static enum hone_status scout(void *context, const struct hone_operation *op, const struct hone_history_row *row,
+                              bool *done, struct hone_error *err)
+{
+    struct scouting *scouting = context;
+    if (scouting->winner_ns == 0) {
+        scouting->winner_ns = row->time_ns;
+        *done =
+            !op || !op->tiles || hone_bind(&scouting->binding, op, scouting->problem, scouting->device, err) != HONE_OK;
+    }
+    if (*done || op != scouting->binding.op)
+        return HONE_OK;
+    cJSON *config = cJSON_Parse(row->config);
+    double prospect =
+        hone_bind_config(&scouting->binding, config, err) != HONE_OK
+            ? NAN
+            : fmax(0, log(row->time_ns / scouting->winner_ns)) +
+                  hone_wave_growth(&scouting->binding, scouting->neighbour->shape, scouting->device->compute_units);
+    bool better = prospect < scouting->least;
+    cJSON_Delete(better ? scouting->favourite : config);
+    scouting->favourite = better ? config : scouting->favourite;
+    scouting->least = better ? prospect : scouting->least;
+    return HONE_OK;
+}
+
+enum hone_status hone_voter_favourite(struct hone_pool *pool, const struct hone_voter *voter,
+                                      const struct hone_problem *problem, const struct hone_operation **op,
+                                      cJSON **config, struct hone_error *err)
+{
+    struct scouting scouting = { &pool->device, problem, voter->neighbour, .least = INFINITY };
+    enum hone_status status = hone_voter_read(pool, voter, TRIALS_CONSULTED, scout, &scouting, err);
+    if (status != HONE_OK)
+        cJSON_Delete(scouting.favourite);
+    *op = scouting.binding.op;
+    *config = status == HONE_OK ? scouting.favourite : NULL;
+    return status;
 }
 
 static double log_scale(struct hone_value value)
@@ -113,12 +161,19 @@ static enum hone_status cast(const struct hone_vote *vote, size_t v, double *sco
     const struct hone_voter *voter = &vote->voters[v];
     struct tally tally = { .vote = vote, .voter = v };
     double weight = (voter->stale ? STALE_SHARE : 1) / pow(voter->neighbour->distance + NEAR_ENOUGH, 2);
-    for (size_t i = 0; i < vote->nominee_count; i++)
+    double growths[HONE_MAX_NEIGHBOURS] = { 0 };
+    bool all_grow = true; /* Growths compare only with each other. */
+    for (size_t i = 0; i < vote->nominee_count; i++) {
         tally.bounds[i] = MOST_REGRET;
+        growths[i] =
+            hone_wave_growth(&vote->nominees[i].binding, voter->neighbour->shape, vote->pool->device.compute_units);
+        all_grow &= !isnan(growths[i]);
+    }
     HONE_TRY(hone_voter_read(vote->pool, voter, TRIALS_CONSULTED, tighten, &tally, err));
     for (size_t i = 0; i < vote->nominee_count; i++) {
         double time_ns = vote->nominees[i].time_ns[v];
-        scores[i] += weight * (isnan(time_ns) ? tally.bounds[i] : regret_of(time_ns, tally.winner_ns));
+        double regret = isnan(time_ns) ? tally.bounds[i] : regret_of(time_ns, tally.winner_ns);
+        scores[i] += weight * (regret + (all_grow ? growths[i] : 0));
     }
     return HONE_OK;
 }

@@ -1,7 +1,8 @@
 /* answers/vote.h: choosing among the configs that several tuned shapes offer to a shape among them.
  *
  * A config's regret at a neighbour is the logarithm of its time there over the winner's. Where it was not tried, the
- * configs like it that were tried bound its regret. The least sum of regrets, weighted by nearness, wins. */
+ * configs like it that were tried bound its regret. To that is added its growth in waves on the way to the shape asked
+ * for. The least sum over the neighbours, weighted by nearness, wins. */
 #ifndef HONE_ANSWERS_VOTE_H
 #define HONE_ANSWERS_VOTE_H
 
@@ -37,6 +38,12 @@ typedef enum hone_status hone_trial_visit_fn(void *context, const struct hone_op
                                              const struct hone_history_row *row, bool *done, struct hone_error *err);
 enum hone_status hone_voter_read(struct hone_pool *pool, const struct hone_voter *voter, int64_t most,
                                  hone_trial_visit_fn *visit, void *context, struct hone_error *err);
+
+/* The config among the voter's fastest that promises most on `problem`, once its growth in waves is counted. `*config`
+ * is the caller's to delete, and NULL where the winner's operation declares no tiles. */
+enum hone_status hone_voter_favourite(struct hone_pool *pool, const struct hone_voter *voter,
+                                      const struct hone_problem *problem, const struct hone_operation **op,
+                                      cJSON **config, struct hone_error *err);
 
 /* There must be a nominee. Among equals the first wins. */
 enum hone_status hone_vote_elect(const struct hone_vote *vote, const struct hone_nominee **elected,

@@ -35,6 +35,7 @@ static const struct hone_field fields[] = {
     /* The rest only say which configs are tried and answered, and are no part of the operation's identity. */
     { "params", cJSON_Object, false },
     { "buckets", cJSON_Object, false },
+    { "tiles", HONE_JSON_EXPR, false },
     { "spaces", cJSON_Object, false },
     { "constraints", cJSON_Array, false },
     { "configs", cJSON_String, false },
@@ -255,6 +256,7 @@ static enum hone_status parse(struct hone_operation *op, struct hone_error *err)
     HONE_TRY(parse_conditions(op, "constraints", false, &op->constraints, err));
     HONE_TRY(hone_selections_parse(op, hone_json_get(op->document, "selections"), err));
     HONE_TRY_IN(parse_fixed(op, hone_json_get(op->document, "flops"), &op->flops, err), err, "flops");
+    HONE_TRY_IN(hone_operation_expr(op, hone_json_get(op->document, "tiles"), &op->tiles, err), err, "tiles");
     if (hone_json_get(op->document, "configs"))
         HONE_TRY_IN(hone_subset_parse(&op->region, hone_json_text(op->document, "configs", ""), op->params,
                                       op->param_count, &op->subset, err),

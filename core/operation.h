@@ -100,6 +100,7 @@ struct hone_operation {
     const char *reference_source;   /* the operation's own, unless the reference names another */
     struct hone_tolerance tolerance;
     const struct hone_expr *flops; /* or NULL */
+    const struct hone_expr *tiles; /* how many pieces of work the compute units share, or NULL */
     struct hone_command *command;  /* for the command back end, or NULL */
     struct hone_replay *replay;    /* for the replay back end, or NULL */
 

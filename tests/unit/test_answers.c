@@ -169,6 +169,21 @@ static void similar_trials_speak_for_a_config_that_was_not_tried(void **state)
     assert_int_equal(integer_at(expect("'n': 200", "nearest", 64), "from.shape.n"), 400);
 }
 
+static void a_config_that_would_spill_into_another_wave_is_passed_over(void **state)
+{
+    device.compute_units = 4;
+    declare("'n'", "");
+    tuned("'n': 128", HISTORY({ 32, 100 }, { 64, 130 }));
+    expect("'n': 129", "nearest", 32);
+    declare("'n'", "'tiles': 'ceil_div(n, T)',");
+    assert_false(hone_json_flag(expect("'n': 129", "nearest", 64), "stale"));
+    expect("'n': 127", "nearest", 32);
+    tuned("'n': 120", HISTORY({ 32, 100 }));
+    expect("'n': 129", "nearest", 64);
+    declare("'n'", "'tiles': 'n // (T - T)',");
+    expect("'n': 129", "nearest", 32);
+}
+
 static void a_config_that_fits_is_found_far_down_a_history(void **state)
 {
     struct made_up trials[301] = { { 0 } };
@@ -372,7 +387,7 @@ static double distance_to(const struct stored *stored, const struct hone_problem
 static size_t compare_with_a_scan(const struct stored *stored, uint64_t *seed)
 {
     struct hone_problem asked = { .signature = op };
-    struct hone_shape_range range;
+    struct hone_shape_range range = { { 0 }, { 0 } };
     struct hone_neighbours found = { 0 };
     struct hone_site site;
     bool taken[STORED] = { false };
@@ -468,6 +483,7 @@ int main(void)
         answers_test(each_size_is_bounded_on_its_own),
         answers_test(the_config_that_is_good_at_every_neighbour_is_chosen),
         answers_test(similar_trials_speak_for_a_config_that_was_not_tried),
+        answers_test(a_config_that_would_spill_into_another_wave_is_passed_over),
         answers_test(a_config_that_fits_is_found_far_down_a_history),
         answers_test(launch_limits_hold_for_the_shape_asked),
         answers_test(what_has_failed_is_not_lent),
