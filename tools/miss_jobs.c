@@ -37,10 +37,13 @@ static bool is_sent(const cJSON *request, const char *subkind)
     return false;
 }
 
-/* The request, narrowed to one subkind and device. */
-static cJSON *new_job(const cJSON *request, const cJSON *miss)
+bool cli_request_has_subkind(const cJSON *request, const char *subkind)
 {
-    const char *subkind = hone_json_text(miss, "op", "");
+    return is_named(request, subkind) || is_sent(request, subkind);
+}
+
+cJSON *cli_request_for_subkind(const cJSON *request, const char *subkind)
+{
     const cJSON *document;
     cJSON *job = cJSON_Duplicate(request, true), *documents = cJSON_CreateArray();
     cJSON_ArrayForEach (document, hone_json_get(request, "operations"))
@@ -49,6 +52,13 @@ static cJSON *new_job(const cJSON *request, const cJSON *miss)
     bool by_name = is_named(request, subkind) || !is_sent(request, subkind);
     hone_json_put(job, "op", by_name ? cJSON_CreateString(subkind) : NULL);
     hone_json_put(job, "operations", documents);
+    return job;
+}
+
+/* The request, narrowed to one subkind and device. */
+static cJSON *new_job(const cJSON *request, const cJSON *miss)
+{
+    cJSON *job = cli_request_for_subkind(request, hone_json_text(miss, "op", ""));
     hone_json_put(job, "problems", cJSON_CreateArray());
     if (!hone_json_get(request, "device"))
         hone_json_put_copy(job, "device", hone_json_get(miss, "device"));

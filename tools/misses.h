@@ -20,6 +20,11 @@ void cli_explain_untunable(const cJSON *misses);
 
 /* miss_jobs.c */
 
+bool cli_request_has_subkind(const cJSON *request, const char *subkind);
+
+/* A copy of the request with only that subkind's operations. The caller deletes it. */
+cJSON *cli_request_for_subkind(const cJSON *request, const char *subkind);
+
 /* {"jobs": [the params of `submit`…], "skipped": [misses that cannot be tuned…], "postponed": how many the request's
  * time leaves for another run}, from a list of misses, most valuable first. There is a job for each subkind and
  * device, in the order of their first misses. NULL when memory runs out. */

@@ -64,6 +64,7 @@ static const struct option {
     { "--partition", "NAME", CLI_NIGHTLY, read_text, NULL, "for sbatch" },
     { "--gres", "LIST", CLI_NIGHTLY, read_text, NULL, "for sbatch, such as gpu:1" },
     { "--sbatch", "OPTION", CLI_NIGHTLY, read_another, NULL, "any other, as --sbatch=--qos=low; may be repeated" },
+    { "--work-dir", "DIR", CLI_NIGHTLY, read_text, NULL, "a folder that Slurm's nodes share" },
     { "--night", "N", CLI_REPORT, read_text, NULL, "a night's number, or last" },
     { "--job", "JOB", CLI_REPORT, read_count, NULL, "one job" },
     { "--keep", "30d", CLI_GC, read_text, NULL, "how long everything is kept" },

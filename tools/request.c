@@ -16,6 +16,7 @@
 struct request {
     struct cli *cli;
     bool is_job;
+    bool keeps_data; /* and sends no data files */
     cJSON *params;
     cJSON *problem; /* what the NAME=VALUE arguments say */
     cJSON *catalog; /* the result of `ops`, once it is needed */
@@ -60,6 +61,8 @@ static enum hone_status add_extras(struct request *request, const struct hone_op
 {
     struct hone_remote *remote = &request->cli->remote;
     HONE_TRY(hone_t1_job_apply(&extras->job, op, request->params, err));
+    if (request->keeps_data)
+        return HONE_OK;
     if (extras->data.count > 0 && !remote->open)
         HONE_TRY(hone_remote_open_or_launch(remote, err));
     return hone_blobs_send(remote, &extras->data, err);
@@ -143,6 +146,14 @@ static enum hone_status read_arguments(struct request *request, struct hone_erro
     return cli->mstuner ? cli_mstuner_fill(cli, &request->variables, request->problem, err) : HONE_OK;
 }
 
+static void pass_on_notes(const char *path, const struct hone_shapes *shapes)
+{
+    if (shapes->dropped[0])
+        cli_note("%s: ignoring columns that the operation does not have: %s", path, shapes->dropped);
+    for (size_t i = 0; i < shapes->note_count; i++)
+        cli_note("%s", shapes->notes[i]);
+}
+
 static enum hone_status add_problem_list(struct request *request, struct hone_error *err)
 {
     struct hone_shapes shapes;
@@ -153,10 +164,7 @@ static enum hone_status add_problem_list(struct request *request, struct hone_er
         return added ? HONE_OK : hone_no_memory(err);
     }
     HONE_TRY(hone_shapes_read(path, &request->variables, request->problem, &shapes, err));
-    if (shapes.dropped[0])
-        cli_note("%s: ignoring columns that the operation does not have: %s", path, shapes.dropped);
-    for (size_t i = 0; i < shapes.note_count; i++)
-        cli_note("%s", shapes.notes[i]);
+    pass_on_notes(path, &shapes);
     hone_json_put(request->params, "problems", shapes.problems);
     return HONE_OK;
 }
@@ -206,4 +214,77 @@ cJSON *cli_operations_request(struct cli *cli, bool is_job, struct hone_error *e
         return request.params;
     cJSON_Delete(request.params);
     return NULL;
+}
+
+/* A file may have columns to spare, but a name that was typed into a plan is meant. */
+static enum hone_status parse_inline(struct request *request, const cJSON *object, const char *name,
+                                     struct hone_shapes *shapes, struct hone_error *err)
+{
+    char *text = cJSON_PrintUnformatted(object);
+    enum hone_status status =
+        text ? hone_shapes_parse(text, "", &request->variables, request->problem, shapes, err) : hone_no_memory(err);
+    free(text);
+    if (status == HONE_INVALID) {
+        struct hone_error placed = *err;
+        hone_error_set(err, status, "%s: %s", name, placed.message + strspn(placed.message, ":1 "));
+    }
+    HONE_TRY(status);
+    if (!shapes->dropped[0])
+        return HONE_OK;
+    cJSON_Delete(shapes->problems);
+    return hone_fail(err, HONE_INVALID, "%s: the operation has no '%s'", name, shapes->dropped);
+}
+
+static enum hone_status add_shapes(struct request *request, const cJSON *entry, int index, cJSON *problems,
+                                   struct hone_error *err)
+{
+    struct hone_shapes shapes;
+    char name[32];
+    snprintf(name, sizeof name, "shapes[%d]", index);
+    if (cJSON_IsString(entry)) {
+        HONE_TRY_IN(hone_shapes_read(entry->valuestring, &request->variables, request->problem, &shapes, err), err,
+                    "shapes");
+        pass_on_notes(entry->valuestring, &shapes);
+    } else {
+        HONE_TRY(parse_inline(request, entry, name, &shapes, err));
+    }
+    while (shapes.problems->child)
+        cJSON_AddItemToArray(problems, cJSON_DetachItemViaPointer(shapes.problems, shapes.problems->child));
+    cJSON_Delete(shapes.problems);
+    return HONE_OK;
+}
+
+static enum hone_status read_suite(struct request *request, const cJSON *suite, struct hone_error *err)
+{
+    const cJSON *item;
+    int index = 0;
+    cJSON *problems = cJSON_AddArrayToObject(request->params, "problems");
+    if (!problems || !cJSON_AddObjectToObject(request->problem, "shape"))
+        return hone_no_memory(err);
+    cJSON_ArrayForEach (item, hone_json_get(suite, "operations"))
+        HONE_TRY_IN(add_operations(request, item->valuestring, err), err, "operations");
+    cJSON_ArrayForEach (item, hone_json_get(suite, "settings"))
+        HONE_TRY_IN(hone_variable_assign(request->problem, &request->variables, item->valuestring, err), err,
+                    "settings");
+    cJSON_ArrayForEach (item, hone_json_get(suite, "shapes"))
+        HONE_TRY(add_shapes(request, item, index++, problems, err));
+    if (index == 0)
+        cJSON_AddItemToArray(problems, cJSON_Duplicate(request->problem, true));
+    return HONE_OK;
+}
+
+cJSON *cli_suite_request(struct cli *cli, const cJSON *suite, bool send_data, struct hone_error *err)
+{
+    struct request request = { .cli = cli,
+                               .is_job = true,
+                               .keeps_data = !send_data,
+                               .params = cJSON_Duplicate(hone_json_get(suite, "options"), true),
+                               .problem = cJSON_CreateObject() };
+    if (read_suite(&request, suite, err) != HONE_OK) {
+        cJSON_Delete(request.params);
+        request.params = NULL;
+    }
+    cJSON_Delete(request.problem);
+    cJSON_Delete(request.catalog);
+    return request.params;
 }

@@ -14,6 +14,9 @@ cJSON *cli_problem_request(struct cli *cli, struct hone_error *err);
  * "operations" as far as OP gives them. */
 cJSON *cli_operations_request(struct cli *cli, bool is_job, struct hone_error *err);
 
+/* The params of `submit`, without a device, for one of the suites of a plan. An error names the suite's field. */
+cJSON *cli_suite_request(struct cli *cli, const cJSON *suite, bool send_data, struct hone_error *err);
+
 /* Takes the next name or file of an OP argument. False after the last. */
 bool cli_next_operation(const char **rest, char part[PATH_MAX]);
 bool cli_is_operation_file(const char *part);

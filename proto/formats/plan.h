@@ -16,6 +16,7 @@ struct hone_night_plan {
     double window;                          /* seconds */
     bool misses;                            /* whether to tune them */
     char report[PATH_MAX], junit[PATH_MAX]; /* absolute, or empty */
+    cJSON *slurm;                           /* the object as it is written, or NULL */
 
     /* [{"name", "operations": [text…], "shapes": [file or object…], "settings": ["NAME=VALUE"…], "devices": [id…],
      * "weight", "options": {members of `submit`}}…], with absolute paths. A suite that is written wrongly is
