@@ -19,7 +19,6 @@
 
 #define PATIENCE_SECONDS 30
 #define POLL_SECONDS 0.005
-#define HOME_ASSIGNMENT "HONE_HOME="
 
 /* The bare name, to be sought on PATH, if it is beside neither the program nor the library. */
 static void find_daemon(char path[PATH_MAX])
@@ -38,39 +37,15 @@ static void find_daemon(char path[PATH_MAX])
     snprintf(path, PATH_MAX, "honed");
 }
 
-static bool are_siblings(const char *a, const char *b)
-{
-    size_t length = (size_t)(strrchr(a, '/') - a) + 1;
-    return strncmp(a, b, length) == 0 && !strchr(b + length, '/');
-}
-
-/* Ours, with the HONE_HOME that gives `paths`: absolute in `room`, since the daemon runs in /, or none. The caller
- * frees the array. */
-static char **daemon_environment(const struct hone_paths *paths, char *room, size_t size)
-{
-    size_t count = 0, kept = 0;
-    while (environ && environ[count])
-        count++;
-    char **copy = calloc(count + 2, sizeof *copy);
-    for (size_t i = 0; copy && i < count; i++)
-        if (strncmp(environ[i], HOME_ASSIGNMENT, strlen(HOME_ASSIGNMENT)) != 0)
-            copy[kept++] = environ[i];
-    snprintf(room, size, HOME_ASSIGNMENT "%.*s/", (int)(strrchr(paths->store, '/') - paths->store), paths->store);
-    if (copy && are_siblings(paths->store, paths->socket) && are_siblings(paths->store, paths->log) &&
-        are_siblings(paths->store, paths->cache))
-        copy[kept] = room;
-    return copy;
-}
-
 /* The daemon outlives us, so it must hold nothing of ours: no terminal, directory, pipe or ignored signal. */
 static enum hone_status spawn_daemon(const struct hone_paths *paths, pid_t *pid, struct hone_error *err)
 {
-    char program[PATH_MAX], home[PATH_MAX + sizeof HOME_ASSIGNMENT];
+    char program[PATH_MAX];
     posix_spawn_file_actions_t files;
     posix_spawnattr_t attributes;
     sigset_t signals;
     find_daemon(program);
-    char **environment = daemon_environment(paths, home, sizeof home);
+    char **environment = hone_paths_environment(paths, NULL);
     if (!environment)
         return hone_no_memory(err);
 
@@ -122,6 +97,12 @@ static enum hone_status died(const struct hone_paths *paths, off_t log_start, in
                      paths->log);
 }
 
+bool hone_remote_is_scheduled(const struct hone_paths *paths)
+{
+    const char *socket = getenv(HONE_SCHEDULED_BY);
+    return socket && strcmp(socket, paths->socket) == 0;
+}
+
 enum hone_status hone_remote_open_or_launch_at(struct hone_remote *remote, const struct hone_paths *paths,
                                                struct hone_error *err)
 {
@@ -129,7 +110,10 @@ enum hone_status hone_remote_open_or_launch_at(struct hone_remote *remote, const
     pid_t child = 0;
     off_t log_start = 0;
     double deadline = hone_now() + PATIENCE_SECONDS, next_launch = 0, pause = 0.1;
-    HONE_TRY(hone_paths_create(paths, err));
+    if (hone_remote_is_scheduled(paths))
+        return hone_remote_open(remote, paths, err) == HONE_OK
+                   ? HONE_OK
+                   : hone_fail(err, HONE_IO, "the daemon that started this run has gone away");
     while ((status = hone_remote_open(remote, paths, err)) == HONE_NOT_FOUND) {
         int how = 0;
         /* This fails, and the status is lost, where the program reaps children itself or ignores SIGCHLD. */
@@ -146,6 +130,7 @@ enum hone_status hone_remote_open_or_launch_at(struct hone_remote *remote, const
             return hone_fail(err, HONE_IO, "no daemon answers at %s after %d s; see %s", paths->socket,
                              PATIENCE_SECONDS, paths->log);
         if (!child && hone_now() >= next_launch) {
+            HONE_TRY(hone_paths_create(paths, err));
             log_start = file_size(paths->log);
             HONE_TRY(spawn_daemon(paths, &child, err));
         }

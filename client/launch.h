@@ -10,6 +10,9 @@ enum hone_status hone_remote_open_or_launch(struct hone_remote *remote, struct h
 enum hone_status hone_remote_open_or_launch_at(struct hone_remote *remote, const struct hone_paths *paths,
                                                struct hone_error *err);
 
+/* Whether the daemon at `paths` started this process for a scheduled night. Such a process never starts that daemon. */
+bool hone_remote_is_scheduled(const struct hone_paths *paths);
+
 /* Waits for a daemon that was told to stop, which need not be our child. */
 enum hone_status hone_remote_await_exit(pid_t pid, struct hone_error *err);
 

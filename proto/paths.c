@@ -108,6 +108,42 @@ enum hone_status hone_sibling_program(const char *name, char path[PATH_MAX], str
     return access(path, X_OK) == 0 ? HONE_OK : hone_fail(err, HONE_IO, "cannot run %s: %m", path);
 }
 
+static bool are_siblings(const char *a, const char *b)
+{
+    size_t length = (size_t)(strrchr(a, '/') - a) + 1;
+    return strncmp(a, b, length) == 0 && !strchr(b + length, '/');
+}
+
+static bool is_ours_alone(const char *assignment)
+{
+    static const char *const names[] = { "HONE_HOME=", HONE_SCHEDULED_BY "=",
+                                         "NOTIFY_SOCKET=", "LISTEN_FDS=", "LISTEN_PID=" };
+    for (size_t i = 0; i < HONE_COUNT(names); i++)
+        if (strncmp(assignment, names[i], strlen(names[i])) == 0)
+            return true;
+    return false;
+}
+
+char **hone_paths_environment(const struct hone_paths *paths, char *extra)
+{
+    size_t count = 0, kept = 0, room = sizeof "HONE_HOME=" + strlen(paths->store);
+    while (environ && environ[count])
+        count++;
+    char **copy = calloc(1, (count + 3) * sizeof *copy + room);
+    if (!copy)
+        return NULL;
+    for (size_t i = 0; i < count; i++)
+        if (!is_ours_alone(environ[i]))
+            copy[kept++] = environ[i];
+    if (are_siblings(paths->store, paths->socket) && are_siblings(paths->store, paths->log) &&
+        are_siblings(paths->store, paths->cache)) {
+        copy[kept] = (char *)(copy + count + 3);
+        snprintf(copy[kept++], room, "HONE_HOME=%.*s/", (int)(strrchr(paths->store, '/') - paths->store), paths->store);
+    }
+    copy[kept] = extra;
+    return copy;
+}
+
 /* An address holds 107 bytes of path, so a longer one is reached through a descriptor of its directory. */
 int hone_socket_attach(int fd, const char *path, bool listening)
 {

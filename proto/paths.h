@@ -31,6 +31,13 @@ enum hone_status hone_make_directory(const char *path, struct hone_error *err);
 /* A program installed beside the running one. */
 enum hone_status hone_sibling_program(const char *name, char path[PATH_MAX], struct hone_error *err);
 
+/* Set to a daemon's socket for the runs that it starts, which must not start it again. */
+#define HONE_SCHEDULED_BY "HONE_SCHEDULED_BY"
+
+/* Our environment for a program of hone's that is to find `paths` from any directory, without what a service manager
+ * or a schedule meant for us alone. `extra` is a borrowed "NAME=value", or NULL. The caller frees the array. */
+char **hone_paths_environment(const struct hone_paths *paths, char *extra);
+
 /* Calls bind() or connect() on `fd` with a path of any length, and returns its result. */
 int hone_socket_attach(int fd, const char *path, bool listening);
 

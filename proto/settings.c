@@ -78,9 +78,9 @@ static enum hone_status read_cache_size(struct hone_settings *settings, const ch
 
 static enum hone_status read_log_level(struct hone_settings *settings, const char *text, struct hone_error *err)
 {
-    size_t length = strlen(text);
+    static const char *const short_names[HONE_LOG_LEVEL_COUNT] = { "err", "warn", "info", "debug" };
     for (enum hone_log_level level = 0; level < HONE_LOG_LEVEL_COUNT; level++) {
-        if (length >= strlen("err") && strncasecmp(text, hone_log_level_names[level], length) == 0) {
+        if (strcasecmp(text, hone_log_level_names[level]) == 0 || strcasecmp(text, short_names[level]) == 0) {
             settings->log_level = level;
             return HONE_OK;
         }

@@ -1,6 +1,8 @@
 /* The commands about the daemon itself and what it offers. */
 #include "client/launch.h"
+#include "proto/presence.h"
 #include "tools/cli.h"
+#include "tools/metrics.h"
 #include "tools/output.h"
 
 #include <stdlib.h>
@@ -131,20 +133,36 @@ static void show_status(const cJSON *result)
 
 enum hone_status cli_status(struct cli *cli, struct hone_error *err)
 {
+    if (hone_json_flag(cli->options, "--prometheus"))
+        return cli->json ? hone_fail(err, HONE_INVALID, "give --prometheus or --json, not both")
+                         : cli_print_metrics(err);
     return cli_query(cli, "status", NULL, show_status, err);
+}
+
+static int count_scheduled(struct cli *cli)
+{
+    struct hone_error ignored;
+    cJSON *schedule = NULL;
+    (void)hone_remote_call(&cli->remote, "schedule", NULL, &schedule, &ignored);
+    int count = cJSON_GetArraySize(hone_json_get(schedule, "plans"));
+    cJSON_Delete(schedule);
+    return count;
 }
 
 enum hone_status cli_stop(struct cli *cli, struct hone_error *err)
 {
     struct hone_paths paths;
+    enum hone_presence presence;
     cJSON *result;
     HONE_TRY(hone_paths_prepare(&paths, err));
-    enum hone_status status = hone_remote_open(&cli->remote, &paths, err);
+    bool on_call = hone_presence_find(&paths, &presence, err) == HONE_OK && presence == HONE_DAEMON_ON_CALL;
+    enum hone_status status = on_call ? HONE_NOT_FOUND : hone_remote_open(&cli->remote, &paths, err);
     if (status == HONE_NOT_FOUND) {
         puts(cli->json ? "{\"pid\":null}" : "no daemon is running");
         return HONE_OK;
     }
     HONE_TRY(status);
+    int scheduled = count_scheduled(cli);
     HONE_TRY(hone_remote_call(&cli->remote, "stop", NULL, &result, err));
     hone_remote_close(&cli->remote);
     status = hone_remote_await_exit((pid_t)hone_json_number(result, "pid", 0), err);
@@ -152,6 +170,9 @@ enum hone_status cli_stop(struct cli *cli, struct hone_error *err)
         cli_print_json(result);
     else if (status == HONE_OK)
         puts("the daemon has stopped");
+    if (status == HONE_OK && scheduled)
+        cli_note("%s will not run until the daemon is started again",
+                 cli_format_count(scheduled, "scheduled plan").text);
     cJSON_Delete(result);
     return status;
 }
