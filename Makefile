@@ -3,7 +3,7 @@ BUILD ?= build
 CFLAGS ?= -O2 -g
 SANITIZE ?=
 
-PACKAGES := libcjson libuv sqlite3 libxxhash OpenCL openblas zlib
+PACKAGES := libcjson libuv sqlite3 libxxhash OpenCL openblas zlib libsystemd
 library = $(shell pkg-config --libs $(1))
 INCLUDES = -I. $(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(PACKAGES) 2>/dev/null))
 DEFINES := -std=c11 -D_GNU_SOURCE -DCL_TARGET_OPENCL_VERSION=120
@@ -16,6 +16,9 @@ objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(wildcard $(addsuffix /*.c,$(1))))
 without_main = $(filter-out %/main.o,$(1))
 
 OPERATION_FILES := $(sort $(wildcard ops/*/*.json ops/*/*.cl))
+# The scripts form one module, in this order.
+PAGE_FILES := $(addprefix tools/report/page/,index.html style.css dom.js format.js findings.js charts.js \
+	overview.js table.js problem.js main.js)
 BASE := $(call objects,core proto proto/formats)
 OPS := $(call objects,ops) $(BUILD)/obj/embedded.o
 STORE := $(call objects,store answers)
@@ -23,7 +26,7 @@ BACKENDS := $(call objects,backends backends/* ops/*)
 DAEMON := $(call objects,daemon daemon/search daemon/nightly)
 CLIENT := $(call objects,client)
 LIBRARY := $(call objects,client/library)
-TOOLS := $(call objects,tools tools/nightly tools/report tools/slurm)
+TOOLS := $(call objects,tools tools/nightly tools/report tools/slurm) $(BUILD)/obj/report_page.o
 
 .DELETE_ON_ERROR:
 .SECONDARY:
@@ -38,7 +41,7 @@ $(BUILD)/sim.a: $(call objects,backends/sim ops/gemm) Makefile
 	rm -f $@ && $(AR) qcs $@ $(filter %.o,$^)
 
 $(BUILD)/honed: $(DAEMON) $(STORE) $(OPS) $(BASE)
-	$(LINK) $(call library,libuv sqlite3) $(BASE_LIBS)
+	$(LINK) $(call library,libuv sqlite3 libsystemd) $(BASE_LIBS)
 
 $(BUILD)/hone-worker: $(BACKENDS) $(OPS) $(BASE)
 	$(LINK) $(call library,OpenCL openblas) $(BASE_LIBS)
@@ -51,7 +54,11 @@ $(BUILD)/embedded.c: ops/embed.sh $(OPERATION_FILES)
 	@mkdir -p $(@D)
 	sh ops/embed.sh $(OPERATION_FILES) > $@
 
-$(BUILD)/obj/embedded.o: $(BUILD)/embedded.c
+$(BUILD)/report_page.c: tools/report/embed.sh $(PAGE_FILES)
+	@mkdir -p $(@D)
+	sh tools/report/embed.sh $(PAGE_FILES) > $@
+
+$(BUILD)/obj/embedded.o $(BUILD)/obj/report_page.o: $(BUILD)/obj/%.o: $(BUILD)/%.c
 	@mkdir -p $(@D)
 	$(CC) $(ALL_CFLAGS) -MMD -MP -c -o $@ $<
 

@@ -13,8 +13,7 @@ struct cli_report_scope {
 
 /* Reads this user's store in one snapshot, without the daemon, and puts the page at `path` as cli_file_replace() does.
  * Conclude a night first, since the page shows its summary. Prints nothing. HONE_NOT_FOUND if there is no such night
- * or job. Unless `digest` is NULL, it gets {"file", "night", "job", "problems", "attention"} for the caller to delete.
- */
+ * or job. Unless `digest` is NULL, it gets what `hone report --json` prints, for the caller to delete. */
 enum hone_status cli_report_write(struct cli_report_scope scope, const char *path, cJSON **digest,
                                   struct hone_error *err);
 
