@@ -26,7 +26,8 @@ struct hone_backend {
     enum hone_status (*check)(void *state, const struct hone_binding *config, struct hone_outcome *outcome,
                               struct hone_error *err);
 
-    /* Passes over a config whose outcome has already failed. */
+    /* Passes over a config whose outcome has already failed. If the schedule has a canary, `outcomes` has one more
+     * for it, which a back end without one leaves alone. */
     enum hone_status (*time)(void *state, const struct hone_binding *configs, size_t count,
                              const struct hone_schedule *schedule, struct hone_outcome *outcomes,
                              struct hone_error *err);

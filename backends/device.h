@@ -53,6 +53,9 @@ struct hone_device_calls {
      * fails `outcome`. NULL for a device that has no choice of cache mode. */
     bool (*flush)(struct hone_device *device, size_t bytes, struct hone_outcome *outcome);
 
+    /* Runs the canary of proto/worker.h once, as `launch` does. NULL for a device that has none. */
+    bool (*canary)(struct hone_device *device, size_t size, double *ns, struct hone_outcome *outcome);
+
     void (*close)(struct hone_device *device);
 };
 

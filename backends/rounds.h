@@ -12,6 +12,7 @@ struct hone_schedule {
     double cutoff_ns; /* or 0 */
     bool from_idle;   /* the device may have lowered its clock */
     bool simulated;   /* time passes only in runs, by what they report */
+    size_t canary;    /* its size, or 0 */
 };
 
 struct hone_contest {

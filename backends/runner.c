@@ -63,11 +63,15 @@ enum hone_status hone_runner_check(void *state, const struct hone_binding *confi
 struct timing {
     struct hone_stage *stage;
     struct hone_instance *instances;
+    size_t count, canary_size;
 };
 
 static bool run_candidate(void *context, size_t candidate, double *ns, struct hone_outcome *outcome)
 {
     struct timing *timing = context;
+    struct hone_device *device = timing->stage->device;
+    if (candidate == timing->count)
+        return device->calls->canary(device, timing->canary_size, ns, outcome);
     return hone_stage_run_again(timing->stage, &timing->instances[candidate], ns);
 }
 
@@ -101,8 +105,9 @@ enum hone_status hone_runner_time(void *state, const struct hone_binding *config
         if (instances[i].program)
             upload_for_timing(stage, &instances[i]);
 
-    struct timing timing = { stage, instances };
-    hone_take_rounds(&(struct hone_contest){ run_candidate, &timing, outcomes, count, worker }, schedule);
+    struct timing timing = { stage, instances, count, schedule->canary };
+    size_t runners = count + (schedule->canary && stage->device->calls->canary);
+    hone_take_rounds(&(struct hone_contest){ run_candidate, &timing, outcomes, runners, worker }, schedule);
 
     for (size_t i = 0; i < count; i++)
         hone_stage_release(stage, &instances[i]);

@@ -184,13 +184,14 @@ static enum hone_status do_time(struct server *server, const cJSON *request, cJS
         .seconds = hone_json_number(request, "seconds", 0),
         .cutoff_ns = hone_json_number(request, "cutoff_ns", 0),
         .from_idle = may_have_idled(server),
+        .canary = (size_t)fmin(fmax(hone_json_number(request, "canary", 0), 0), HONE_MAX_CANARY_SIZE),
     };
     size_t count = (size_t)cJSON_GetArraySize(candidates);
     if (count == 0)
         return hone_fail(err, HONE_INVALID, "\"time\" needs at least one candidate");
 
     struct hone_binding *bindings = calloc(count, sizeof *bindings);
-    struct hone_outcome *outcomes = calloc(count, sizeof *outcomes);
+    struct hone_outcome *outcomes = calloc(count + 1, sizeof *outcomes);
     enum hone_status status = bindings && outcomes ? HONE_OK : hone_no_memory(err);
     for (size_t i = 0; i < count && status == HONE_OK; i++)
         status = bind_candidate(server, cJSON_GetArrayItem(candidates, (int)i), &bindings[i], &outcomes[i], err);
@@ -200,7 +201,7 @@ static enum hone_status do_time(struct server *server, const cJSON *request, cJS
         server->last_timed = hone_now();
     if (status == HONE_OK) {
         *result = cJSON_CreateArray();
-        for (size_t i = 0; i < count; i++)
+        for (size_t i = 0; i < count + (schedule.canary > 0); i++)
             cJSON_AddItemToArray(*result, outcome_json(server, &outcomes[i]));
     }
     free(bindings);

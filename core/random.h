@@ -2,6 +2,7 @@
 #ifndef HONE_CORE_RANDOM_H
 #define HONE_CORE_RANDOM_H
 
+#include <math.h>
 #include <stdint.h>
 
 static inline uint64_t hone_random(uint64_t *state)
@@ -22,6 +23,13 @@ static inline double hone_random_unit(uint64_t *state)
 static inline uint64_t hone_random_below(uint64_t *state, uint64_t bound)
 {
     return (uint64_t)(hone_random_unit(state) * (double)bound);
+}
+
+/* Normal, with a mean of 0 and a deviation of 1. */
+static inline double hone_random_normal(uint64_t *state)
+{
+    double radius = sqrt(-2 * log(1 - hone_random_unit(state)));
+    return radius * cos(2 * M_PI * hone_random_unit(state));
 }
 
 #endif

@@ -4,6 +4,7 @@
 
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
 
 #define HONE_MAX_SAMPLES 64
 
@@ -14,6 +15,13 @@ struct hone_samples {
 
 struct hone_interval {
     double low, median, high;
+};
+
+/* A config's time, taken in turns with a canary kernel's. What was not measured is 0. */
+struct hone_reading {
+    struct hone_interval time, ratio; /* in ns, and over the canary's in the same round */
+    double canary_ns;
+    int64_t canary_size;
 };
 
 /* 0 when there are no samples. */

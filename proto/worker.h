@@ -29,6 +29,8 @@
  *       Warms up, then takes one sample of each candidate per round, in rotating order. It stops after max_rounds, or
  *       after min_rounds once `seconds` have passed, or as soon as every candidate's fastest sample exceeds cutoff_ns
  *       (if given; after one sample at twice the cutoff, else after two).
+ *       With "canary": SIZE, a fixed kernel of about SIZE times 10 microseconds takes its turn in each round, and its
+ *       outcome comes last. That has no samples where the back end has no canary.
  *
  * A reply may carry "spent": true, after which the worker is not to be trusted and is replaced. "time" stops as soon as
  * that happens, so the candidates that did not fail may then have too few samples.
@@ -51,6 +53,9 @@ enum hone_phase {
 };
 
 #define HONE_NOTICE_SECONDS 0.1
+
+#define HONE_CANARY_UNIT_NS 10e3
+#define HONE_MAX_CANARY_SIZE 4096
 
 static const char *const hone_phase_names[HONE_PHASE_COUNT] = { "host", "build", "launch" };
 

@@ -107,6 +107,9 @@ static void close_device(struct hone_device *device)
         if (opencl->builds[i].program)
             clReleaseProgram(opencl->builds[i].program);
     release((struct hone_memory *)opencl->flush_buffer);
+    release((struct hone_memory *)opencl->canary_buffer);
+    if (opencl->canary)
+        clReleaseKernel(opencl->canary);
     if (opencl->queue)
         clReleaseCommandQueue(opencl->queue);
     if (opencl->context)
@@ -125,6 +128,7 @@ static const struct hone_device_calls calls = {
     .build = hone_opencl_build,
     .launch = hone_opencl_launch,
     .flush = hone_opencl_flush,
+    .canary = hone_opencl_canary,
     .discard = hone_opencl_discard,
     .close = close_device,
 };

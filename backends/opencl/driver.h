@@ -26,6 +26,8 @@ struct opencl_device {
     uint64_t uses;
     cl_mem flush_buffer;
     size_t flush_items;
+    cl_kernel canary;
+    cl_mem canary_buffer;
     unsigned failed_batches; /* in a row */
 };
 
@@ -53,6 +55,9 @@ const struct cached_build *hone_opencl_program(struct opencl_device *opencl, con
                                                struct hone_outcome *outcome);
 cl_kernel hone_opencl_kernel(const struct cached_build *build, const char *name, cl_int *code);
 
+/* Adds the time from the start of `first` to the end of `last`. On failure, returns false and fails `outcome`. */
+bool hone_opencl_add_elapsed(cl_event first, cl_event last, double *ns, struct hone_outcome *outcome);
+
 /* Slots of struct hone_device_calls. */
 void hone_opencl_prebuild(struct hone_device *device, const struct hone_binding *configs, size_t count);
 struct hone_program *hone_opencl_build(struct hone_device *device, const struct hone_binding *config,
@@ -61,6 +66,7 @@ struct hone_program *hone_opencl_build(struct hone_device *device, const struct 
 bool hone_opencl_launch(struct hone_device *device, struct hone_program *program, double *ns,
                         struct hone_outcome *outcome);
 bool hone_opencl_flush(struct hone_device *device, size_t bytes, struct hone_outcome *outcome);
+bool hone_opencl_canary(struct hone_device *device, size_t size, double *ns, struct hone_outcome *outcome);
 void hone_opencl_discard(struct hone_program *program);
 
 #endif

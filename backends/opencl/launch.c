@@ -105,7 +105,7 @@ static bool await_end(struct hone_device *device, const struct hone_plan_launch 
     return true;
 }
 
-static bool add_elapsed(cl_event first, cl_event last, double *ns, struct hone_outcome *outcome)
+bool hone_opencl_add_elapsed(cl_event first, cl_event last, double *ns, struct hone_outcome *outcome)
 {
     cl_ulong start = 0, end = 0;
     cl_int code = clGetEventProfilingInfo(first, CL_PROFILING_COMMAND_START, sizeof start, &start, NULL);
@@ -152,7 +152,7 @@ static bool run(struct opencl_device *opencl, const struct hone_program *program
     if (ran && code != CL_SUCCESS)
         ran = report_refusal(opencl, kernels[queued], &launches[queued], code, outcome);
     else if (ran)
-        ran = add_elapsed(events[0], events[count - 1], ns, outcome);
+        ran = hone_opencl_add_elapsed(events[0], events[count - 1], ns, outcome);
     while (queued > 0)
         clReleaseEvent(events[--queued]);
     if (gate)

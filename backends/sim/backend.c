@@ -121,13 +121,15 @@ static enum hone_status time_configs(void *state, const struct hone_binding *con
                                      struct hone_error *err)
 {
     struct simulator *sim = state;
-    struct predictions predictions = { sim->device, calloc(count, sizeof(double)) };
+    struct predictions predictions = { sim->device, calloc(count + 1, sizeof(double)) };
     struct hone_schedule rounds = *schedule;
     if (!predictions.ns)
         return hone_no_memory(err);
     for (size_t i = 0; i < count; i++)
         if (outcomes[i].status == HONE_TRIAL_OK)
             hone_sim_predict(sim->device, &configs[i], sim->tensor_bytes, &predictions.ns[i], &outcomes[i]);
+    if (schedule->canary)
+        predictions.ns[count++] = hone_sim_canary(sim->device, schedule->canary);
 
     rounds.simulated = true;
     if (!sim->is_noisy) /* Further samples would only repeat the first. */

@@ -105,11 +105,11 @@ static enum hone_status read_figure(const struct figure *figure, double value, s
 static enum hone_status read_section(const struct section *section, const cJSON *json, struct hone_chip *chip,
                                      struct hone_error *err)
 {
-    struct hone_field fields[HONE_COUNT(machine) + 4] = { { "like", cJSON_String, false },
-                                                          { "summary", cJSON_String, false },
-                                                          { "noise", cJSON_Object, false },
-                                                          { "ramp", cJSON_Object, false } };
-    size_t count = section->name ? 0 : 4;
+    struct hone_field fields[HONE_COUNT(machine) + 6] = {
+        { "like", cJSON_String, false }, { "summary", cJSON_String, false }, { "noise", cJSON_Object, false },
+        { "ramp", cJSON_Object, false }, { "driver", cJSON_String, false },  { "conditions", cJSON_Object, false }
+    };
+    size_t count = section->name ? 0 : 6;
     bool required = !section->name && !hone_json_get(json, "like");
     for (size_t i = 0; i < section->count; i++)
         fields[count++] = (struct hone_field){ section->figures[i].name, cJSON_Number, required };
@@ -128,6 +128,19 @@ static void identify(const char *name, struct hone_chip *chip)
     struct hone_hash hash = hone_hash_bytes(&chip->cores, sizeof *chip - offsetof(struct hone_chip, cores));
     snprintf(chip->name, sizeof chip->name, "%s", name);
     snprintf(chip->fingerprint, sizeof chip->fingerprint, "model %d, chip %.16s", HONE_SIM_MODEL_VERSION, hash.text);
+    if (chip->driver[0])
+        hone_append(chip->fingerprint, sizeof chip->fingerprint, ", driver %s", chip->driver);
+}
+
+static enum hone_status read_circumstances(const cJSON *json, struct hone_chip *chip, struct hone_error *err)
+{
+    const cJSON *conditions = hone_json_get(json, "conditions");
+    const char *driver = hone_json_text(json, "driver", NULL);
+    if (driver && snprintf(chip->driver, sizeof chip->driver, "%s", driver) >= (int)sizeof chip->driver)
+        return hone_fail(err, HONE_INVALID, "'driver' must take less than %zu bytes", sizeof chip->driver);
+    if (conditions)
+        HONE_TRY_IN(hone_weather_read(conditions, chip->noise_seed, &chip->weather, err), err, "conditions");
+    return HONE_OK;
 }
 
 static enum hone_status load(const char *name, unsigned depth, struct hone_chip *chip, struct hone_error *err);
@@ -150,6 +163,7 @@ static enum hone_status parse(const char *name, const cJSON *json, unsigned dept
         if (member)
             HONE_TRY_IN(read_section(&sections[i], member, chip, err), err, "%s", sections[i].name);
     }
+    HONE_TRY(read_circumstances(json, chip, err));
     identify(name, chip);
     return HONE_OK;
 }
@@ -252,12 +266,10 @@ enum hone_status hone_chip_load(const char *name, struct hone_chip *chip, struct
 /* The clock rises in a straight line with the time that the chip has been busy. The noise is log-normal. */
 double hone_chip_observe(const struct hone_chip *chip, struct hone_chip_state *state, double ns)
 {
-    uint64_t seed = chip->noise_seed, random = hone_random(&seed) ^ state->launches++;
+    uint64_t seed = chip->noise_seed, random = hone_random(&seed) ^ (chip->weather.night << 40) ^ state->launches++;
     random = hone_random(&random);
-    double radius = sqrt(-2 * log(1 - hone_random_unit(&random)));
-    double normal = radius * cos(2 * M_PI * hone_random_unit(&random));
     if (state->busy_ns < chip->ramp_seconds * 1e9)
         ns *= 1 + chip->ramp_slowdown * (1 - state->busy_ns / (chip->ramp_seconds * 1e9));
     state->busy_ns += ns;
-    return ns * exp(chip->noise_sigma * normal);
+    return ns * exp(chip->noise_sigma * hone_random_normal(&random) + chip->weather.log_slowdown);
 }

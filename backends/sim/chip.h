@@ -2,7 +2,7 @@
 #ifndef HONE_BACKENDS_SIM_CHIP_H
 #define HONE_BACKENDS_SIM_CHIP_H
 
-#include "core/json.h"
+#include "backends/sim/weather.h"
 
 /* Raise it with any change to the schedule or the clock that changes a time: stored answers then go stale. */
 #define HONE_SIM_MODEL_VERSION 1
@@ -14,8 +14,11 @@
 /* Plain data, which may be copied. */
 struct hone_chip {
     char name[40];        /* 910b2 */
-    char fingerprint[96]; /* the model's version and a hash of every figure below */
-    size_t cores;         /* cube cores, each with its vector cores */
+    char fingerprint[96]; /* the model's version and a hash of every figure from `cores` on */
+    char driver[32];      /* what the file adds to the fingerprint */
+    struct hone_weather weather;
+
+    size_t cores; /* cube cores, each with its vector cores */
     double mhz;
     size_t l1_bytes, l0a_bytes, l0b_bytes, l0c_bytes, ub_bytes; /* of one core */
     size_t l2_bytes, hbm_bytes;
@@ -53,7 +56,7 @@ struct hone_chip_state {
     double busy_ns;
 };
 
-/* The time that the next launch shows if the clock says `ns`: the same, on a chip without noise or ramp-up. */
+/* The time that the next launch shows if the clock says `ns`: the same, on a chip without noise, ramp-up or drift. */
 double hone_chip_observe(const struct hone_chip *chip, struct hone_chip_state *state, double ns);
 
 #endif

@@ -11,6 +11,8 @@
 #include <string.h>
 #include <sys/mman.h>
 
+#define CANARY_UNIT_CYCLES 18000
+
 struct sim_device {
     struct hone_device base;
     struct hone_chip chip;
@@ -28,6 +30,7 @@ struct hone_memory {
 struct hone_program {
     struct hone_sim_kernel kernel;
     struct hone_sim_buffer args[HONE_SIM_ARG_COUNT];
+    struct hone_affliction affliction;
 };
 
 static struct sim_device *sim_of(struct hone_device *device)
@@ -113,11 +116,17 @@ static enum hone_status read_memory(struct hone_device *device, struct hone_memo
 }
 
 static bool resolve(struct hone_device *device, const struct hone_binding *config, struct hone_sim_kernel *kernel,
-                    struct hone_outcome *outcome)
+                    struct hone_affliction *affliction, struct hone_outcome *outcome)
 {
+    const struct hone_chip *chip = &sim_of(device)->chip;
     struct hone_error err;
-    return hone_sim_resolve_binding(&sim_of(device)->chip, config, kernel, &err) == HONE_OK ||
-           hone_outcome_fail(outcome, HONE_TRIAL_LAUNCH, "%s", err.message);
+    if (hone_sim_resolve_binding(chip, config, kernel, &err) != HONE_OK)
+        return hone_outcome_fail(outcome, HONE_TRIAL_LAUNCH, "%s", err.message);
+    *affliction = hone_weather_afflict(&chip->weather, config);
+    if (affliction->result == HONE_CRASHES || affliction->result == HONE_DOES_NOT_COMPILE)
+        return hone_outcome_fail(outcome, affliction->result == HONE_CRASHES ? HONE_TRIAL_CRASH : HONE_TRIAL_COMPILE,
+                                 "a fault in the conditions of %s stops this config", device->info.id);
+    return true;
 }
 
 static double read_clock(const struct hone_sim_kernel *kernel, struct hone_outcome *outcome)
@@ -134,16 +143,23 @@ bool hone_sim_predict(struct hone_device *device, const struct hone_binding *con
                       struct hone_outcome *outcome)
 {
     struct hone_sim_kernel kernel;
+    struct hone_affliction affliction = { 0 };
     double left = (double)device->info.memory_size - tensor_bytes;
-    bool fits = resolve(device, config, &kernel, outcome);
+    bool fits = resolve(device, config, &kernel, &affliction, outcome);
     if (fits && (double)kernel.workspace_bytes > left)
         fits = hone_outcome_fail(
             outcome, HONE_TRIAL_LAUNCH, "no room for the workspace: it needs %s, and %s has %s left",
             hone_format_bytes((double)kernel.workspace_bytes).text, device->info.id, hone_format_bytes(left).text);
     if (fits)
-        *ns = read_clock(&kernel, outcome);
+        *ns = read_clock(&kernel, outcome) * affliction.slowdown;
     hone_gemm_clear(&kernel.gemm);
     return fits;
+}
+
+double hone_sim_canary(struct hone_device *device, size_t size)
+{
+    const struct hone_chip *chip = &sim_of(device)->chip;
+    return chip->launch_ns + (double)size * CANARY_UNIT_CYCLES * 1e3 / chip->mhz;
 }
 
 double hone_sim_observe(struct hone_device *device, double ns)
@@ -165,7 +181,7 @@ static struct hone_program *build(struct hone_device *device, const struct hone_
     struct hone_program *program = calloc(1, sizeof *program);
     if (!program)
         hone_outcome_fail(outcome, HONE_TRIAL_LAUNCH, "out of memory");
-    if (!program || !resolve(device, config, &program->kernel, outcome)) {
+    if (!program || !resolve(device, config, &program->kernel, &program->affliction, outcome)) {
         discard(program);
         return NULL;
     }
@@ -187,10 +203,11 @@ static bool launch(struct hone_device *device, struct hone_program *program, dou
     hone_worker_enter(device->worker, HONE_PHASE_HOST);
     if (!sim->machine)
         sim->machine = hone_machine_new(&sim->chip, &err);
-    if (!sim->machine || hone_machine_run(sim->machine, &program->kernel, program->args,
-                                          device->sample ? device->sample : &everything, &err) != HONE_OK)
+    bool computes = program->affliction.result != HONE_COMPUTES_WRONGLY; /* Or else the outputs stay as they were. */
+    if (!sim->machine || (computes && hone_machine_run(sim->machine, &program->kernel, program->args,
+                                                       device->sample ? device->sample : &everything, &err) != HONE_OK))
         return hone_outcome_fail(outcome, HONE_TRIAL_LAUNCH, "%s", err.message);
-    *ns = hone_sim_observe(device, read_clock(&program->kernel, outcome));
+    *ns = hone_sim_observe(device, read_clock(&program->kernel, outcome) * program->affliction.slowdown);
     return true;
 }
 

@@ -18,6 +18,9 @@ struct hone_device *hone_sim_open(const struct hone_chip *chip, struct hone_work
 bool hone_sim_predict(struct hone_device *device, const struct hone_binding *config, double tensor_bytes, double *ns,
                       struct hone_outcome *outcome);
 
+/* What the clock says of the canary, which is a launch and a number of cycles. */
+double hone_sim_canary(struct hone_device *device, size_t size);
+
 /* What the device's next launch shows, if the clock says `ns`. */
 double hone_sim_observe(struct hone_device *device, double ns);
 
