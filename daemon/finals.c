@@ -2,7 +2,7 @@
  * each from a build of its own, and timed side by side with the default and the stored answer before anything is named.
  */
 #include "core/clock.h"
-#include "daemon/tuning.h"
+#include "daemon/nightly/check.h"
 
 #include <math.h>
 
@@ -100,7 +100,7 @@ static enum hone_status record(struct hone_tuning *tuning, size_t index, const s
 static enum hone_status time_together(struct hone_tuning *tuning, struct finals *finals, struct hone_error *err)
 {
     const struct hone_attempt *attempts[FINALISTS];
-    struct hone_rounds rounds = { LEAST_ROUNDS, MOST_ROUNDS, rounds_seconds(tuning), 0 };
+    struct hone_rounds rounds = { LEAST_ROUNDS, MOST_ROUNDS, .seconds = rounds_seconds(tuning) };
     bool all_failed = finals->count > 1;
     if (tuning->ends > 0 && hone_now() + (double)finals->count * finalist_seconds(tuning) > tuning->ends)
         rounds.least = LEAST_ROUNDS / 2;
@@ -196,6 +196,17 @@ static enum hone_status name_winner(struct hone_tuning *tuning, const struct fin
     return HONE_OK;
 }
 
+/* A new winner's first reading, which its first check is compared with. */
+static enum hone_status take_baseline(struct hone_tuning *tuning, size_t winner, struct hone_reading *reading,
+                                      struct hone_error *err)
+{
+    struct hone_outcome outcome;
+    if (!tuning->job->request.canary || winner == tuning->incumbent || hone_tuning_halted(tuning))
+        return HONE_OK;
+    return hone_take_reading(tuning, &tuning->attempts[winner], hone_canary_size(time_of(tuning, winner)), reading,
+                             &outcome, err);
+}
+
 enum hone_status hone_finals_run(struct hone_tuning *tuning, struct hone_new_answer *answer, struct hone_error *err)
 {
     struct finals finals;
@@ -224,5 +235,5 @@ enum hone_status hone_finals_run(struct hone_tuning *tuning, struct hone_new_ans
     *answer = (struct hone_new_answer){ .trial = tuning->attempts[kept].row.id,
                                         .time_ns = time_of(tuning, kept),
                                         .default_time_ns = time_of(tuning, tuning->baseline) };
-    return HONE_OK;
+    return take_baseline(tuning, kept, &answer->reading, err);
 }

@@ -4,13 +4,15 @@
 #include "core/replay.h"
 #include "daemon/build_cache.h"
 #include "daemon/devices.h"
-#include "daemon/tuning.h"
+#include "daemon/nightly/check.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <time.h>
 #include <unistd.h>
 
 #define OPEN_SECONDS 120
@@ -83,7 +85,9 @@ static enum hone_status settle(struct hone_job *job, bool *settled, struct hone_
     cJSON *fresh = NULL;
     HONE_TRY(hone_problem_parse(entry->signature, task->problem, &problem, err));
     HONE_TRY(hone_store_problem(job->daemon->store, &problem, &job->place.problem, err));
-    if (!task->result)
+    if (!task->result && job->request.check)
+        HONE_TRY(hone_check(job, entry, &problem, &fresh, err));
+    else if (!task->result)
         HONE_TRY(hone_tune(job, entry, &problem, task->seconds, &fresh, &answer, err));
     const cJSON *result = task->result ? task->result : fresh;
     enum hone_status status = result ? record(job, result, answer, err) : HONE_OK;
@@ -162,7 +166,8 @@ void hone_job_assist(const struct hone_daemon *daemon, const struct hone_shared_
     if (status == HONE_OK && job.request.problem_count * job.request.pool.count != shared->problems)
         status = hone_fail(&err, HONE_INVALID, "its operations have changed");
     if ((status != HONE_OK || serve(&job, index, &err) != HONE_OK) && control->order == HONE_CARRY_ON)
-        hone_log("job %" PRId64 " goes on without %s: %s", shared->id, shared->twins.devices[index].id, err.message);
+        hone_log_warning("job %" PRId64 " goes on without %s: %s", shared->id, shared->twins.devices[index].id,
+                         err.message);
     hone_request_clear(&job.request);
 }
 
@@ -178,6 +183,12 @@ static enum hone_status lead(struct hone_job *job, struct hone_shared_job *share
     return status;
 }
 
+static bool is_too_late(const struct hone_request *request, double started)
+{
+    double needed = fmax(0, started + request->seconds - hone_now());
+    return request->until > 0 && (double)time(NULL) + needed > request->until;
+}
+
 enum hone_job_state hone_job_run(const struct hone_daemon *daemon, int64_t id, struct hone_job_control *control,
                                  struct hone_error *why)
 {
@@ -191,10 +202,15 @@ enum hone_job_state hone_job_run(const struct hone_daemon *daemon, int64_t id, s
     sound = sound && (results = hone_job_results(daemon, id, shared.problems, &rows, why));
     if (sound && !(shared.worklist = hone_worklist_new(&job.request, results, shared.started)))
         sound = hone_no_memory(why) == HONE_OK;
-    sound = sound && lead(&job, &shared, why) == HONE_OK;
+    bool too_late = sound && is_too_late(&job.request, shared.started);
+    if (too_late)
+        hone_log("job %" PRId64 " has its turn too late to end on time", id);
+    sound = sound && !too_late && lead(&job, &shared, why) == HONE_OK;
 
     enum hone_job_state state = HONE_QUEUED;
-    if (sound ? hone_worklist_done(shared.worklist) == shared.problems : control->order < HONE_SHUT_DOWN)
+    if (too_late)
+        state = HONE_CANCELLED;
+    else if (sound ? hone_worklist_done(shared.worklist) == shared.problems : control->order < HONE_SHUT_DOWN)
         state = sound && hone_worklist_succeeded(shared.worklist, why) ? HONE_DONE : HONE_FAILED;
     hone_worklist_free(shared.worklist);
     hone_request_clear(&job.request);

@@ -36,8 +36,9 @@ static void fill_gaps(const struct hone_daemon *daemon, int64_t id, cJSON **resu
             if (position >= total || results[position] ||
                 hone_problem_parse(request.pool.entries[e].signature, item, &problem, &ignored) != HONE_OK)
                 continue;
-            results[position] =
-                hone_answer_new(&problem, &request.pool.device, 0, "the job ended before this was tuned");
+            results[position] = hone_answer_new(&problem, &request.pool.device, 0,
+                                                request.check ? "the job ended before this was checked"
+                                                              : "the job ended before this was tuned");
             cJSON_AddItemToArray(keeper, results[position]);
         }
         index++;

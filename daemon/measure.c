@@ -47,7 +47,7 @@ static struct hone_limits limits_now(const struct hone_tuning *tuning)
     const struct hone_request *request = &tuning->job->request;
     /* Until something works, no trial is given up for the clock, so a hang and its retry must leave time for
      * another config. */
-    double allowance = hone_tuning_best_ns(tuning) > 0 ? INFINITY : hone_job_allowance(tuning->job);
+    double allowance = hone_tuning_best_ns(tuning) > 0 || request->check ? INFINITY : hone_job_allowance(tuning->job);
     double build = fmin(BUILD_SECONDS, allowance), launch = fmin(usual_launch_seconds(tuning), allowance / 3);
     return (struct hone_limits){
         .seconds = { [HONE_PHASE_HOST] = HOST_SECONDS + generous_seconds(tuning),
@@ -205,7 +205,9 @@ enum hone_status hone_tuning_time(struct hone_tuning *tuning, const struct hone_
     cJSON_AddNumberToObject(request, "seconds", rounds.seconds);
     if (rounds.cutoff_ns > 0)
         cJSON_AddNumberToObject(request, "cutoff_ns", rounds.cutoff_ns);
-    return run(tuning, request, &limits, outcomes, count, err);
+    if (rounds.canary > 0)
+        cJSON_AddNumberToObject(request, "canary", (double)rounds.canary);
+    return run(tuning, request, &limits, outcomes, count + (rounds.canary > 0), err);
 }
 
 /* The first runs of a short kernel are slow for reasons of their own, so only a long one is judged by them. */

@@ -194,6 +194,9 @@ static const struct hone_field submit_fields[] = {
     { "build_timeout", DURATION, false },
     { "remeasure", HONE_JSON_BOOL, false },
     { "priority", cJSON_Number, false },
+    { "until", cJSON_Number, false },
+    { "check", HONE_JSON_BOOL, false },
+    { "canary", HONE_JSON_BOOL, false },
 };
 
 static const struct hone_field blob_fields[] = {

@@ -2,6 +2,7 @@
 #include "answers/answer.h"
 #include "core/clock.h"
 #include "daemon/tuning.h"
+#include "store/lookup.h"
 
 #include <math.h>
 #include <string.h>
@@ -101,6 +102,22 @@ static bool is_noisy(const struct hone_tuning *tuning)
     return tuning->time.high - tuning->time.low > NOISY_WIDTH * tuning->time.median;
 }
 
+static bool is_overridden(const struct hone_tuning *tuning)
+{
+    struct hone_store *store = tuning->job->daemon->store;
+    struct hone_site site = { 0 };
+    struct hone_error ignored; /* A result is worth having without this note. */
+    cJSON *pin = hone_store_site(store, tuning->problem, &tuning->job->request.pool.device, &site, &ignored) == HONE_OK
+                     ? hone_store_pin_at(store, site, &ignored)
+                     : NULL;
+    cJSON *winner = describe(tuning, &tuning->attempts[tuning->best]);
+    cJSON_DeleteItemFromObject(pin, "identity");
+    bool overridden = cJSON_IsObject(pin) && !cJSON_Compare(pin, winner, true);
+    cJSON_Delete(winner);
+    cJSON_Delete(pin);
+    return overridden;
+}
+
 static struct notes write_notes(const struct hone_tuning *tuning, const struct hone_new_answer *answer)
 {
     struct notes notes = { "" };
@@ -130,6 +147,8 @@ static struct notes write_notes(const struct hone_tuning *tuning, const struct h
     if (is_noisy(tuning))
         add_note(&notes,
                  "the machine was too noisy to tell close configs apart; tune again with --remeasure when it is quiet");
+    if (is_overridden(tuning))
+        add_note(&notes, "another config is pinned, and is served until `hone unpin`");
     if (answer->trial != tuning->attempts[tuning->best].row.id) {
         add_note(&notes, "the stored answer stays");
         hone_append(notes.text, sizeof notes.text, ", at %s", hone_format_ns(answer->time_ns).text);

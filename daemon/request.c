@@ -41,7 +41,10 @@ enum hone_status hone_request_read(struct hone_request *request, const struct ho
                                       .space.params = hone_json_get(json, "params"),
                                       .space.name = hone_json_text(json, "space", NULL),
                                       .kernels = hone_json_text(json, "kernels", NULL),
-                                      .remeasure = hone_json_flag(json, "remeasure") };
+                                      .remeasure = hone_json_flag(json, "remeasure"),
+                                      .check = hone_json_flag(json, "check"),
+                                      .canary = hone_json_flag(json, "canary"),
+                                      .until = hone_json_number(json, "until", 0) };
     request->problem_count = (size_t)cJSON_GetArraySize(request->problems);
     if (request->problem_count < 1 || request->problem_count > HONE_MAX_PROBLEMS)
         return hone_fail(err, HONE_INVALID, "a job takes 1 to %d problems, not %zu", HONE_MAX_PROBLEMS,
@@ -148,7 +151,7 @@ static enum hone_status check_problem(const struct hone_request *request, const 
         HONE_TRY(hone_problem_parse(entry->signature, json, &problem, err));
         HONE_TRY(hone_op_config_filter(entry, &problem, &pool->device, request->kernels, &lineup, err));
         /* Among many problems, one that the constraints rule out fails alone, when its turn comes. */
-        if (request->problem_count * pool->count == 1)
+        if (request->problem_count * pool->count == 1 && !request->check)
             HONE_TRY(check_some_config(request, &problem, &lineup, err));
     }
     return HONE_OK;

@@ -15,7 +15,10 @@ struct hone_request {
     struct hone_space_options space;
     const char *kernels; /* or NULL */
     double seconds, timeout, build_timeout;
+    double until; /* a Unix time that the job must be able to end by */
     bool remeasure;
+    bool check;      /* the stored answers, in place of a search */
+    bool canary;     /* a new winner is timed beside it */
     bool share;      /* no one device was named, so identical ones may help */
     bool transfer;   /* the search may draw on other problems and devices */
     bool verify_all; /* or else only the finalists, which a simulated device allows */

@@ -1,7 +1,6 @@
 /* The search for one problem: from its lineup of operations to its result. */
 #include "answers/answer.h"
 #include "core/clock.h"
-#include "core/command.h"
 #include "daemon/contest.h"
 #include "daemon/transfer.h"
 
@@ -9,37 +8,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-
-static const char *reference_of(const struct hone_operation *lead)
-{
-    if (lead->replay)
-        return "recording";
-    if (lead->command)
-        return hone_command_has(lead->command, HONE_STEP_CHECK) ? "check" : "none";
-    for (size_t i = 0; i < lead->arg_count; i++)
-        if (lead->args[i].expect.kind != HONE_CONTENT_NONE)
-            return "expected";
-    return lead->builtin ? "host" : lead->reference.count ? "kernel" : "default";
-}
-
-/* What a config is checked against is part of its trial's identity. */
-static enum hone_status choose_reference(struct hone_tuning *tuning, struct hone_error *err)
-{
-    const struct hone_operation *lead = tuning->lineup.lead;
-    struct hone_binding binding;
-    struct hone_hash standard = lead->identity;
-    size_t entrant;
-    HONE_TRY(hone_tuning_enter(tuning, lead, &entrant, err));
-    HONE_TRY(hone_bind_problem(&binding, lead, tuning->problem, &tuning->job->request.pool.device, err));
-    if (!lead->builtin && hone_bind_default(&binding, err) == HONE_NOMEM)
-        return HONE_NOMEM;
-    tuning->lead_default = hone_binding_config(&binding);
-    tuning->reference = reference_of(lead);
-    if (strcmp(tuning->reference, "default") == 0)
-        standard = hone_hash_chain(standard, hone_json_hash(tuning->lead_default).text);
-    snprintf(tuning->method.text, sizeof tuning->method.text, "warm %s", lead->builtin ? "host" : standard.text);
-    return HONE_OK;
-}
 
 static enum hone_status open_search(struct contest *contest, struct hone_error *err)
 {
@@ -66,19 +34,6 @@ static bool locate(const struct contest *contest, const struct hone_binding *bin
         if (accepted->items[candidate->arm] == binding->op)
             return hone_space_locate(contest->arms[candidate->arm].space, binding, &candidate->config);
     return false;
-}
-
-/* Binds {"operation", "config"} to this problem, if the operation as it is now allows that. */
-static bool bind_record(struct contest *contest, const cJSON *record, struct hone_binding *binding)
-{
-    struct hone_pool *pool = &contest->tuning.job->request.pool;
-    const struct hone_operation *op = NULL;
-    struct hone_error ignored;
-    return hone_json_get(record, "operation") &&
-           hone_pool_find(pool, contest->entry, hone_json_text(record, "operation", ""), &op, &ignored) == HONE_OK &&
-           op && hone_bind(binding, op, contest->tuning.problem, &pool->device, &ignored) == HONE_OK &&
-           hone_bind_config(binding, hone_json_get(record, "config"), &ignored) == HONE_OK &&
-           hone_config_check(binding, HONE_WHOLE_SPACE.traits, &ignored) == HONE_OK;
 }
 
 static size_t find_attempt(const struct hone_tuning *tuning, const struct hone_binding *binding)
@@ -120,7 +75,8 @@ static enum hone_status resume(struct contest *contest, struct hone_error *err)
         struct hone_binding binding;
         struct hone_candidate candidate;
         size_t attempt;
-        if (status == HONE_OK && !hone_tuning_halted(tuning) && bind_record(contest, record, &binding) &&
+        if (status == HONE_OK && !hone_tuning_halted(tuning) &&
+            hone_tuning_bind(&contest->tuning, contest->entry, record, &binding) &&
             locate(contest, &binding, &candidate) && hone_search_is_new(contest->search, &candidate))
             status = hone_contest_try(contest, &candidate, &attempt, err);
     }
@@ -132,7 +88,7 @@ static void hint(struct contest *contest, const cJSON *record)
 {
     struct hone_binding binding;
     struct hone_candidate candidate;
-    if (bind_record(contest, record, &binding) && locate(contest, &binding, &candidate))
+    if (hone_tuning_bind(&contest->tuning, contest->entry, record, &binding) && locate(contest, &binding, &candidate))
         hone_search_hint(contest->search, &candidate);
 }
 
@@ -169,7 +125,7 @@ static enum hone_status try_incumbent(struct contest *contest, const cJSON *stor
 {
     struct hone_tuning *tuning = &contest->tuning;
     struct hone_binding binding;
-    if (hone_tuning_halted(tuning) || !bind_record(contest, stored, &binding))
+    if (hone_tuning_halted(tuning) || !hone_tuning_bind(&contest->tuning, contest->entry, stored, &binding))
         return HONE_OK;
     tuning->incumbent = find_attempt(tuning, &binding);
     return tuning->incumbent == HONE_NO_TRIAL ? hone_tuning_try(tuning, &binding, false, &tuning->incumbent, err)
@@ -190,7 +146,7 @@ static enum hone_status compete(struct contest *contest, const cJSON *stored, st
         snprintf(tuning->obstacle, sizeof tuning->obstacle, "the job's time ran out before its turn; give it more");
         return HONE_OK;
     }
-    HONE_TRY(choose_reference(tuning, err));
+    HONE_TRY(hone_tuning_choose_reference(tuning, err));
     HONE_TRY(open_search(contest, err));
     HONE_TRY(search(contest, stored, err));
     if (job->control->order != HONE_CARRY_ON)
@@ -206,8 +162,7 @@ enum hone_status hone_tune(struct hone_job *job, const struct hone_op_config *en
 {
     struct contest contest = { .entry = entry };
     struct hone_tuning *tuning = &contest.tuning;
-    *tuning = (struct hone_tuning){ .job = job, .problem = problem, .began = hone_now() };
-    tuning->baseline = tuning->incumbent = tuning->best = HONE_NO_TRIAL;
+    hone_tuning_begin(tuning, job, problem);
     if (job->request.seconds > 0)
         tuning->ends = tuning->began + seconds;
     cJSON *stored = hone_store_answer(job->daemon->store, problem, &job->request.pool.device, err);
@@ -216,14 +171,10 @@ enum hone_status hone_tune(struct hone_job *job, const struct hone_op_config *en
         !(*result = hone_tuning_result(tuning, answer)))
         status = hone_no_memory(err);
 
-    hone_crew_forget(tuning);
+    hone_tuning_end(tuning);
     hone_search_free(contest.search);
     for (size_t i = 0; i < tuning->lineup.accepted.count; i++)
         hone_space_free(contest.arms[i].space);
-    for (size_t i = 0; i < tuning->attempt_count; i++)
-        free(tuning->attempts[i].config);
-    free(tuning->attempts);
-    cJSON_Delete(tuning->lead_default);
     cJSON_Delete(stored);
     return status;
 }

@@ -59,6 +59,18 @@ enum hone_status hone_tune(struct hone_job *job, const struct hone_op_config *en
 /* The job's seconds, with the grace that a problem without a correct config gets. Infinite without a time budget. */
 double hone_job_allowance(const struct hone_job *job);
 
+/* tuning_setup.c */
+
+void hone_tuning_begin(struct hone_tuning *tuning, struct hone_job *job, const struct hone_problem *problem);
+void hone_tuning_end(struct hone_tuning *tuning);
+
+/* Enters the lineup's lead, and settles what results are checked against, which is part of a trial's identity. */
+enum hone_status hone_tuning_choose_reference(struct hone_tuning *tuning, struct hone_error *err);
+
+/* Binds {"operation", "config"} to the problem, if the operation as it is now allows that. */
+bool hone_tuning_bind(struct hone_tuning *tuning, const struct hone_op_config *entry, const cJSON *record,
+                      struct hone_binding *binding);
+
 /* measure.c */
 
 /* Of the best attempt so far, or 0. */
@@ -84,9 +96,11 @@ enum hone_status hone_tuning_check(struct hone_tuning *tuning, const struct hone
 struct hone_rounds {
     unsigned least, most;
     double seconds, cutoff_ns;
+    int64_t canary; /* its size, or 0 */
 };
 
-/* Times verified attempts, interleaved. If the worker fails, all the outcomes are that failure. */
+/* Times verified attempts, interleaved. A canary's outcome follows theirs. If the worker fails, all the outcomes are
+ * that failure. */
 enum hone_status hone_tuning_time(struct hone_tuning *tuning, const struct hone_attempt *const *attempts, size_t count,
                                   struct hone_rounds rounds, struct hone_outcome *outcomes, struct hone_error *err);
 

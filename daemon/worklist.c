@@ -13,6 +13,7 @@
 struct hone_worklist {
     pthread_mutex_t lock;
     size_t devices, done, failed;
+    bool checking;
     struct hone_error first_failure;
     double ends, effort_waiting;
     size_t first_open, first_waiting; /* no task before these is still open, or waiting */
@@ -71,6 +72,7 @@ struct hone_worklist *hone_worklist_new(const struct hone_request *request, cJSO
     if (!list)
         return NULL;
     pthread_mutex_init(&list->lock, NULL);
+    list->checking = request->check;
     list->ends = started + request->seconds;
     for (size_t entry = 0; entry < pool->count; entry++) {
         const cJSON *problem;
@@ -168,9 +170,11 @@ bool hone_worklist_leads(struct hone_worklist *list, const struct hone_task *tas
 void hone_worklist_count(struct hone_worklist *list, const cJSON *result)
 {
     const cJSON *shape = hone_json_get(result, "shape");
+    const char *check_status = hone_json_text(hone_json_get(result, "check"), "status", "");
+    bool failed = list->checking ? strcmp(check_status, "blocked") == 0 : !hone_json_get(result, "config");
     pthread_mutex_lock(&list->lock);
     list->done++;
-    if (!hone_json_get(result, "config") && list->failed++ == 0)
+    if (failed && list->failed++ == 0)
         hone_error_set(&list->first_failure, HONE_UNSUPPORTED, "%s: %s",
                        cJSON_GetArraySize(shape) ? hone_json_pairs(shape).text : hone_json_text(result, "op", ""),
                        hone_json_text(result, "message", "no winner"));
@@ -192,6 +196,7 @@ bool hone_worklist_succeeded(struct hone_worklist *list, struct hone_error *why)
     *why = list->first_failure;
     pthread_mutex_unlock(&list->lock);
     if (failed && list->count > 1)
-        hone_error_prefix(why, "%zu of %zu problems have no winner; the first is", failed, list->count);
+        hone_error_prefix(why, "%zu of %zu problems %s; the first is", failed, list->count,
+                          list->checking ? "could not be checked" : "have no winner");
     return failed == 0;
 }

@@ -40,7 +40,7 @@ bool hone_worklist_leads(struct hone_worklist *list, const struct hone_task *tas
 void hone_worklist_count(struct hone_worklist *list, const cJSON *result);
 size_t hone_worklist_done(struct hone_worklist *list);
 
-/* Whether every result so far has a winner. If not, `why` says how many have none, and names the first. */
+/* Whether every problem so far has a winner, or could be checked. If not, `why` counts the others and names one. */
 bool hone_worklist_succeeded(struct hone_worklist *list, struct hone_error *why);
 
 #endif

@@ -1,6 +1,5 @@
 /* The config to use for each problem and device model. */
-#include "store/lookup.h"
-#include "store/sql.h"
+#include "store/history_sql.h"
 
 struct finish {
     const struct hone_trial_place *place;
@@ -8,6 +7,14 @@ struct finish {
     const cJSON *result;
     struct hone_new_answer answer;
 };
+
+enum hone_status hone_sql_save_result(struct connection *writer, const struct hone_trial_place *place, int64_t position,
+                                      const cJSON *result, struct hone_error *err)
+{
+    HONE_TRY(hone_sql_run(writer, err, "REPLACE INTO job_results VALUES (?, ?, ?, ?)", "iiij", place->job, position,
+                          place->problem, result));
+    return hone_sql_save_seconds(writer, place, err);
+}
 
 static enum hone_status finish_problem(struct connection *writer, void *context, struct hone_error *err)
 {
@@ -24,9 +31,9 @@ static enum hone_status finish_problem(struct connection *writer, void *context,
                               " SELECT ?, model_id, ?, ?, ?, ? FROM devices WHERE id = ?",
                               "iiinni", place->problem, finish->answer.trial, place->job, finish->answer.time_ns,
                               finish->answer.default_time_ns, place->device));
-    HONE_TRY(hone_sql_run(writer, err, "REPLACE INTO job_results VALUES (?, ?, ?, ?)", "iiij", place->job,
-                          finish->position, place->problem, finish->result));
-    return hone_sql_save_seconds(writer, place, err);
+    if (finish->answer.withdraw || finish->answer.trial)
+        HONE_TRY(hone_sql_note_place(writer, place, &finish->answer.reading, err));
+    return hone_sql_save_result(writer, place, finish->position, finish->result, err);
 }
 
 enum hone_status hone_store_finish_problem(struct hone_store *store, const struct hone_trial_place *place,

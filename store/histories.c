@@ -43,13 +43,14 @@ enum hone_status hone_store_history(struct hone_store *store, struct hone_site s
 cJSON *hone_store_verdict(struct hone_store *store, struct hone_site site, const struct hone_operation *op,
                           const char *config, struct hone_error *err)
 {
-    return hone_sql_row(&store->reader, err,
-                        "SELECT t.status, t.message, t.verified, t.time_ns, o.identity, d.fingerprint,"
-                        " t.method = 'imported' AS \"imported:bool\""
-                        " FROM devices d CROSS JOIN operations o CROSS JOIN trials t INDEXED BY trial_identity"
-                        " WHERE d.model_id = ?2 AND o.op = ?3 AND o.name = ?4"
-                        " AND t.problem_id = ?1 AND t.device_id = d.id AND t.operation_id = o.id AND t.config = ?6"
-                        " ORDER BY o.identity = ?5 DESC, t.verified != 'none' OR t.status IN ('wrong', 'crash') DESC,"
-                        " t.id DESC LIMIT 1",
-                        "iitttt", site.problem, site.model, op->op, op->name, op->identity.text, config);
+    return hone_sql_row(
+        &store->reader, err,
+        "SELECT t.status, t.message, t.verified, t.time_ns, o.identity, d.fingerprint,"
+        " t.method = 'imported' AS \"imported:bool\""
+        " FROM devices d CROSS JOIN operations o CROSS JOIN trials t INDEXED BY trial_identity"
+        " WHERE d.model_id = ?2 AND o.op = ?3 AND o.name = ?4"
+        " AND t.problem_id = ?1 AND t.device_id = d.id AND t.operation_id = o.id AND t.config = ?6"
+        " ORDER BY o.identity = ?5 DESC, t.verified != 'none' OR t.status NOT IN ('ok', 'timeout') DESC,"
+        " t.id DESC LIMIT 1",
+        "iitttt", site.problem, site.model, op->op, op->name, op->identity.text, config);
 }

@@ -1,6 +1,6 @@
 /* Trials, answers and pins that come from a file. */
+#include "store/history_sql.h"
 #include "store/interchange.h"
-#include "store/sql.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -123,8 +123,10 @@ static enum hone_status choose_answer(struct importing *importing, const struct 
                           " SELECT ?, ?, id, ?, time_ns, ? FROM trials WHERE id = ?"
                           " ON CONFLICT DO NOTHING",
                           "iiini", place->problem, place->model, job, place->default_time_ns, trial));
-    importing->tally->answers += withdrawn || sqlite3_changes(writer->db) > 0;
-    return HONE_OK;
+    if (!withdrawn && sqlite3_changes(writer->db) == 0)
+        return HONE_OK;
+    importing->tally->answers++;
+    return hone_sql_note_answer(writer, job, place->problem, place->model, NULL, err);
 }
 
 static enum hone_status import_all(struct connection *writer, void *context, struct hone_error *err)

@@ -165,7 +165,8 @@ cJSON *hone_store_prior_trials(struct hone_store *store, int64_t problem, int64_
 struct hone_new_answer {
     int64_t trial; /* 0 if there is no new answer */
     double time_ns, default_time_ns;
-    bool withdraw; /* the stored answer has proved wrong */
+    bool withdraw;               /* the stored answer has proved wrong */
+    struct hone_reading reading; /* for the history; zero if none was taken */
 };
 
 /* Saves the result at a position of the job, together with the problem's answer. */

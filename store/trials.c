@@ -1,5 +1,5 @@
 /* Trials, their samples, and their place in jobs. */
-#include "store/sql.h"
+#include "store/history_sql.h"
 
 #include <math.h>
 
@@ -81,6 +81,13 @@ static enum hone_status add_trial(struct connection *writer, void *context, stru
     return hone_sql_save_seconds(writer, place, err);
 }
 
+enum hone_status hone_sql_add_trial(struct connection *writer, const struct hone_trial_place *place,
+                                    const struct hone_trial_key *key, const struct hone_outcome *outcome,
+                                    struct hone_error *err)
+{
+    return add_trial(writer, &(struct entry){ place, key, outcome, true, 0 }, err);
+}
+
 enum hone_status hone_store_add_trial(struct hone_store *store, const struct hone_trial_place *place,
                                       const struct hone_trial_key *key, const struct hone_outcome *outcome, bool listed,
                                       struct hone_trial_row *row, struct hone_error *err)
@@ -120,11 +127,13 @@ static enum hone_status add_finals(struct connection *writer, void *context, str
     }
     HONE_TRY(hone_sql_run(writer, err, "DELETE FROM answers WHERE problem_id = ? AND trial_id = ?", "ii",
                           entry->place->problem, entry->trial));
-    return hone_sql_run(writer, err,
-                        "UPDATE trials SET status = ?, verified = ?, time_ns = NULL, message = ?,"
-                        " build_deadline = nullif(?, 0), launch_deadline = nullif(?, 0) WHERE id = ?",
-                        "tttddi", hone_trial_status_names[outcome->status], verified, outcome->message,
-                        outcome->build_deadline, outcome->launch_deadline, entry->trial);
+    bool withdrawn = sqlite3_changes(writer->db) > 0;
+    HONE_TRY(hone_sql_run(writer, err,
+                          "UPDATE trials SET status = ?, verified = ?, time_ns = NULL, message = ?,"
+                          " build_deadline = nullif(?, 0), launch_deadline = nullif(?, 0) WHERE id = ?",
+                          "tttddi", hone_trial_status_names[outcome->status], verified, outcome->message,
+                          outcome->build_deadline, outcome->launch_deadline, entry->trial));
+    return withdrawn ? hone_sql_note_place(writer, entry->place, NULL, err) : HONE_OK;
 }
 
 enum hone_status hone_store_add_finals(struct hone_store *store, const struct hone_trial_place *place, int64_t trial,

@@ -84,7 +84,7 @@ static int64_t add_winner(void)
     struct hone_outcome outcome = { .verified = HONE_VERIFIED_FULL, .samples = { 3, { 300, 100, 200 } } };
     struct hone_trial_row row;
     assert_ok(hone_store_add_trial(store, &place, &key, &outcome, true, &row, &err));
-    struct hone_new_answer answer = { row.id, row.time_ns, 500, false };
+    struct hone_new_answer answer = { row.id, row.time_ns, .default_time_ns = 500 };
     assert_ok(hone_store_finish_problem(store, &place, 0, parse_json("{}"), answer, &err));
     return row.id;
 }
@@ -277,7 +277,7 @@ static void changes_are_announced_once_committed(void **state)
     prepare(&cpu);
     hone_store_on_change(store, note_change, log);
     assert_ok(hone_store_add_trial(store, &place, &key, &outcome, true, &row, &err));
-    struct hone_new_answer impossible = { row.id, 10, 10, false };
+    struct hone_new_answer impossible = { row.id, 10, .default_time_ns = 10 };
     struct hone_trial_place nowhere = { place.job, place.problem + 1, place.device, 0 };
     assert_int_equal(hone_store_finish_problem(store, &nowhere, 0, parse_json("{}"), impossible, &err), HONE_IO);
     assert_string_equal(log, "");
