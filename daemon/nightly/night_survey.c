@@ -174,9 +174,12 @@ static enum hone_status survey(const struct hone_daemon *daemon, struct hone_req
         return hone_no_memory(err);
     for (size_t e = 0; e < pool->count; e++)
         describe_subkind(request, &pool->entries[e], subkinds);
-    cJSON_ArrayForEach (problem, request->problems)
-        for (size_t e = 0; e < pool->count; e++)
-            HONE_TRY(add_row(&(struct subject){ request, &pool->entries[e] }, problem, depth, rows, err));
+    cJSON_ArrayForEach (problem, request->problems) {
+        for (size_t e = 0; e < pool->count; e++) {
+            struct subject subject = { .request = request, .entry = &pool->entries[e] };
+            HONE_TRY(add_row(&subject, problem, depth, rows, err));
+        }
+    }
     return HONE_OK;
 }
 

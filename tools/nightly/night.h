@@ -19,8 +19,10 @@
 #include "tools/cli.h"
 
 /* Refuses a plan of which any part could not run here: its files, shapes, operations, options and devices. The message
- * names the suite and field. It changes nothing, and does not insist on a start time. */
+ * names the suite and field. It makes the folders of the report and JUnit files, and changes nothing else. */
 enum hone_status cli_night_check(struct cli *cli, const struct hone_night_plan *plan, struct hone_error *err);
+
+bool cli_night_uses_slurm(const struct cli *cli, const struct hone_night_plan *plan);
 
 /* Reads the plan's files and adds the recorded misses, with --window in place of the plan's. A suite that cannot be
  * read goes to "failed_suites". The devices need not be on this machine. */
@@ -30,6 +32,11 @@ cJSON *cli_night_gather(struct cli *cli, const struct hone_night_plan *plan, str
  * the work's "key", so that merging the stores of its parts gives one night. After SIGINT or SIGTERM, it cancels its
  * jobs and returns what it has. The outcome lacks the work's own "failed_suites". */
 cJSON *cli_night_perform(struct cli *cli, const cJSON *work, struct hone_error *err);
+
+/* Files the work's night in the store, with the members of `news`, which it takes: NULL, a job with its suite and phase,
+ * or the summary. Unless `result` is NULL, it gets the daemon's reply. */
+enum hone_status cli_night_record(struct cli *cli, const cJSON *work, cJSON *news, cJSON **result,
+                                  struct hone_error *err);
 
 /* An outcome of no work, and adding one to another. */
 cJSON *cli_outcome_new(void);

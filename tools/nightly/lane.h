@@ -1,0 +1,114 @@
+/* tools/nightly/lane.h: the work of one device, with any identical ones that share it. One thread per lane. */
+#ifndef HONE_TOOLS_NIGHTLY_LANE_H
+#define HONE_TOOLS_NIGHTLY_LANE_H
+
+#include "tools/nightly/night.h"
+
+#include <pthread.h>
+
+enum night_phase { NIGHT_CHECK, NIGHT_STALE, NIGHT_NEW, NIGHT_MISS, NIGHT_DEEPEN, NIGHT_NOTHING };
+extern const struct night_phase_name {
+    const char *key, *phrase;
+} night_phases[NIGHT_NOTHING];
+
+/* Problems that can go in one job: those of a suite and subkind. */
+struct night_group {
+    struct night_group *next;
+    const char *suite;
+    char op[256];
+    cJSON *request;
+    bool failed;
+    double trials, seconds;
+};
+
+struct night_item {
+    struct night_group *group;
+    cJSON *row; /* of its latest survey */
+    double weight, missed_ns;
+    bool is_miss;
+
+    bool check_is_settled, checked, tuned; /* tonight */
+    bool spent;                            /* more tuning tonight would gain nothing */
+    bool slower, troubled;                 /* its check found it slower; it has a finding that fails the night */
+    const char *verdict;                   /* of a check that found no news */
+    cJSON *before;                         /* its row from before the night changed its answer */
+    unsigned phases_done;                  /* a mask */
+    bool passed_over;                      /* by its latest job */
+    double tried;                          /* before that job */
+    double rank, seconds;                  /* for the agenda: the higher goes first; its share of its job */
+};
+
+struct night_lane {
+    struct night_lane *next;
+    char device[48];
+    bool simulated;
+    double twins; /* the most devices that any of its jobs can use */
+    struct night_group *groups;
+    struct night_item *items, **chosen;
+    size_t count;
+    double seconds[NIGHT_NOTHING], trials[NIGHT_NOTHING];
+
+    struct cli cli;
+    const cJSON *work;
+    cJSON *outcome;
+    double ends; /* by night_clock() */
+    pthread_t thread;
+};
+
+/* One job. Its items are the first `count` of the lane's `chosen`. */
+struct night_batch {
+    enum night_phase phase;
+    struct night_group *group;
+    size_t count;
+    double seconds;
+};
+
+/* lanes.c */
+
+/* Seconds that go on while the machine is suspended, and do not jump with the date. */
+double night_clock(void);
+
+/* Surveys the work and files it by device. A suite that fails goes to `outcome`. Free the lanes even on failure. */
+enum hone_status night_lanes_open(struct cli *cli, const cJSON *work, cJSON *outcome, struct night_lane **lanes,
+                                  struct hone_error *err);
+void night_lanes_free(struct night_lane *lanes);
+
+/* Surveys the batch's items again. With `depth`, their rows say how much of their spaces has been tried. */
+enum hone_status night_refresh(struct night_lane *lane, const struct night_batch *batch, bool depth,
+                               struct hone_error *err);
+
+/* Surveys the depth of items that could be searched deeper, the weightiest first, for about `seconds`. */
+enum hone_status night_sound(struct night_lane *lane, double seconds, struct hone_error *err);
+
+/* agenda.c: what to do next. It does no I/O. */
+
+bool night_wants_check(const struct night_item *item);
+enum night_phase night_tuning_phase(const struct night_item *item);
+bool night_is_due(const struct night_item *item, enum night_phase phase);
+
+/* Whether what the store holds of the item's configs is in doubt, although its driver and source are as they were. */
+bool night_remeasures(const struct night_item *item, enum night_phase phase);
+
+/* Puts the items that are due in a phase in the lane's `chosen`, in their order, and counts them. */
+size_t night_rank(struct night_lane *lane, enum night_phase phase);
+
+/* The next job, with `left` seconds of the night to go. False if there is none. Items that have not been sounded are
+ * not searched deeper. */
+bool night_next(struct night_lane *lane, double left, struct night_batch *batch);
+
+/* findings.c */
+
+/* Takes in what `watch` reported of the batch's job, before the items are surveyed again. `cut_short` says that the job
+ * had no time left, so that what it did not get to may be tried again. */
+void night_absorb(struct night_lane *lane, const struct night_batch *batch, const cJSON *report, bool cut_short);
+
+void night_fail_item(struct night_lane *lane, struct night_item *item, const char *message);
+void night_fail_group(struct night_lane *lane, struct night_group *group, const char *message);
+
+/* Adds the changed winners and the totals to the lane's outcome. */
+void night_tally(struct night_lane *lane);
+
+/* preview.c: prints what the night would do. */
+enum hone_status night_preview(struct cli *cli, const cJSON *work, struct hone_error *err);
+
+#endif
