@@ -2,7 +2,7 @@
 #include "tools/misses.h"
 #include "tools/nightly/survey.h"
 
-#include <stdlib.h>
+#include <stdio.h>
 #include <string.h>
 
 struct gathering {
