@@ -23,10 +23,10 @@ BASE := $(call objects,core proto proto/formats)
 OPS := $(call objects,ops) $(BUILD)/obj/embedded.o
 STORE := $(call objects,store answers)
 BACKENDS := $(call objects,backends backends/* ops/*)
-DAEMON := $(call objects,daemon daemon/search daemon/nightly)
+DAEMON := $(call objects,daemon daemon/*)
 CLIENT := $(call objects,client)
 LIBRARY := $(call objects,client/library)
-TOOLS := $(call objects,tools tools/nightly tools/report tools/slurm) $(BUILD)/obj/report_page.o
+TOOLS := $(call objects,tools $(filter-out tools/bench,$(wildcard tools/*))) $(BUILD)/obj/report_page.o
 
 .DELETE_ON_ERROR:
 .SECONDARY:
