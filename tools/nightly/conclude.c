@@ -1,4 +1,5 @@
 /* The end of a night: its summary is stored, printed and written out. */
+#include "client/launch.h"
 #include "tools/files.h"
 #include "tools/nightly/night.h"
 #include "tools/nightly/summary.h"
@@ -48,12 +49,14 @@ static void complete(cJSON *summary, const cJSON *work)
 
 static enum hone_status store(struct cli *cli, const cJSON *work, cJSON *summary, struct hone_error *err)
 {
-    cJSON *news = cJSON_CreateObject(), *reply;
+    cJSON *reply;
+    if (!cli->remote.open && !hone_json_get(summary, "message")) /* A daemon that was stopped under us stays so. */
+        HONE_TRY_IN(hone_remote_open_or_launch(&cli->remote, err), err, "the night's summary is not stored");
+    cJSON *news = cJSON_CreateObject();
     hone_json_put_copy(news, "summary", summary);
-    enum hone_status status = cli_night_record(cli, work, news, &reply, err);
+    HONE_TRY_IN(cli_night_record(cli, work, news, &reply, err), err, "the night's summary is not stored");
     hone_json_put_copy(summary, "night", hone_json_get(reply, "night"));
     cJSON_Delete(reply);
-    HONE_TRY_IN(status, err, "the night's summary is not stored");
     return HONE_OK;
 }
 
@@ -93,5 +96,7 @@ enum hone_status cli_night_conclude(struct cli *cli, const struct hone_night_pla
                 : night_has_failed(outcome)                  ? CLI_JOB_FAILED
                 : written                                    ? CLI_DONE
                                                              : CLI_TROUBLE;
+    if (!done || night_has_failed(outcome))
+        cli_note("%s", night_headline(outcome).text);
     return HONE_OK;
 }

@@ -81,7 +81,8 @@ static void report_news(struct night_lane *lane, struct night_item *item, const 
 
 static bool absorb_check(struct night_lane *lane, struct night_item *item, const cJSON *result)
 {
-    const char *verdict = hone_json_text(hone_json_get(result, "check"), "verdict", "");
+    const cJSON *check = hone_json_get(result, "check");
+    const char *verdict = hone_json_text(check, "verdict", "");
     int quiet = hone_name_index(verdict, quiet_verdicts, HONE_COUNT(quiet_verdicts));
     item->checked = quiet >= 0;
     item->verdict = quiet >= 0 ? quiet_verdicts[quiet] : NULL;
@@ -91,7 +92,10 @@ static bool absorb_check(struct night_lane *lane, struct night_item *item, const
             item->checked = true;
         }
     }
-    return item->checked;
+    if (strcmp(hone_json_text(check, "status", ""), "blocked") != 0)
+        return item->checked;
+    night_fail_item(lane, item, hone_json_text(check, "message", "it cannot be run"));
+    return true;
 }
 
 static bool absorb_tuning(struct night_lane *lane, struct night_item *item, const cJSON *result, bool cut_short)

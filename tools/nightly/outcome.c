@@ -72,8 +72,6 @@ void cli_outcome_add(cJSON *total, const cJSON *part)
     const cJSON *item;
     if (strcmp(hone_json_text(part, "state", "done"), "done") != 0)
         hone_json_put_copy(total, "state", hone_json_get(part, "state"));
-    if (hone_json_get(part, "message"))
-        hone_json_put_copy(total, "message", hone_json_get(part, "message"));
     for (size_t i = 0; i < HONE_COUNT(lists); i++)
         cJSON_ArrayForEach (item, hone_json_get(part, lists[i]))
             cJSON_AddItemToArray(hone_json_get(total, lists[i]), cJSON_Duplicate(item, true));

@@ -219,6 +219,8 @@ static void serve_lanes(struct night_lane *lanes, double ends, cJSON *outcome)
     for (struct night_lane *lane = lanes; lane != unstarted; lane = lane->next) {
         pthread_join(lane->thread, NULL);
         cli_outcome_add(outcome, lane->outcome);
+        if (hone_json_get(lane->outcome, "message"))
+            hone_json_put_copy(outcome, "message", hone_json_get(lane->outcome, "message"));
     }
     for (; unstarted; unstarted = unstarted->next)
         cli_outcome_fail(outcome, unstarted->groups->suite, unstarted->device, "cannot start a thread for the device");

@@ -135,22 +135,33 @@ static void show_suites(const cJSON *summary)
     cli_table_flush(&table);
 }
 
+struct hone_pairs night_headline(const cJSON *summary)
+{
+    const cJSON *finding;
+    struct hone_pairs line = { "a night" };
+    double regressions = hone_json_number(summary, "regressions", 0), problems = 0;
+    int suites = cJSON_GetArraySize(hone_json_get(summary, "failed_suites"));
+    bool done = strcmp(hone_json_text(summary, "state", ""), "done") == 0;
+    cJSON_ArrayForEach (finding, hone_json_get(summary, "findings"))
+        problems += is_kind(finding, "failed");
+    if (hone_json_get(summary, "night"))
+        snprintf(line.text, sizeof line.text, "night %.0f", hone_json_number(summary, "night", 0));
+    hone_append(line.text, sizeof line.text, " of %s %s after %s of %s: %s", hone_json_text(summary, "name", ""),
+                done ? "ended" : "was interrupted", cli_format_seconds(hone_json_number(summary, "seconds", 0)).text,
+                cli_format_seconds(hone_json_number(summary, "window", 0)).text,
+                regressions > 0 ? cli_format_count(regressions, "regression").text : "no regressions");
+    if (problems > 0)
+        hone_append_item(line.text, sizeof line.text, cli_format_count(problems, "failed problem").text);
+    if (suites > 0)
+        hone_append_item(line.text, sizeof line.text, cli_format_count(suites, "failed suite").text);
+    if (hone_json_get(summary, "message"))
+        hone_append(line.text, sizeof line.text, "; %s", hone_json_text(summary, "message", ""));
+    return line;
+}
+
 void night_show_summary(const cJSON *summary)
 {
-    double regressions = hone_json_number(summary, "regressions", 0);
-    int failed = cJSON_GetArraySize(hone_json_get(summary, "failed_suites"));
-    bool done = strcmp(hone_json_text(summary, "state", ""), "done") == 0;
-    if (hone_json_get(summary, "night"))
-        printf("Night %.0f", hone_json_number(summary, "night", 0));
-    else
-        fputs("A night", stdout);
-    cli_print(stdout, " of %s %s after %s of %s: %s", hone_json_text(summary, "name", ""),
-              done ? "ended" : "was interrupted", cli_format_seconds(hone_json_number(summary, "seconds", 0)).text,
-              cli_format_seconds(hone_json_number(summary, "window", 0)).text,
-              regressions > 0 ? cli_format_count(regressions, "regression").text : "no regressions");
-    if (failed > 0)
-        printf(", %s", cli_format_count(failed, "failed suite").text);
-    puts(".");
+    cli_print(stdout, "%s\n", night_headline(summary).text);
     night_show_attention(summary);
     show_phases(summary);
     show_suites(summary);

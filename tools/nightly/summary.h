@@ -18,6 +18,9 @@ const char *night_cause(const cJSON *finding);
 /* The object's "seconds". */
 struct hone_label night_format_seconds(const cJSON *object);
 
+/* "night 3 of lab ended after 2h10m of 4h00m: 2 regressions" */
+struct hone_pairs night_headline(const cJSON *summary);
+
 /* The findings and failed suites alone, or all of it. */
 void night_show_attention(const cJSON *summary);
 void night_show_summary(const cJSON *summary);
