@@ -120,7 +120,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("hone", type=Path, help="the hone program")
     parser.add_argument("shapes", type=Path, help="CSV with the columns m, n, k, A, B and C")
-    parser.add_argument("--trials", type=int, help="for each shape; without it, hone's default")
+    parser.add_argument("--trials", type=int, default=300, help="for each shape (300); hone's own default is 4096")
     parser.add_argument("--keep", type=Path, help="a folder for the stores; a later run uses them and skips the tuning")
     parser.add_argument("--swap", action="store_true", help="tune the even rows and ask for the odd ones")
     parser.add_argument("--each", action="store_true", help="list every shape, the worst first")
