@@ -30,6 +30,14 @@ static enum hone_status enrol(struct loan *loan, const struct hone_neighbour *ne
         return hone_failure(err);
     HONE_TRY(hone_pool_find(pool, pool->entries, hone_json_text(voter->answer, "operation", ""), &op, err));
     voter->stale = !op || !hone_question_is_fresh(loan->question, op, voter->answer);
+    enum hone_status status = op ? hone_question_check_addresses(loan->question, op, voter->answer, err) : HONE_OK;
+    if (!hone_is_rejection(status))
+        return status;
+    if (loan->explained++ < MOST_EXPLAINED)
+        hone_question_explain(loan->question, "%s lends nothing: %s",
+                              hone_question_spell(loan->question, neighbour->shape).text, err->message);
+    cJSON_Delete(voter->answer);
+    loan->vote.voter_count--;
     return HONE_OK;
 }
 
@@ -119,10 +127,11 @@ static enum hone_status nominate(struct loan *loan, const struct hone_voter *vot
 {
     struct hone_pool *pool = loan->question->pool;
     const struct hone_operation *op;
-    cJSON *favourite;
+    cJSON *favourite = NULL;
     bool done = false;
     loan->nominating = voter;
-    HONE_TRY(hone_voter_favourite(pool, voter, &loan->question->problem, &op, &favourite, err));
+    if (!pool->hasty)
+        HONE_TRY(hone_voter_favourite(pool, voter, &loan->question->problem, &op, &favourite, err));
     if (favourite)
         HONE_TRY(offer(loan, op, favourite, &done, err));
     int64_t depth = loan->vote.nominee_count ? LATER_DEPTH : FIRST_DEPTH;
@@ -158,7 +167,7 @@ static enum hone_status hold_vote(struct loan *loan, const struct hone_neighbour
     const struct hone_nominee *elected;
     for (size_t i = 0; i < neighbours->count; i++)
         HONE_TRY(enrol(loan, &neighbours->items[i], err));
-    for (size_t v = 0; v < vote->voter_count; v++)
+    for (size_t v = 0; v < vote->voter_count && !(vote->pool->hasty && vote->nominee_count); v++)
         HONE_TRY(nominate(loan, &vote->voters[v], err));
     if (vote->nominee_count == 0)
         return HONE_OK;

@@ -76,7 +76,7 @@ static void explain_distance(struct hone_question *question, const struct hone_n
 static enum hone_status survey(const struct hone_question *question, const cJSON *families, struct sighting *sightings,
                                size_t *count, struct hone_error *err)
 {
-    struct hone_shape_range anywhere;
+    struct hone_shape_range anywhere = { 0 };
     const cJSON *family;
     for (size_t i = 0; i < HONE_MAX_DIMS; i++) {
         anywhere.least[i] = 1;

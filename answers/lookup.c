@@ -47,10 +47,26 @@ static enum hone_status use_pin(struct hone_question *question, const cJSON *pin
     return status;
 }
 
+/* A job withdraws an answer that it has found wrong only when it ends, and it may be cancelled first. */
+static enum hone_status check_unrefuted(const struct hone_question *question, const struct hone_binding *binding,
+                                        struct hone_error *err)
+{
+    cJSON *trial = hone_question_verdict(question, question->site, binding, err);
+    enum hone_status status = trial ? HONE_OK : hone_failure(err);
+    if (hone_verdict_is_damning(trial) && !hone_json_flag(trial, "imported") &&
+        hone_question_is_fresh(question, binding->op, trial))
+        status = hone_fail(err, HONE_INVALID, "its latest trial has the status '%s': %s",
+                           hone_json_text(trial, "status", ""), hone_json_text(trial, "message", "no message"));
+    cJSON_Delete(trial);
+    return status;
+}
+
 static enum hone_status use_tuned(struct hone_question *question, const cJSON *tuned, struct hone_error *err)
 {
     struct hone_binding binding;
     HONE_TRY(bind_row(question, tuned, &binding, err));
+    HONE_TRY(hone_question_check_addresses(question, binding.op, tuned, err));
+    HONE_TRY(check_unrefuted(question, &binding, err));
     HONE_TRY(hone_question_accept(question, &binding, err));
     hone_answer_set_measured(question->answer, hone_json_text(tuned, "verified", ""),
                              hone_json_number(tuned, "time_ns", 0), hone_json_number(tuned, "default_time_ns", 0));
@@ -85,6 +101,8 @@ static enum hone_status use_default(struct hone_question *question, struct hone_
     hone_question_explain(question, "so this is the default config");
     enum hone_status status = hone_question_vet(question, &binding, &trial, err);
     cJSON_Delete(trial);
+    if (status == HONE_OK)
+        status = hone_config_is_usable(&binding, &question->pool->device, err);
     if (!hone_is_rejection(status))
         return status;
     hone_question_warn(question, "beware of the default config: %s", err->message);

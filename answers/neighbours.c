@@ -7,7 +7,7 @@
 
 static struct hone_shape_range nearby(const struct hone_problem *problem)
 {
-    struct hone_shape_range range = { { 0 }, { 0 } };
+    struct hone_shape_range range = { 0 };
     for (size_t i = 0; i < problem->signature->shape_count; i++) {
         range.least[i] = (problem->shape[i] + HONE_MOST_SMALLER - 1) / HONE_MOST_SMALLER;
         range.most[i] = problem->shape[i] * HONE_TOO_MUCH_LARGER - 1;
@@ -38,6 +38,21 @@ static enum hone_status bucket_key(const struct hone_question *question, const s
     return HONE_OK;
 }
 
+struct keyhole {
+    const struct hone_question *question;
+    const struct hone_operation *op;
+    struct hone_hash key;
+};
+
+static bool has_key(void *context, const int64_t *shape)
+{
+    const struct keyhole *asked = context;
+    struct hone_error ignored;
+    struct hone_hash key;
+    return bucket_key(asked->question, asked->op, shape, &key, &ignored) == HONE_OK &&
+           strcmp(key.text, asked->key.text) == 0;
+}
+
 /* The sizes' buckets narrow the search, and the key decides, since the arguments have their say in it too. */
 static enum hone_status find_bucket(const struct hone_question *question, int64_t family,
                                     struct hone_neighbours *bucket, struct hone_error *err)
@@ -45,24 +60,18 @@ static enum hone_status find_bucket(const struct hone_question *question, int64_
     const struct hone_problem *problem = &question->problem;
     const struct hone_operations *accepted = &question->lineup.accepted;
     const struct hone_operation *op = NULL;
-    struct hone_shape_range range = { { 0 }, { 0 } };
-    struct hone_neighbours found = { 0 };
-    struct hone_hash asked, tuned;
     for (size_t i = 0; i < accepted->count && !op; i++)
         op = hone_has_buckets(accepted->items[i]) ? accepted->items[i] : NULL;
     if (!op)
         return HONE_OK;
+    struct keyhole asked = { .question = question, .op = op };
+    struct hone_shape_range range = { .admits = has_key, .context = &asked };
     for (size_t i = 0; i < problem->signature->shape_count; i++) {
         range.least[i] = bucket_start(op, problem->signature->shape[i], problem->shape[i]);
         range.most[i] = hone_bucket_of(op, problem->signature->shape[i], problem->shape[i]);
     }
-    HONE_TRY(bucket_key(question, op, problem->shape, &asked, err));
-    HONE_TRY(hone_store_nearest(question->pool->store, family, problem, &range, &found, err));
-    for (size_t i = 0; i < found.count; i++)
-        if (bucket_key(question, op, found.items[i].shape, &tuned, err) == HONE_OK &&
-            strcmp(tuned.text, asked.text) == 0)
-            bucket->items[bucket->count++] = found.items[i];
-    return HONE_OK;
+    HONE_TRY(bucket_key(question, op, problem->shape, &asked.key, err));
+    return hone_store_nearest(question->pool->store, family, problem, &range, bucket, err);
 }
 
 static enum hone_status search_family(const struct hone_question *question, const cJSON *row,
@@ -75,7 +84,7 @@ static enum hone_status search_family(const struct hone_question *question, cons
     int64_t family = (int64_t)hone_json_number(row, "family", 0);
     if (hone_problem_parse(asked->signature, row, &tuned, err) != HONE_OK || !hone_alignment_serves(&tuned, asked))
         return HONE_OK;
-    if (hone_alignment_serves(asked, &tuned) && bucket->count == 0)
+    if (hone_alignment_serves(asked, &tuned))
         HONE_TRY(find_bucket(question, family, bucket, err));
     return hone_store_nearest(question->pool->store, family, asked, &range, nearest, err);
 }

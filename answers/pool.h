@@ -36,6 +36,7 @@ struct hone_pool {
     size_t count;
     struct hone_operation **owned; /* those that the request sent come first */
     size_t owned_count, sent_count;
+    bool hasty; /* Its answers borrow the first config that may be lent, without a vote: for judging misses. */
 };
 
 /* Reads the request's "op", "operations" and "device", and leaves out the subkinds that have no operation matching

@@ -110,6 +110,23 @@ enum hone_status hone_question_vet(const struct hone_question *question, const s
     return status;
 }
 
+enum hone_status hone_question_check_addresses(const struct hone_question *question, const struct hone_operation *op,
+                                               const cJSON *origin, struct hone_error *err)
+{
+    if (!question->problem.signature->placement.unspecialised || is_current(op, origin))
+        return HONE_OK;
+    for (const struct hone_arg *arg = op->args; arg < op->args + op->arg_count; arg++) {
+        bool was_too;
+        if (!hone_arg_is_shared(arg) || arg->treatment != HONE_DO_NOT_SPECIALISE)
+            continue;
+        HONE_TRY(hone_store_is_unspecialised(question->pool->store, hone_json_text(origin, "identity", ""), arg->name,
+                                             &was_too, err));
+        if (!was_too)
+            return hone_fail(err, HONE_INVALID, "it was tuned before %s became do_not_specialise", arg->name);
+    }
+    return HONE_OK;
+}
+
 enum hone_status hone_question_accept(struct hone_question *question, const struct hone_binding *binding,
                                       struct hone_error *err)
 {

@@ -56,6 +56,11 @@ bool hone_verdict_is_damning(const cJSON *verdict);
 enum hone_status hone_question_vet(const struct hone_question *question, const struct hone_binding *binding,
                                    cJSON **verdict, struct hone_error *err);
 
+/* Rejects what was tuned at `origin`, which has an "identity", if a buffer that `op` now takes at any address was
+ * aligned then. Such a buffer is no part of the problem, so nothing else tells the two apart. */
+enum hone_status hone_question_check_addresses(const struct hone_question *question, const struct hone_operation *op,
+                                               const cJSON *origin, struct hone_error *err);
+
 /* Makes the config the answer's. `binding` need not outlive the call. */
 enum hone_status hone_question_accept(struct hone_question *question, const struct hone_binding *binding,
                                       struct hone_error *err);

@@ -140,9 +140,9 @@ static enum hone_status describe(struct hone_rating *rating, const struct hone_p
 static enum hone_status rate(struct hone_rating *rating, const cJSON *request, cJSON **miss, struct hone_error *err)
 {
     struct hone_pool pool;
-    cJSON *answer = hone_pool_open(&pool, &rating->catalog, request, err) == HONE_OK
-                        ? hone_answer_in_pool(&pool, request, request, err)
-                        : NULL;
+    bool opened = hone_pool_open(&pool, &rating->catalog, request, err) == HONE_OK;
+    pool.hasty = true;
+    cJSON *answer = opened ? hone_answer_in_pool(&pool, request, request, err) : NULL;
     enum hone_status status = answer ? HONE_OK : hone_failure(err);
     *miss = NULL;
     if (answer && strcmp(hone_json_text(answer, "match", ""), "exact") != 0)

@@ -47,8 +47,12 @@ enum hone_status hone_store_scan_answers(struct hone_store *store, const struct 
         " t.verified FROM answers a CROSS JOIN problems p CROSS JOIN trials t"
         " WHERE a.model_id = ?1 AND p.id = a.problem_id AND p.op = ?2 AND p.tensors = ?3 AND p.attributes = ?4"
         " AND t.id = a.trial_id AND a.problem_id NOT IN (SELECT problem_id FROM pins WHERE model_id = ?1)"
+        " AND NOT EXISTS (SELECT 1 FROM devices d CROSS JOIN operations o CROSS JOIN trials u INDEXED BY trial_identity"
+        "  WHERE d.model_id = ?1 AND d.fingerprint = ?5 AND o.op = ?2 AND u.problem_id = a.problem_id"
+        "  AND u.device_id = d.id AND u.operation_id = o.id AND u.config = t.config AND u.status IN ('wrong', 'crash'))"
         " ORDER BY a.problem_id",
-        "itjj", site.model, problem->signature->op, hone_json_get(json, "tensors"), hone_json_get(json, "attributes"));
+        "itjjt", site.model, problem->signature->op, hone_json_get(json, "tensors"), hone_json_get(json, "attributes"),
+        device->fingerprint);
     cJSON_Delete(json);
     return status;
 }

@@ -12,7 +12,8 @@ struct hone_answer_row {
 };
 
 /* Visits the answers that no pin hides, for the device's model and the problems that differ from `problem` in their
- * sizes at most. They come in order of their problem's id, until `visit` returns false. */
+ * sizes at most. It leaves out those whose config was ever wrong or crashed there under this driver. They come in order
+ * of their problem's id, until `visit` returns false. */
 enum hone_status hone_store_scan_answers(struct hone_store *store, const struct hone_problem *problem,
                                          const struct hone_device_info *device,
                                          bool (*visit)(void *context, const struct hone_answer_row *row), void *context,

@@ -13,6 +13,7 @@ static const struct change {
     { "INSERT ON job_results", "new.problem_id" },
     { "INSERT ON trials WHEN new.status IN ('wrong', 'crash')", "new.problem_id" },
     { "UPDATE ON trials WHEN new.status != old.status OR new.verified != old.verified", "new.problem_id" },
+    { "UPDATE OF state ON jobs WHEN new.state IN ('cancelled', 'failed')", "0" }, /* which may leave failed trials */
     { "INSERT ON pins", "0" },
     { "DELETE ON pins", "0" },
     { "INSERT ON registrations", "0" },

@@ -36,6 +36,12 @@ enum hone_status hone_store_unpin(struct hone_store *store, struct hone_site sit
 /* {"operation", "identity", "config"}, or JSON null. */
 cJSON *hone_store_pin_at(struct hone_store *store, struct hone_site site, struct hone_error *err);
 
+/* registrations.c */
+
+/* Whether the version `identity` of an operation classes its argument `name` as do_not_specialise. */
+enum hone_status hone_store_is_unspecialised(struct hone_store *store, const char *identity, const char *name,
+                                             bool *unspecialised, struct hone_error *err);
+
 /* shapes.c: a family is the tuned shapes of one subkind, tensors, attributes and device model. */
 
 /* [{"family", "model", "device", "kin", "shape", "tensors", "attributes"}…], each with one of its problems: the
@@ -50,9 +56,12 @@ cJSON *hone_store_families(struct hone_store *store, const struct hone_problem *
 /* Sizes are in the order of the problem's signature, and both ends count. */
 struct hone_shape_range {
     int64_t least[HONE_MAX_DIMS], most[HONE_MAX_DIMS];
+    bool (*admits)(void *context, const int64_t *shape); /* a further test, or NULL */
+    void *context;
 };
 
 #define HONE_MAX_NEIGHBOURS 8
+#define HONE_MOST_UNADMITTED 1024 /* shapes that fail that test before a search gives up */
 
 /* The nearest first; among equals, the problem that was stored first. */
 struct hone_neighbours {

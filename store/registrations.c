@@ -1,4 +1,5 @@
 /* The current version of each user's operation, in the store and parsed. */
+#include "store/lookup.h"
 #include "store/sql.h"
 
 #include <stdlib.h>
@@ -42,6 +43,18 @@ cJSON *hone_store_registrations(struct hone_store *store, const char *op, struct
 {
     return hone_sql_rows(&store->reader, err,
                          "SELECT id AS registration, name FROM registrations WHERE op = ? ORDER BY id DESC", "t", op);
+}
+
+enum hone_status hone_store_is_unspecialised(struct hone_store *store, const char *identity, const char *name,
+                                             bool *unspecialised, struct hone_error *err)
+{
+    int64_t found;
+    HONE_TRY(hone_sql_integer(&found, &store->reader, err,
+                              "SELECT 1 FROM operations o, json_each(o.document, '$.args') a WHERE o.identity = ?"
+                              " AND a.value ->> 'name' = ? AND a.value ->> 'specialisation' = 'do_not_specialise'",
+                              "tt", identity, name));
+    *unspecialised = found;
+    return HONE_OK;
 }
 
 static void drop_unused(struct hone_store *store)

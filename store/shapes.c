@@ -55,6 +55,7 @@ struct search {
     const struct hone_shape_range *range;
     struct point centre;
     struct hone_neighbours *nearest;
+    size_t unadmitted;
 };
 
 static bool precedes(const struct hone_neighbour *a, const struct hone_neighbour *b)
@@ -76,7 +77,7 @@ static void merge(struct hone_neighbours *nearest, const struct hone_neighbour *
 /* False once no later row can be among the nearest. */
 static bool consider(void *context, sqlite3_stmt *row)
 {
-    const struct search *search = context;
+    struct search *search = context;
     const struct hone_operation *signature = search->problem->signature;
     int64_t box = sqlite3_column_int64(row, 0);
     struct hone_neighbour found = { .site = { box >> MODEL_BITS, box & ((INT64_C(1) << MODEL_BITS) - 1) } };
@@ -92,8 +93,10 @@ static bool consider(void *context, sqlite3_stmt *row)
     cJSON_Delete(shape);
     if (!complete)
         return false; /* The family is of an earlier version of the subkind, with other sizes. */
-    if (within)
+    if (within && (!search->range->admits || search->range->admits(search->range->context, found.shape)))
         merge(search->nearest, &found);
+    else if (within && ++search->unadmitted == HONE_MOST_UNADMITTED)
+        return false;
 
     struct point point = point_of(signature, found.shape);
     double least_to_come = -SLACK;
@@ -107,7 +110,7 @@ enum hone_status hone_store_nearest(struct hone_store *store, int64_t family, co
                                     const struct hone_shape_range *range, struct hone_neighbours *nearest,
                                     struct hone_error *err)
 {
-    struct search search = { problem, range, point_of(problem->signature, problem->shape), nearest };
+    struct search search = { problem, range, point_of(problem->signature, problem->shape), nearest, 0 };
     struct point least = point_of(problem->signature, range->least), most = point_of(problem->signature, range->most);
     const double *centre = search.centre.at;
     return hone_sql_each(consider, &search, &store->reader, err,

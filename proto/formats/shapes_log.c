@@ -3,6 +3,7 @@
 
 #include <ctype.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 #define DIGITS "0123456789"
@@ -19,33 +20,54 @@ struct word {
 
 enum dialect { OTHER_TEXT, ROCBLAS_BENCH, HIPBLASLT_BENCH, YAML, TUNABLEOP };
 
-/* The names of command-line flags and of YAML keys, in lower case. */
-static const char *const keys[HONE_CALL_FIELDS] = {
-    [HONE_CALL_M] = "m sizem",
-    [HONE_CALL_N] = "n sizen",
-    [HONE_CALL_K] = "k sizek",
-    [HONE_CALL_A_TYPE] = "a_type",
-    [HONE_CALL_B_TYPE] = "b_type",
-    [HONE_CALL_C_TYPE] = "c_type",
-    [HONE_CALL_D_TYPE] = "d_type",
-    [HONE_CALL_LDA] = "lda",
-    [HONE_CALL_LDB] = "ldb",
-    [HONE_CALL_LDC] = "ldc",
-    [HONE_CALL_LDD] = "ldd",
-    [HONE_CALL_TRANS_A] = "transa transposea",
-    [HONE_CALL_TRANS_B] = "transb transposeb",
-    [HONE_CALL_PRECISION] = "r precision",
-    [HONE_CALL_COMPUTE_TYPE] = "compute_type",
-    [HONE_CALL_ALPHA] = "alpha",
-    [HONE_CALL_BETA] = "beta",
-    [HONE_CALL_BATCH] = "batch_count batch",
-    [HONE_CALL_COUNT] = "call_count",
-    [HONE_CALL_FUNCTION] = "f function rocblas_function",
+/* Command-line flags and YAML keys, in ASCII order. The epilogues are hipBLASLt's switches for work beside the product.
+ */
+static const struct key {
+    const char *name;
+    enum hone_call_field field;
+} keys[] = {
+    { "a_type", HONE_CALL_A_TYPE },
+    { "activation_type", HONE_CALL_EPILOGUE },
+    { "alpha", HONE_CALL_ALPHA },
+    { "amaxd", HONE_CALL_EPILOGUE },
+    { "b_type", HONE_CALL_B_TYPE },
+    { "batch", HONE_CALL_BATCH },
+    { "batch_count", HONE_CALL_BATCH },
+    { "beta", HONE_CALL_BETA },
+    { "bias_vector", HONE_CALL_EPILOGUE },
+    { "c_type", HONE_CALL_C_TYPE },
+    { "call_count", HONE_CALL_COUNT },
+    { "compute_type", HONE_CALL_COMPUTE_TYPE },
+    { "d_type", HONE_CALL_D_TYPE },
+    { "f", HONE_CALL_FUNCTION },
+    { "function", HONE_CALL_FUNCTION },
+    { "gradient", HONE_CALL_EPILOGUE },
+    { "k", HONE_CALL_K },
+    { "lda", HONE_CALL_LDA },
+    { "ldb", HONE_CALL_LDB },
+    { "ldc", HONE_CALL_LDC },
+    { "ldd", HONE_CALL_LDD },
+    { "m", HONE_CALL_M },
+    { "n", HONE_CALL_N },
+    { "precision", HONE_CALL_PRECISION },
+    { "r", HONE_CALL_PRECISION },
+    { "rocblas_function", HONE_CALL_FUNCTION },
+    { "scalea", HONE_CALL_EPILOGUE },
+    { "scalealpha_vector", HONE_CALL_EPILOGUE },
+    { "scaleb", HONE_CALL_EPILOGUE },
+    { "scalec", HONE_CALL_EPILOGUE },
+    { "scaled", HONE_CALL_EPILOGUE },
+    { "sizek", HONE_CALL_K },
+    { "sizem", HONE_CALL_M },
+    { "sizen", HONE_CALL_N },
+    { "swizzlea", HONE_CALL_EPILOGUE },
+    { "swizzleb", HONE_CALL_EPILOGUE },
+    { "transa", HONE_CALL_TRANS_A },
+    { "transb", HONE_CALL_TRANS_B },
+    { "transposea", HONE_CALL_TRANS_A },
+    { "transposeb", HONE_CALL_TRANS_B },
+    { "use_e", HONE_CALL_EPILOGUE },
 };
-
-/* hipBLASLt's switches for work beside the product. */
-static const char epilogues[] =
-    "bias_vector activation_type scalea scaleb scalec scaled scalealpha_vector amaxd use_e gradient swizzlea swizzleb";
 
 static bool is_word(struct word word, const char *text)
 {
@@ -62,12 +84,12 @@ static struct word next_word(const char **at, const char *breaks)
     return word;
 }
 
-static bool is_among(struct word word, const char *names)
+static int by_name(const void *sought, const void *key)
 {
-    for (struct word name; names && (name = next_word(&names, " ")).length > 0;)
-        if (name.length == word.length && strncasecmp(name.text, word.text, word.length) == 0)
-            return true;
-    return false;
+    const struct word *word = sought;
+    const char *name = ((const struct key *)key)->name;
+    int order = strncasecmp(word->text, name, word->length);
+    return order ? order : -(name[word->length] != '\0');
 }
 
 /* Where `part` ends, if it is in the rest of the line. */
@@ -120,11 +142,10 @@ static void replace(struct hone_call *call, enum hone_call_field field, const ch
 
 static enum hone_status take(struct hone_call *call, struct word key, struct word value, struct hone_error *err)
 {
-    bool on = !is_among(value, "0 false none");
-    for (enum hone_call_field field = 0; field < HONE_CALL_FIELDS; field++)
-        if (is_among(key, keys[field]))
-            return hone_call_set(call, field, value.text, value.length, err);
-    if (on && is_among(key, epilogues))
+    const struct key *known = bsearch(&key, keys, HONE_COUNT(keys), sizeof *keys, by_name);
+    if (known && known->field != HONE_CALL_EPILOGUE)
+        return hone_call_set(call, known->field, value.text, value.length, err);
+    if (known && !is_word(value, "0") && !is_word(value, "false") && !is_word(value, "none"))
         snprintf(call->fields[HONE_CALL_EPILOGUE], sizeof call->fields[0], "%.*s", (int)key.length, key.text);
     if (is_word(key, "math_mode") && is_word(value, "1"))
         replace(call, HONE_CALL_COMPUTE_TYPE, "xf32_r");

@@ -3,6 +3,7 @@
 #include "answers/question.h"
 #include "answers/reader.h"
 #include "core/random.h"
+#include "store/answer_scan.h"
 #include "tests/support/home.h"
 
 #include <math.h>
@@ -12,6 +13,7 @@
 #define answers_test(function) cmocka_unit_test_setup_teardown(function, set_up, clean_up)
 #define assert_ok(call) assert_string_equal((call) == HONE_OK ? "ok" : err.message, "ok")
 #define HISTORY(...) ((const struct made_up[]){ __VA_ARGS__, { 0 } })
+#define INPUT(members) "{" members "'name': 'X', 'size': 16, 'access': 'read'}"
 #define PATH "hone.db"
 
 /* A trial of the config T. */
@@ -33,8 +35,8 @@ static enum hone_status find_device(void *context, const char *id, struct hone_d
     return HONE_OK;
 }
 
-/* Registers mine/basic with the sizes and further members given. */
-static void declare(const char *sizes, const char *members)
+/* Registers mine/basic with the sizes, further members and first arguments given. */
+static void declare_with(const char *sizes, const char *members, const char *args)
 {
     hone_operation_free(op);
     op = hone_operation_parse(
@@ -42,16 +44,20 @@ static void declare(const char *sizes, const char *members)
             quoted(format("{'kind': 'mine', 'name': 'mine', 'source_text': 'kernel void run() {}',"
                           " 'shape': [%s], 'tensors': {'X': ['fp32:row', 'fp16:row']}, 'attributes': {'step': 1},"
                           " 'params': {'T': [1, 2, 4, 8, 16, 32, 64, 128]}, %s"
-                          " 'args': [{'name': 'X', 'size': 16, 'access': 'read'},"
-                          "          {'name': 'out', 'dtype': 'fp32', 'size': 16, 'access': 'write'}],"
+                          " 'args': [%s, {'name': 'out', 'dtype': 'fp32', 'size': 16, 'access': 'write'}],"
                           " 'launches': [{'kernel': 'run', 'global': ['n'], 'local': ['min(T, n)']}]}",
-                          sizes, members))),
+                          sizes, members, args))),
         &err);
     if (!op)
         give_up("%s", err.message);
     const struct hone_operation *registering = op;
     struct hone_new_job made = { "mine/basic", device.id, 0, 1, parse_json("{}"), &registering, 1 };
     assert_ok(hone_store_add_job(catalog.store, &made, &job, &err));
+}
+
+static void declare(const char *sizes, const char *members)
+{
+    declare_with(sizes, members, INPUT(""));
 }
 
 static int set_up(void **state)
@@ -78,13 +84,12 @@ static cJSON *request(const char *settings, const char *members)
     return parse_json(quoted(format("{'op': 'mine', %s 'shape': {%s}}", members, settings)));
 }
 
-/* Stores the trials, and makes the first the answer if it is correct; a failed one withdraws the answer. */
-static int64_t tuned(const char *settings, const struct made_up *trials)
+/* Stores the trials, as a job does before it has finished the problem. The first is the answer if it is correct. */
+static struct hone_trial_place tried(const char *settings, const struct made_up *trials, struct hone_new_answer *answer)
 {
     struct hone_problem problem;
     struct hone_trial_place place = { .job = job };
     struct hone_trial_key key = { .method = "warm" };
-    struct hone_new_answer answer = { .withdraw = true };
     assert_ok(hone_problem_parse(op, request(settings, ""), &problem, &err));
     assert_ok(hone_store_device(catalog.store, &device, &place.device, &err));
     assert_ok(hone_store_problem(catalog.store, &problem, &place.problem, &err));
@@ -97,8 +102,16 @@ static int64_t tuned(const char *settings, const struct made_up *trials)
         key.config = format("{\"T\":%d}", trial->tile);
         assert_ok(hone_store_add_trial(catalog.store, &place, &key, &outcome, true, &row, &err));
         if (trial == trials && trial->ns > 0)
-            answer = (struct hone_new_answer){ .trial = row.id, .time_ns = trial->ns };
+            *answer = (struct hone_new_answer){ .trial = row.id, .time_ns = trial->ns };
     }
+    return place;
+}
+
+/* The same, to the end. If the first trial failed, the answer is withdrawn. */
+static int64_t tuned(const char *settings, const struct made_up *trials)
+{
+    struct hone_new_answer answer = { .withdraw = true };
+    struct hone_trial_place place = tried(settings, trials, &answer);
     assert_ok(hone_store_finish_problem(catalog.store, &place, 0, parse_json("{}"), answer, &err));
     return place.problem;
 }
@@ -157,6 +170,24 @@ static void the_config_that_is_good_at_every_neighbour_is_chosen(void **state)
     expect("'n': 200", "nearest", 8);
     expect("'n': 101", "nearest", 2);
     assert_int_equal(integer_at(expect("'n': 399", "nearest", 32), "from.shape.n"), 400);
+}
+
+static void a_hasty_pool_takes_the_nearest_lender_without_a_vote(void **state)
+{
+    struct hone_pool pool;
+    declare("'n'", "'constraints': ['T != 2 or n != 191'],");
+    tuned("'n': 100", HISTORY({ 2, 100 }));
+    tuned("'n': 400", HISTORY({ 32, 1000 }, { 2, 9000 }));
+    tuned("'n': 420", HISTORY({ 32, 1000 }, { 2, 9000 }));
+    expect("'n': 190", "nearest", 32);
+    assert_ok(hone_pool_open(&pool, &catalog, request("", ""), &err));
+    pool.hasty = true;
+    for (int n = 190; n <= 191; n++) {
+        const cJSON *asked = request(format("'n': %d", n), "");
+        assert_int_equal(integer_at(got(hone_answer_in_pool(&pool, asked, asked, &err)), "from.shape.n"),
+                         n == 190 ? 100 : 400);
+    }
+    hone_pool_clear(&pool);
 }
 
 static void similar_trials_speak_for_a_config_that_was_not_tried(void **state)
@@ -249,6 +280,46 @@ static void a_bucket_comes_before_a_nearer_shape(void **state)
     expect("'n': 70, 'm': 32", "nearest", 4);
 }
 
+static void a_bucket_is_found_behind_nearer_shapes_with_another_key(void **state)
+{
+    declare_with(
+        "'n'", "'buckets': {'n': 'power_of_two'},",
+        INPUT("") ", {'name': 'EVEN', 'dtype': 'int32', 'value': 'n % 64 == 0', 'specialisation': 'constexpr'}");
+    tuned("'n': 1024", HISTORY({ 64, 100 }));
+    for (int n = 641; n <= 641 + HONE_MAX_NEIGHBOURS; n++)
+        tuned(format("'n': %d", n), HISTORY({ 2, 100 }));
+    expect("'n': 640", "bucket", 64);
+    expect("'n': 1023", "bucket", 2);
+}
+
+static void an_aligned_winner_is_withheld_once_its_buffer_may_lie_anywhere(void **state)
+{
+    const char *anywhere = INPUT("'specialisation': 'do_not_specialise', ");
+    declare("'n'", "");
+    tuned("'n': 100", HISTORY({ 8, 100 }));
+    declare_with("'n'", "", anywhere);
+    assert_contains(text_at(expect("'n': 100, 'unaligned': 'X'", "default", 1), "message"),
+                    "before X became do_not_specialise");
+    assert_contains(why(expect("'n': 99", "default", 1)), "n=100 lends nothing");
+    tuned("'n': 200", HISTORY({ 4, 100 }));
+    expect("'n': 100", "nearest", 4);
+    declare_with("'n'", "'options': ['-cl-mad-enable'],", anywhere);
+    assert_true(hone_json_flag(expect("'n': 200", "exact", 4), "stale"));
+    declare("'n'", "");
+    assert_false(hone_json_flag(expect("'n': 100", "exact", 8), "stale"));
+    declare("'n'", "'divisibility': 4,");
+    assert_true(hone_json_flag(expect("'n': 100", "exact", 8), "stale"));
+    expect("'n': 100, 'unaligned': 'X'", "default", 1);
+}
+
+static void a_default_that_the_device_cannot_launch_comes_with_a_warning(void **state)
+{
+    device.max_work_group_size = 32;
+    declare("'n'", "'default': {'T': 64},");
+    assert_true(cJSON_IsNull(json_at(expect("'n': 32", "default", 64), "message")));
+    assert_contains(text_at(expect("'n': 100", "default", 64), "message"), "work-groups of 64 items");
+}
+
 static void staleness_is_borrowed_too(void **state)
 {
     declare("'n'", "");
@@ -269,6 +340,50 @@ static void an_answer_that_became_invalid_is_not_served(void **state)
     tuned("'n': 100", HISTORY({ 8, 100 }));
     declare("'n'", "'options': ['-cl-mad-enable'], 'constraints': ['T < 8'],");
     assert_contains(text_at(expect("'n': 100", "default", 1), "message"), "no longer applies: rejected by");
+}
+
+static bool count_row(void *count, const struct hone_answer_row *row)
+{
+    ++*(int *)count;
+    return true;
+}
+
+/* The answers that the daemon would keep in memory. */
+static int scanned(void)
+{
+    struct hone_problem problem;
+    int count = 0;
+    assert_ok(hone_problem_parse(op, request("'n': 1", ""), &problem, &err));
+    assert_ok(hone_store_scan_answers(catalog.store, &problem, &device, count_row, &count, &err));
+    return count;
+}
+
+static void count_change(void *count, int64_t problem)
+{
+    ++*(int *)count;
+}
+
+static void a_winner_that_an_unfinished_job_has_refuted_is_not_served(void **state)
+{
+    struct hone_new_answer unused;
+    static int changes;
+    declare("'n'", "");
+    tuned("'n': 100", HISTORY({ 8, 100 }, { 4, 150 }));
+    device.fingerprint[1] = '2';
+    tried("'n': 100", HISTORY({ 2, -HONE_TRIAL_WRONG }), &unused);
+    expect("'n': 100", "exact", 8);
+    assert_int_equal(scanned(), 1);
+    tried("'n': 100", HISTORY({ 8, -HONE_TRIAL_WRONG }), &unused);
+    assert_contains(text_at(expect("'n': 100", "nearest", 4), "message"), "latest trial has the status 'wrong'");
+    assert_int_equal(scanned(), 0);
+    device.fingerprint[1] = '1';
+    expect("'n': 100", "exact", 8);
+    assert_int_equal(scanned(), 1);
+
+    hone_store_on_change(catalog.store, count_change, &changes);
+    tried("'n': 101", HISTORY({ 4, -HONE_TRIAL_LAUNCH }), &unused);
+    assert_ok(hone_store_set_state(catalog.store, job, HONE_CANCELLED, NULL, &err));
+    assert_int_equal(changes, 1);
 }
 
 static cJSON *pin(const char *settings, const char *members)
@@ -387,7 +502,7 @@ static double distance_to(const struct stored *stored, const struct hone_problem
 static size_t compare_with_a_scan(const struct stored *stored, uint64_t *seed)
 {
     struct hone_problem asked = { .signature = op };
-    struct hone_shape_range range = { { 0 }, { 0 } };
+    struct hone_shape_range range = { 0 };
     struct hone_neighbours found = { 0 };
     struct hone_site site;
     bool taken[STORED] = { false };
@@ -482,6 +597,7 @@ int main(void)
         answers_test(a_borrowed_answer_says_whence_and_claims_nothing),
         answers_test(each_size_is_bounded_on_its_own),
         answers_test(the_config_that_is_good_at_every_neighbour_is_chosen),
+        answers_test(a_hasty_pool_takes_the_nearest_lender_without_a_vote),
         answers_test(similar_trials_speak_for_a_config_that_was_not_tried),
         answers_test(a_config_that_would_spill_into_another_wave_is_passed_over),
         answers_test(a_config_that_fits_is_found_far_down_a_history),
@@ -490,8 +606,12 @@ int main(void)
         answers_test(tensors_attributes_and_devices_must_agree),
         answers_test(alignment_is_borrowed_one_way),
         answers_test(a_bucket_comes_before_a_nearer_shape),
+        answers_test(a_bucket_is_found_behind_nearer_shapes_with_another_key),
+        answers_test(an_aligned_winner_is_withheld_once_its_buffer_may_lie_anywhere),
+        answers_test(a_default_that_the_device_cannot_launch_comes_with_a_warning),
         answers_test(staleness_is_borrowed_too),
         answers_test(an_answer_that_became_invalid_is_not_served),
+        answers_test(a_winner_that_an_unfinished_job_has_refuted_is_not_served),
         answers_test(a_pin_outlasts_tuning_until_it_is_refuted),
         answers_test(a_bad_pin_is_refused_and_changes_nothing),
         answers_test(a_borrowed_config_is_always_valid),
