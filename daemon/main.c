@@ -2,25 +2,29 @@
 #include "daemon/build_cache.h"
 #include "daemon/devices.h"
 #include "daemon/misses.h"
+#include "daemon/nightly/schedule.h"
 #include "daemon/scheduler.h"
 #include "daemon/server.h"
+#include "proto/presence.h"
 #include "proto/rpc.h"
 
 #include <errno.h>
 #include <fcntl.h>
+#include <getopt.h>
 #include <malloc.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
-#include <sys/file.h>
 #include <unistd.h>
 
 enum { EXIT_USAGE = 2, EXIT_TROUBLE = 3 };
 
-static const char usage[] = "usage: honed [--version]\n\n"
+static const char usage[] = "usage: honed [--config FILE] [--check]\n\n"
                             "Runs hone's daemon in the foreground until SIGTERM or `hone stop`. `hone` starts it when\n"
-                            "needed. HONE_HOME=DIR puts its socket, store, caches and log in DIR.\n";
+                            "needed. HONE_HOME=DIR puts its socket, store, caches, log and config file in DIR.\n\n"
+                            "  --config FILE  in place of hone.conf in HONE_HOME or ~/.config/hone\n"
+                            "  --check        print the settings, or what is wrong with them, and exit\n"
+                            "  --version      print the version\n";
 
 static enum hone_status find_device(void *devices, const char *id, struct hone_device_info *device,
                                     struct hone_error *err)
@@ -53,7 +57,8 @@ static enum hone_status open_parts(struct hone_daemon *daemon, struct hone_serve
 {
     daemon->devices = hone_devices_new(daemon);
     daemon->scheduler = hone_scheduler_new(daemon, hone_server_notify, server);
-    if (!daemon->devices || !daemon->scheduler)
+    daemon->schedule = hone_schedule_new(daemon);
+    if (!daemon->devices || !daemon->scheduler || !daemon->schedule)
         return hone_no_memory(err);
     daemon->store = hone_store_open(daemon->paths.store, err);
     daemon->board = daemon->store ? open_board(daemon->paths.board, err) : NULL;
@@ -66,14 +71,15 @@ static enum hone_status open_parts(struct hone_daemon *daemon, struct hone_serve
     return daemon->misses ? HONE_OK : hone_failure(err);
 }
 
-static enum hone_status serve(struct hone_daemon *daemon, struct hone_error *err)
+static enum hone_status serve(struct hone_daemon *daemon, struct hone_listener *socket, struct hone_error *err)
 {
     struct hone_server server;
     HONE_TRY(hone_sibling_program("hone-worker", daemon->worker_program, err));
     HONE_TRY(hone_server_init(&server, daemon, err));
     enum hone_status status = open_parts(daemon, &server, err);
     if (status == HONE_OK)
-        status = hone_server_run(&server, err);
+        status = hone_server_run(&server, socket, err);
+    hone_schedule_free(daemon->schedule);
     hone_misses_stop(daemon->misses);
     hone_scheduler_free(daemon->scheduler);
     hone_server_clear(&server);
@@ -101,43 +107,63 @@ static void prepare_process(void)
     mallopt(M_TRIM_THRESHOLD, 1 << 20);
 }
 
-static int run(void)
+static int give_up(int status, const struct hone_error *err)
+{
+    hone_log_error("%s", err->message);
+    return status;
+}
+
+static int run(const char *config, bool only_check)
 {
     static struct hone_daemon daemon;
+    struct hone_listener socket;
     struct hone_error err;
+    bool taken;
     prepare_process();
-    if (hone_paths_prepare(&daemon.paths, &err) != HONE_OK) {
-        hone_log("%s", err.message);
-        return EXIT_TROUBLE;
-    }
-    if (hone_settings_read(&daemon.settings, daemon.paths.settings, false, &err) != HONE_OK) {
-        hone_log_error("%s", err.message);
-        return EXIT_USAGE;
+    if (hone_paths_find(&daemon.paths, NULL, &err) != HONE_OK)
+        return give_up(EXIT_TROUBLE, &err);
+    if (hone_settings_read(&daemon.settings, config ? config : daemon.paths.settings, config, &err) != HONE_OK)
+        return give_up(EXIT_USAGE, &err);
+    if (only_check) {
+        hone_settings_print(&daemon.settings, stdout);
+        return EXIT_SUCCESS;
     }
     hone_log_set_level(daemon.settings.log_level);
     hone_build_cache_set_size(daemon.settings.cache_bytes);
-    /* Held until the process ends, however it ends. */
-    int lock = open(daemon.paths.lock, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
-    if (lock < 0 || flock(lock, LOCK_EX | LOCK_NB) != 0) {
-        bool taken = errno == EWOULDBLOCK;
-        hone_log("cannot lock %s: %s", daemon.paths.lock,
-                 taken ? "another daemon is already running on this store" : strerror(errno));
-        return taken ? HONE_EXIT_ALREADY_RUNNING : EXIT_TROUBLE;
-    }
-    bool served = serve(&daemon, &err) == HONE_OK;
-    hone_log("%s", served ? "stopped" : err.message);
-    return served ? EXIT_SUCCESS : EXIT_TROUBLE;
+    if (hone_paths_prepare(&daemon.paths, &err) != HONE_OK)
+        return give_up(EXIT_TROUBLE, &err);
+    if (hone_listener_init(&socket, daemon.paths.socket, &err) != HONE_OK)
+        return give_up(EXIT_USAGE, &err);
+    if (hone_presence_claim(&daemon.paths, socket.passed, &taken, &err) != HONE_OK)
+        return give_up(taken ? HONE_EXIT_ALREADY_RUNNING : EXIT_TROUBLE, &err);
+    if (serve(&daemon, &socket, &err) != HONE_OK)
+        return give_up(EXIT_TROUBLE, &err);
+    hone_log("stopped");
+    return EXIT_SUCCESS;
 }
 
 int main(int argc, char **argv)
 {
-    if (argc == 1)
-        return run();
-    if (argc == 2 && strcmp(argv[1], "--version") == 0) {
+    static const struct option options[] = {
+        { "config", required_argument, NULL, 'c' },
+        { "check", no_argument, NULL, 't' },
+        { "version", no_argument, NULL, 'v' },
+        { "help", no_argument, NULL, 'h' },
+        { 0 },
+    };
+    const char *config = NULL;
+    bool only_check = false;
+    int option;
+    while ((option = getopt_long(argc, argv, "h", options, NULL)) == 'c' || option == 't') {
+        config = option == 'c' ? optarg : config;
+        only_check |= option == 't';
+    }
+    if (option == -1 && optind == argc)
+        return run(config, only_check);
+    if (option == 'v') {
         puts("honed " HONE_VERSION);
         return EXIT_SUCCESS;
     }
-    bool asked = strcmp(argv[1], "--help") == 0 || strcmp(argv[1], "-h") == 0;
-    fputs(usage, asked ? stdout : stderr);
-    return asked ? EXIT_SUCCESS : EXIT_USAGE;
+    fputs(usage, option == 'h' ? stdout : stderr);
+    return option == 'h' ? EXIT_SUCCESS : EXIT_USAGE;
 }

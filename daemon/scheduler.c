@@ -105,7 +105,7 @@ static void begin(struct runner *runner, int64_t job)
 static void back_off(struct hone_scheduler *scheduler, const struct hone_error *err, bool *logged)
 {
     if (!*logged)
-        hone_log("%s; trying again until it works", err->message);
+        hone_log_error("%s; trying again until it works", err->message);
     *logged = true;
     pthread_mutex_unlock(&scheduler->queue);
     hone_sleep(RETRY_SECONDS);
@@ -125,6 +125,7 @@ static enum hone_status claim_job(struct runner *runner, struct hone_error *err)
     if (!job)
         return HONE_OK;
     HONE_TRY(hone_store_set_state(store, job, HONE_RUNNING, NULL, err));
+    hone_log_debug("job %" PRId64 " is running on %s", job, runner->device);
     begin(runner, job);
     return HONE_OK;
 }
@@ -146,8 +147,8 @@ static void run_job(struct runner *runner)
             scheduler->stopping)
             break;
     }
-    hone_log("job %" PRId64 " is %s%s%s", runner->job, hone_job_state_names[state], message ? ": " : "",
-             message ? message : "");
+    hone_log_at(message ? HONE_LOG_WARNING : HONE_LOG_INFO, "job %" PRId64 " is %s%s%s", runner->job,
+                hone_job_state_names[state], message ? ": " : "", message ? message : "");
     scheduler->endings++;
     post(runner, 0, NULL);
 }

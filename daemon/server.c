@@ -1,12 +1,11 @@
 /* Listens, and stops cleanly. */
 #include "daemon/server.h"
 
+#include "daemon/nightly/schedule.h"
 #include "daemon/scheduler.h"
 
-#include <errno.h>
 #include <signal.h>
-#include <sys/stat.h>
-#include <unistd.h>
+#include <systemd/sd-daemon.h>
 
 /* Progress goes out at most this often, however quickly trials finish. */
 #define PACE_MILLISECONDS 50
@@ -36,7 +35,7 @@ static void on_connection(uv_stream_t *listener, int status)
     if (status == 0)
         hone_connection_accept(listener->loop->data);
     else
-        hone_log("cannot accept a connection: %s", uv_strerror(status));
+        hone_log_error("cannot accept a connection: %s", uv_strerror(status));
 }
 
 static void on_signal(uv_signal_t *handle, int number)
@@ -73,57 +72,70 @@ enum hone_status hone_server_init(struct hone_server *server, const struct hone_
     return server->recall ? HONE_OK : hone_no_memory(err);
 }
 
-/* With the lock held, a socket that is already there is stale, unless a daemon of another store answers on it. */
-static enum hone_status bind_socket(int fd, const char *path, struct hone_error *err)
+static enum hone_status listen_on(struct hone_server *server, struct hone_error *err)
 {
-    int probe = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
-    bool answered = hone_socket_attach(probe, path, false) == 0;
-    close(probe);
-    if (answered)
-        return hone_fail(err, HONE_IO, "a daemon with another store listens on %s; stop it, or set HONE_HOME", path);
-    unlink(path);
-    if (fchmod(fd, 0600) != 0 || hone_socket_attach(fd, path, true) != 0)
-        return hone_fail(err, HONE_IO, "cannot listen on %s: %m", path);
-    return HONE_OK;
-}
-
-static enum hone_status listen_on(struct hone_server *server, const char *path, struct hone_error *err)
-{
-    int fd = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
-    int error = fd < 0 ? -errno : uv_pipe_open(&server->listener, fd);
-    if (!error)
-        HONE_TRY(bind_socket(fd, path, err));
+    HONE_TRY(hone_listener_bind(server->socket, err));
+    int error = uv_pipe_open(&server->listener, server->socket->fd);
     error = error ? error : uv_listen((uv_stream_t *)&server->listener, SOMAXCONN, on_connection);
-    return error ? hone_fail(err, HONE_IO, "cannot listen on %s: %s", path, uv_strerror(error)) : HONE_OK;
+    return error ? hone_fail(err, HONE_IO, "cannot listen on %s: %s", server->socket->path, uv_strerror(error))
+                 : HONE_OK;
 }
 
-enum hone_status hone_server_run(struct hone_server *server, struct hone_error *err)
+enum hone_status hone_server_run(struct hone_server *server, struct hone_listener *socket, struct hone_error *err)
 {
     const struct hone_daemon *daemon = server->daemon;
-    HONE_TRY(listen_on(server, daemon->paths.socket, err));
+    server->socket = socket;
+    HONE_TRY(listen_on(server, err));
     enum hone_status status = hone_scheduler_recover(daemon->scheduler, err);
     if (status == HONE_OK)
-        hone_log("listening on %s", daemon->paths.socket);
-    else
+        status = hone_schedule_start(daemon->schedule, err);
+    if (status == HONE_OK) {
+        hone_log("listening on %s%s", daemon->paths.socket, socket->passed ? ", by socket activation" : "");
+        sd_notify(false, "READY=1");
+    } else {
         hone_server_stop(server);
+    }
     uv_run(&server->loop, UV_RUN_DEFAULT);
     hone_scheduler_stop(daemon->scheduler);
     return status;
 }
 
-void hone_server_stop(struct hone_server *server)
+static void stop_serving(struct hone_server *server)
 {
     struct hone_connection *connection;
-    if (server->stopping)
-        return;
     server->stopping = true;
-    unlink(server->daemon->paths.socket);
+    hone_listener_unlink(server->socket);
     uv_close((uv_handle_t *)&server->listener, NULL);
     uv_timer_stop(&server->pace);
     LIST_FOREACH(connection, &server->connections, link)
     {
         hone_connection_close(connection);
     }
+}
+
+static void await_runs(uv_work_t *work)
+{
+    const struct hone_server *server = work->data;
+    hone_schedule_join(server->daemon->schedule);
+}
+
+static void after_runs(uv_work_t *work, int status)
+{
+    stop_serving(work->data);
+}
+
+/* A scheduled run needs the daemon to cancel its jobs and to keep what it has found. */
+void hone_server_stop(struct hone_server *server)
+{
+    if (server->told_to_stop)
+        return;
+    server->told_to_stop = true;
+    sd_notify(false, "STOPPING=1");
+    server->ending_runs.data = server;
+    if (hone_schedule_halt(server->daemon->schedule))
+        uv_queue_work(&server->loop, &server->ending_runs, await_runs, after_runs);
+    else
+        stop_serving(server);
 }
 
 static void close_handle(uv_handle_t *handle, void *unused)

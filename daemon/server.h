@@ -3,6 +3,7 @@
 #ifndef HONE_DAEMON_SERVER_H
 #define HONE_DAEMON_SERVER_H
 
+#include "daemon/listener.h"
 #include "daemon/recall.h"
 #include "proto/line.h"
 
@@ -23,6 +24,7 @@ struct hone_connection {
 struct hone_server {
     const struct hone_daemon *daemon;
     uv_loop_t loop;
+    struct hone_listener *socket;
     uv_pipe_t listener;
     uv_signal_t signals[3];
     uv_async_t news;
@@ -30,13 +32,14 @@ struct hone_server {
     struct hone_recall *recall;
     LIST_HEAD(, hone_connection) connections;
     LIST_HEAD(, hone_pending) waiting; /* requests whose job has not ended */
-    bool stopping;
+    uv_work_t ending_runs;
+    bool told_to_stop, stopping; /* between the two, scheduled runs end */
 };
 
 enum hone_status hone_server_init(struct hone_server *server, const struct hone_daemon *daemon, struct hone_error *err);
 
 /* Serves until told to stop, and then stops the scheduler. The caller holds the store's lock. */
-enum hone_status hone_server_run(struct hone_server *server, struct hone_error *err);
+enum hone_status hone_server_run(struct hone_server *server, struct hone_listener *socket, struct hone_error *err);
 void hone_server_stop(struct hone_server *server);
 
 /* After hone_server_run() and once no other thread can notify. */
