@@ -1,6 +1,6 @@
 # `make test` runs every test program twice: as built, then under ASan and UBSan. `make check` is the first pass alone,
 # and `make check ONLY=queue` runs the programs whose path contains "queue". The Python package's tests,
-# `ONLY=python`, are in the first pass only.
+# `ONLY=python`, and those of the report in a browser, `ONLY=browser`, are in the first pass only.
 ONLY ?=
 TEST_SECONDS ?= 300
 # Both passes share it, so that each kernel is compiled once.
@@ -8,13 +8,14 @@ TEST_KERNEL_CACHE ?= $(abspath $(BUILD))/pocl-cache
 SANITIZERS := -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all -fno-omit-frame-pointer
 
 TEST_SOURCES := $(wildcard tests/e2e/test_*.c tests/unit/test_*.c)
-TEST_RUNS := $(patsubst %.c,run/%,$(foreach source,$(TEST_SOURCES),$(if $(findstring $(or $(ONLY),/),$(source)),$(source))))
-PYTHON_RUN := $(if $(SANITIZE),,$(if $(findstring $(or $(ONLY),/),tests/python),run/tests/python))
+chosen = $(foreach path,$(1),$(if $(findstring $(or $(ONLY),/),$(path)),run/$(path:.c=)))
+TEST_RUNS := $(call chosen,$(TEST_SOURCES))
+PYTEST_RUNS := $(if $(SANITIZE),,$(call chosen,tests/python tests/browser))
 TEST_DEFINES = -DHONE_BUILD_DIR='"$(abspath $(BUILD))"' -DHONE_SOURCE_DIR='"$(CURDIR)"'
-TEST_LIBS = $(call library,cmocka libuv sqlite3 OpenCL openblas) $(BASE_LIBS)
+TEST_LIBS = $(call library,cmocka libuv sqlite3 libsystemd OpenCL openblas) $(BASE_LIBS)
 IN_PARALLEL = --no-print-directory --keep-going --output-sync=target $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc))
 
-.PHONY: test check check-sanitized run-tests $(TEST_RUNS) run/tests/python
+.PHONY: test check check-sanitized run-tests $(TEST_RUNS) run/tests/python run/tests/browser
 test:
 	@$(MAKE) --no-print-directory check
 	@$(MAKE) --no-print-directory check-sanitized
@@ -27,7 +28,7 @@ check-sanitized:
 	@$(MAKE) -s $(IN_PARALLEL) run-tests BUILD=$(BUILD)/sanitize CFLAGS='-O1 -g' SANITIZE='$(SANITIZERS)' \
 		TEST_KERNEL_CACHE=$(TEST_KERNEL_CACHE)
 
-run-tests: $(TEST_RUNS) $(PYTHON_RUN)
+run-tests: $(TEST_RUNS) $(PYTEST_RUNS)
 	@echo "All $(words $^) test programs passed"
 
 # Kernels that crash on purpose must die of their signal, and PoCL's LLVM must not meet ASan's alternate stack.
@@ -51,11 +52,18 @@ $(VENV)/installed: client/python/pyproject.toml $(wildcard client/python/hone/*)
 	$(VENV)/bin/python -m pip install -q --no-index --no-build-isolation $(abspath $(BUILD))/python/source
 	touch $@
 
-run/tests/python: $(VENV)/installed all
-	@echo tests/python
+define run_pytest
+	@echo $(@:run/%=%)
 	@POCL_CACHE_DIR=$(TEST_KERNEL_CACHE) PATH="$(abspath $(BUILD)):$$PATH" HONE_LIBRARY= PYTEST_DISABLE_PLUGIN_AUTOLOAD=1 \
 		timeout --verbose --signal=INT --kill-after=10 $(TEST_SECONDS) \
-		$(VENV)/bin/python -B -m pytest -q -p no:cacheprovider tests/python 2>&1
+		$(1) -B -m pytest -q -p no:cacheprovider $(2) $(@:run/%=%) 2>&1
+endef
+
+run/tests/python: $(VENV)/installed all
+	$(call run_pytest,$(VENV)/bin/python)
+
+run/tests/browser: all
+	$(call run_pytest,$(PYTHON),-o pythonpath=tools/bench)
 
 $(BUILD)/obj/tests/%.o: ALL_CFLAGS += $(TEST_DEFINES)
 
@@ -72,7 +80,7 @@ $(BUILD)/tests/%: $(BUILD)/obj/tests/%.o $(BUILD)/tests/everything.a
 # `make lint` checks everything; `make lint/core/text.c` checks one file.
 tree = $(foreach entry,$(wildcard $(addsuffix /*,$(1))),$(entry) $(call tree,$(entry)))
 LINTED = $(filter-out client/python/build/%,\
-	$(call tree,core proto store ops answers backends daemon client tools tests examples))
+	$(call tree,core proto store ops answers backends daemon client tools tests examples service))
 LINT_SOURCES = $(filter %.c,$(LINTED))
 
 .PHONY: lint lint-format lint-shell lint-python
@@ -88,7 +96,7 @@ lint-shell:
 
 lint-python:
 	$(LINTERS)/bin/ruff check --no-cache --line-length 120 --select E,F,W,I,B,UP --target-version py311 \
-		--config 'src = ["client/python"]' $(filter %.py,$(LINTED))
+		--config 'src = ["client/python", "tools/bench"]' $(filter %.py,$(LINTED))
 	$(LINTERS)/bin/mypy --strict --cache-dir=/dev/null $(filter-out tests/%,$(filter %.py,$(LINTED)))
 
 lint/%.c: %.c

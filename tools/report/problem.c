@@ -26,7 +26,7 @@ static enum hone_status read_sources(const struct hone_review *review, const str
         (sources->answer = hone_review_answer(review, site->site, err)) &&
         (sources->pin = hone_store_pin_at(review->store, site->site, err)) &&
         (sources->last_result = hone_review_result(review, site->last_result, err)) &&
-        (sources->last_winner = hone_review_result(review, outdated || review->job ? site->last_winner : 0, err)) &&
+        (sources->last_winner = hone_review_result(review, sources->answer_stands ? 0 : site->last_winner, err)) &&
         (sources->history = hone_review_history(review, site->site, CLI_HISTORY_ROWS, err));
     return read ? HONE_OK : hone_failure(err);
 }
@@ -49,8 +49,11 @@ static void name_problem(cJSON *row, const cJSON *result)
 static const cJSON *choose_winner(const struct sources *sources)
 {
     const cJSON *result = hone_json_get(sources->last_winner, "result");
-    if (!sources->answer_stands)
-        return hone_json_flag(hone_json_get(result, "check"), "withdrawn") ? NULL : result;
+    const cJSON *check = hone_json_get(result, "check");
+    if (hone_json_flag(check, "withdrawn"))
+        return NULL;
+    if (!sources->answer_stands) /* A check does not time the default, so the answer says more. */
+        return check && cli_same_candidate(result, sources->answer) ? sources->answer : result;
     if (cJSON_IsObject(sources->pin) && !cli_same_candidate(sources->pin, sources->answer))
         return sources->pin;
     return cJSON_IsObject(sources->answer) ? sources->answer : NULL;
