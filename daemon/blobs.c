@@ -9,7 +9,6 @@
 #include <stdio.h>
 #include <string.h>
 #include <sys/file.h>
-#include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -55,9 +54,10 @@ static enum hone_status read_upload(cJSON *params, struct upload *upload, struct
     return HONE_OK;
 }
 
+/* Asking renews the blob's date, so that no sweep takes it before the request that needs it. */
 static bool is_stored(const struct upload *upload)
 {
-    return faccessat(upload->directory, upload->hash, F_OK, 0) == 0;
+    return utimensat(upload->directory, upload->hash, NULL, 0) == 0;
 }
 
 /* A part that is too long was begun with another size, and is started afresh. */
@@ -68,12 +68,9 @@ static size_t usable_length(const struct upload *upload, const struct stat *part
 
 static enum hone_status publish(struct upload *upload, int fd, struct hone_error *err)
 {
-    void *data = upload->size ? mmap(NULL, upload->size, PROT_READ, MAP_SHARED, fd, 0) : NULL;
-    if (data == MAP_FAILED)
+    struct hone_hash hash;
+    if (!hone_hash_file(fd, &hash))
         return hone_fail(err, HONE_IO, "cannot read the blob back: %m");
-    struct hone_hash hash = hone_hash_bytes(data, upload->size);
-    if (data)
-        munmap(data, upload->size);
     if (strcmp(hash.text, upload->hash) != 0)
         return hone_fail(err, HONE_INVALID, "the data has the hash %s, not %s, and was dropped; send it again",
                          hash.text, upload->hash);
@@ -174,25 +171,4 @@ enum hone_status hone_blobs_require(const struct hone_daemon *daemon, const stru
         HONE_TRY_IN(require(daemon, hone_json_text(file, "blob", NULL), err), err, "%s: the file %s", op->name,
                     hone_json_text(file, "name", ""));
     return HONE_OK;
-}
-
-FILE *hone_blobs_take(const struct hone_daemon *daemon, const char *hash, const char *start, struct hone_error *err)
-{
-    char path[PATH_MAX + sizeof(struct hone_hash)];
-    snprintf(path, sizeof path, "%s/%s", daemon->paths.blobs, hash);
-    FILE *file = hone_is_hash(hash) ? fopen(path, "re") : NULL;
-    if (!file) {
-        hone_error_set(err, HONE_NOT_FOUND, "the daemon does not have the blob %.32s; send it with `blob` first", hash);
-        return NULL;
-    }
-    const char *at = start;
-    while (*at && fgetc(file) == *at)
-        at++;
-    if (*at || fseek(file, 0, SEEK_SET) != 0) {
-        hone_error_set(err, HONE_INVALID, "the blob does not begin with '%s'", start);
-        fclose(file);
-        return NULL;
-    }
-    unlink(path);
-    return file;
 }

@@ -1,8 +1,12 @@
 #include "proto/blob.h"
 
+#include <inttypes.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
+#include <unistd.h>
+#include <xxhash.h>
 
 static const char alphabet[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
 
@@ -40,4 +44,20 @@ bool hone_base64_decode(char *text, size_t *size)
             text[(*size)++] = (char)(bits >> (6 - 2 * (i % 4)));
     }
     return true;
+}
+
+bool hone_hash_file(int fd, struct hone_hash *hash)
+{
+    char chunk[32 << 10];
+    ssize_t size;
+    XXH3_state_t *state = XXH3_createState();
+    if (!state)
+        return false;
+    XXH3_128bits_reset(state);
+    for (off_t at = 0; (size = pread(fd, chunk, sizeof chunk, at)) > 0; at += size)
+        XXH3_128bits_update(state, chunk, (size_t)size);
+    XXH128_hash_t digest = XXH3_128bits_digest(state);
+    snprintf(hash->text, sizeof hash->text, "%016" PRIx64 "%016" PRIx64, digest.high64, digest.low64);
+    XXH3_freeState(state);
+    return size == 0;
 }

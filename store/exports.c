@@ -24,9 +24,9 @@ cJSON *hone_store_tried_operations(struct hone_store *store, int64_t problem, in
     return hone_sql_rows(
         &store->scanner, err,
         "WITH runs AS (SELECT t.operation_id, t.device_id, d.fingerprint = 'imported' AS imported,"
-        "  min(t.id) AS first, max(t.id) AS last FROM devices d CROSS JOIN trials t"
+        "  min(t.id) AS first, max(t.id) AS last, max(t.stamp) AS stamp FROM devices d CROSS JOIN trials t"
         "  WHERE d.model_id = ?2 AND t.problem_id = ?1 AND t.device_id = d.id GROUP BY 1, 2),"
-        " ranked AS (SELECT r.*, o.name, row_number() OVER (PARTITION BY o.name ORDER BY imported, last DESC) AS place"
+        " ranked AS (SELECT r.*, o.name, row_number() OVER (PARTITION BY o.name ORDER BY imported, stamp DESC) AS place"
         "  FROM runs r JOIN operations o ON o.id = r.operation_id)"
         " SELECT r.name, o.document AS \"document:json\", json_object('problem', ?1, 'operation', r.operation_id,"
         "  'device', r.device_id, 'imports', coalesce(i.device_id, 0),"
@@ -63,7 +63,7 @@ cJSON *hone_store_trial_page(struct hone_store *store, const cJSON *cursor, int6
         " FROM trials t NOT INDEXED"
         " WHERE t.id > ?5 AND t.id <= ?6 AND t.problem_id = ?1 AND t.operation_id = ?2 AND t.device_id IN (?3, ?4)"
         " AND t.id = (SELECT id FROM trials INDEXED BY trial_identity WHERE problem_id = ?1 AND device_id IN (?3, ?4)"
-        "  AND operation_id = ?2 AND config = t.config AND +id <= ?6 ORDER BY method = 'imported', id DESC)"
+        "  AND operation_id = ?2 AND config = t.config AND +id <= ?6 ORDER BY method = 'imported', stamp DESC)"
         " ORDER BY t.id LIMIT ?7",
         "iiiiiii", hone_store_id(cursor, "problem"), hone_store_id(cursor, "operation"),
         hone_store_id(cursor, "device"), hone_store_id(cursor, "imports"), hone_store_id(cursor, "after"),

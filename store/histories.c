@@ -51,6 +51,6 @@ cJSON *hone_store_verdict(struct hone_store *store, struct hone_site site, const
         " WHERE d.model_id = ?2 AND o.op = ?3 AND o.name = ?4"
         " AND t.problem_id = ?1 AND t.device_id = d.id AND t.operation_id = o.id AND t.config = ?6"
         " ORDER BY o.identity = ?5 DESC, t.verified != 'none' OR t.status NOT IN ('ok', 'timeout') DESC,"
-        " t.id DESC LIMIT 1",
+        " t.stamp DESC LIMIT 1",
         "iitttt", site.problem, site.model, op->op, op->name, op->identity.text, config);
 }

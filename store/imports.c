@@ -98,7 +98,7 @@ static enum hone_status add_row(struct importing *importing, const struct hone_i
 #define DISCREDITED                                                                                                    \
     "EXISTS (SELECT 1 FROM devices d CROSS JOIN trials u INDEXED BY trial_identity WHERE d.model_id = ?2"              \
     " AND u.problem_id = ?1 AND u.device_id = d.id AND u.operation_id = t.operation_id AND u.config = t.config"        \
-    " AND iif(u.method = 'imported', u.id > t.id, u.status NOT IN ('ok', 'timeout')))"
+    " AND iif(u.method = 'imported', u.stamp > t.stamp, u.status NOT IN ('ok', 'timeout')))"
 
 /* The file's best takes the place of an imported answer that is slower, or that is of an older version. */
 static enum hone_status choose_answer(struct importing *importing, const struct place *place, struct hone_error *err)

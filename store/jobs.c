@@ -120,10 +120,3 @@ cJSON *hone_store_job_results(struct hone_store *store, int64_t job, struct hone
         &store->scanner, err,
         "SELECT position, result AS \"result:json\" FROM job_results WHERE job_id = ? ORDER BY position", "i", job);
 }
-
-cJSON *hone_store_problem_result(struct hone_store *store, int64_t job, int64_t problem, struct hone_error *err)
-{
-    return hone_sql_row(&store->reader, err,
-                        "SELECT result AS \"result:json\" FROM job_results WHERE job_id = ? AND problem_id = ? LIMIT 1",
-                        "ii", job, problem);
-}

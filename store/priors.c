@@ -28,7 +28,7 @@ cJSON *hone_store_prior_trials(struct hone_store *store, int64_t problem, int64_
 {
     return hone_sql_rows(
         &store->scanner, err,
-        "WITH latest AS (SELECT o.name, t.config, t.time_ns, max(t.id) AS id"
+        "WITH latest AS (SELECT o.name, t.config, t.time_ns, t.id, max(t.stamp)"
         "  FROM trials t JOIN operations o ON o.id = t.operation_id"
         "  WHERE t.problem_id = ?1 AND t.device_id = ?2 AND t.method = (SELECT method FROM trials"
         "   WHERE problem_id = ?1 AND device_id = ?2 GROUP BY method ORDER BY count(time_ns) DESC, max(id) DESC)"

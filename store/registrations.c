@@ -1,4 +1,5 @@
 /* The current version of each user's operation, in the store and parsed. */
+#include "store/claims.h"
 #include "store/lookup.h"
 #include "store/sql.h"
 
@@ -13,6 +14,10 @@ struct parsed_registration {
     struct hone_operation *op;
 };
 
+static const char mark_registered[] =
+    "UPDATE operations SET document = ?1,"
+    " registered = " STAMP_AFTER("(SELECT max(registered) FROM operations WHERE op = ?3)") " WHERE id = ?2";
+
 /* Value lists and constraints are outside an operation's identity, so its row takes the latest document. Registering
  * what already leads its subkind writes nothing, which leaves cached answers good. */
 enum hone_status hone_sql_register(struct connection *writer, const struct hone_operation *op, struct hone_error *err)
@@ -25,7 +30,7 @@ enum hone_status hone_sql_register(struct connection *writer, const struct hone_
                               "ijt", id, op->document, op->op));
     if (leads)
         return HONE_OK;
-    HONE_TRY(hone_sql_run(writer, err, "UPDATE operations SET document = ? WHERE id = ?", "ji", op->document, id));
+    HONE_TRY(hone_sql_run(writer, err, mark_registered, "jit", op->document, id, op->op));
     return hone_sql_run(writer, err, "REPLACE INTO registrations (op, name, operation_id) VALUES (?, ?, ?)", "tti",
                         op->op, op->name, id);
 }

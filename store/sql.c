@@ -64,6 +64,17 @@ enum hone_status hone_sql_script(struct connection *connection, const char *sql,
                                                                             : hone_sql_failure(connection->db, err);
 }
 
+enum hone_status hone_sql_compose(struct connection *connection, struct hone_error *err, const char *fmt, ...)
+{
+    va_list args;
+    va_start(args, fmt);
+    char *sql = sqlite3_vmprintf(fmt, args);
+    va_end(args);
+    enum hone_status status = sql ? hone_sql_script(connection, sql, err) : hone_no_memory(err);
+    sqlite3_free(sql);
+    return status;
+}
+
 static sqlite3_stmt *prepare(struct connection *connection, const char *sql)
 {
     struct prepared *slot = connection->prepared;
@@ -89,6 +100,10 @@ static int bind_one(sqlite3_stmt *statement, int at, char type, va_list *args)
     }
     case 't':
         return sqlite3_bind_text(statement, at, va_arg(*args, const char *), -1, SQLITE_STATIC);
+    case 'b': {
+        const void *data = va_arg(*args, const void *);
+        return sqlite3_bind_blob64(statement, at, data, va_arg(*args, size_t), SQLITE_STATIC);
+    }
     default: {
         char *text = cJSON_PrintUnformatted(va_arg(*args, const cJSON *));
         return text ? sqlite3_bind_text(statement, at, text, -1, free) : SQLITE_NOMEM;

@@ -7,6 +7,8 @@
 #include <pthread.h>
 #include <sqlite3.h>
 
+#define HONE_APPLICATION_ID 0x686f6e65 /* "hone" */
+
 struct connection {
     sqlite3 *db;
     pthread_mutex_t lock;
@@ -28,7 +30,7 @@ struct hone_store {
 };
 
 /* `sql` must be a string constant: statements are kept by its address. `types` has a letter for each parameter:
- * i int64_t, d double, n double in ns (NULL unless positive), t text or NULL, j cJSON. */
+ * i int64_t, d double, n double in ns (NULL unless positive), t text or NULL, j cJSON, b a pointer and a size_t. */
 #define SQL_CALL struct connection *connection, struct hone_error *err, const char *sql, const char *types, ...
 
 /* Rows as objects. A column named "x:json" is parsed and "x:bool" is a boolean, and both become the member x. */
@@ -53,6 +55,12 @@ enum hone_status hone_sql_transaction(struct hone_store *store,
 
 /* Runs statements that have no parameters, and does not keep them. */
 enum hone_status hone_sql_script(struct connection *connection, const char *sql, struct hone_error *err);
+
+/* The same for a format of sqlite3_mprintf(). */
+enum hone_status hone_sql_compose(struct connection *connection, struct hone_error *err, const char *fmt, ...);
+
+/* store.c: applies the schema's steps, and marks the database as a store of the version `to`. */
+enum hone_status hone_sql_migrate(struct connection *connection, size_t from, size_t to, struct hone_error *err);
 
 enum hone_status hone_sql_failure(sqlite3 *db, struct hone_error *err);
 

@@ -1,6 +1,6 @@
 /* Opens, upgrades and closes the database. */
+#include "store/copies.h"
 #include "store/schema.h"
-#include "store/sql.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -9,15 +9,13 @@
 #include <string.h>
 #include <unistd.h>
 
-#define APPLICATION_ID 0x686f6e65 /* "hone" */
-
 static enum hone_status read_version(struct connection *connection, int64_t *version, struct hone_error *err)
 {
     int64_t application, objects;
     HONE_TRY(hone_sql_integer(version, connection, err, "PRAGMA user_version", ""));
     HONE_TRY(hone_sql_integer(&application, connection, err, "PRAGMA application_id", ""));
     HONE_TRY(hone_sql_integer(&objects, connection, err, "SELECT count(*) FROM sqlite_schema", ""));
-    if (*version < 0 || (application != APPLICATION_ID && (objects || *version)))
+    if (*version < 0 || (application != HONE_APPLICATION_ID && (objects || *version)))
         return hone_fail(err, HONE_IO, "it is another program's database; move it, or set HONE_HOME elsewhere");
     if (*version > (int64_t)hone_schema_version)
         return hone_fail(err, HONE_IO, "the store has version %" PRId64 ", but this hone knows up to %zu; upgrade hone",
@@ -25,14 +23,28 @@ static enum hone_status read_version(struct connection *connection, int64_t *ver
     return HONE_OK;
 }
 
-static enum hone_status migrate(struct connection *writer, void *context, struct hone_error *err)
+enum hone_status hone_sql_migrate(struct connection *connection, size_t from, size_t to, struct hone_error *err)
 {
-    char stamp[96];
-    for (size_t step = (size_t) * (int64_t *)context; step < hone_schema_version; step++)
-        HONE_TRY(hone_sql_script(writer, hone_migrations[step], err));
-    snprintf(stamp, sizeof stamp, "PRAGMA user_version = %zu; PRAGMA application_id = %d", hone_schema_version,
-             APPLICATION_ID);
-    return hone_sql_script(writer, stamp, err);
+    for (size_t step = from; step < to; step++)
+        HONE_TRY(hone_sql_script(connection, hone_migrations[step], err));
+    return hone_sql_compose(connection, err, "PRAGMA user_version = %d; PRAGMA application_id = %d", (int)to,
+                            HONE_APPLICATION_ID);
+}
+
+static enum hone_status migrate(struct connection *writer, void *version, struct hone_error *err)
+{
+    return hone_sql_migrate(writer, (size_t) * (int64_t *)version, hone_schema_version, err);
+}
+
+/* A backup that has been put in the store's place still holds its data files. */
+static enum hone_status unpack_blobs(struct connection *writer, const char *path, struct hone_error *err)
+{
+    int64_t packed;
+    HONE_TRY(hone_sql_integer(&packed, writer, err, "SELECT count(*) FROM packed_blobs", ""));
+    if (!packed)
+        return HONE_OK;
+    HONE_TRY(hone_sql_unpack(writer, hone_blobs_beside(path).path, err));
+    return hone_sql_script(writer, "DELETE FROM packed_blobs", err);
 }
 
 static enum hone_status enable_wal(struct connection *writer, struct hone_error *err)
@@ -74,6 +86,7 @@ static enum hone_status open_to_write(struct hone_store *store, const char *path
     HONE_TRY(hone_sql_script(&store->writer, "PRAGMA foreign_keys = ON; PRAGMA synchronous = NORMAL", err));
     if (version < (int64_t)hone_schema_version)
         HONE_TRY(hone_sql_transaction(store, migrate, &version, err));
+    HONE_TRY(unpack_blobs(&store->writer, path, err));
     HONE_TRY(hone_sql_watch_changes(&store->writer, err));
     return open_readers(store, path, err);
 }

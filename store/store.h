@@ -97,9 +97,6 @@ cJSON *hone_store_job_request(struct hone_store *store, int64_t job, struct hone
 /* [{"position", "result"}…] of the problems that the job has finished, by position. */
 cJSON *hone_store_job_results(struct hone_store *store, int64_t job, struct hone_error *err);
 
-/* {"result"} if the job has finished this problem at any position, else JSON null. */
-cJSON *hone_store_problem_result(struct hone_store *store, int64_t job, int64_t problem, struct hone_error *err);
-
 /* trials.c */
 
 /* Where trials belong. With an operation, a config and a method, it makes a trial's identity. */

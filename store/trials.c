@@ -20,7 +20,7 @@ enum hone_status hone_store_find_trial(struct hone_store *store, const struct ho
         hone_sql_row(&store->reader, err,
                      "SELECT id, job_id, status, verified, time_ns, build_deadline, launch_deadline FROM trials"
                      " WHERE problem_id = ? AND device_id = ? AND operation_id = ? AND config = ?"
-                     " AND method = ? ORDER BY id DESC LIMIT 1",
+                     " AND method = ? ORDER BY stamp DESC LIMIT 1",
                      "iiitt", place->problem, place->device, key->operation, key->config, key->method);
     if (!found)
         return hone_failure(err);

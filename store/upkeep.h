@@ -19,8 +19,13 @@ enum hone_status hone_store_write_seed(const char *from, const cJSON *problems, 
 /* merge.c: folds in the copy at `path`, all or nothing, and unpacks its data files into the folder `blobs`. The copy
  * is not trusted, and may be changed. Other writers wait meanwhile; readers do not.
  *
- * Gives {"jobs", "trials", "answers", "withdrawn", "pins", "job_numbers"}: how many were new or changed, and
- * [[there, here]…] for the copy's latest 1,000 jobs. On failure, returns NULL. */
+ * Gives {"jobs", "trials", "answers", "withdrawn", "pins", "history", "nights"}, which count what was new or changed,
+ * and "job_numbers": [[there, here]…] for the copy's latest 1,000 jobs. On failure, returns NULL. */
 cJSON *hone_store_merge(struct hone_store *store, const char *path, const char *blobs, struct hone_error *err);
+
+/* gc.c: drops what jobs that ended at least `keep_seconds` ago have left, and shrinks the file if that is worthwhile.
+ * Other writers wait meanwhile. Gives {"requests", "trials", "sample_sets", "jobs"}, which count what went,
+ * {"bytes_before", "bytes_after"}, and "needed_blobs": a text with the hashes of the data files that must stay. */
+cJSON *hone_store_gc(struct hone_store *store, double keep_seconds, bool dry_run, struct hone_error *err);
 
 #endif
