@@ -15,6 +15,7 @@
 #include <unistd.h>
 
 #define MAX_REPLY_BYTES (16 << 20)
+#define OWN_SIGNAL_MS 3000
 
 static int spawn(const struct hone_daemon *daemon, int socket, int output, int shared_file, pid_t *pid)
 {
@@ -118,6 +119,33 @@ static void fail(struct hone_worker *worker, enum hone_phase phase, double deadl
     hone_error_set(&call->error, HONE_DEVICE, "%s", failure->message);
 }
 
+static void abandon(struct hone_worker *worker, struct hone_call *call)
+{
+    reap(worker);
+    call->end = HONE_CALL_ABANDONED;
+    hone_error_set(&call->error, HONE_IO, "interrupted");
+}
+
+/* Slurm and systemd send SIGTERM to all our processes, and the daemon may be the last to get it. A config must not be
+ * blamed for that. */
+static void lose(struct hone_worker *worker, enum hone_phase phase, const struct hone_limits *limits,
+                 struct hone_call *call)
+{
+    siginfo_t end = { 0 };
+    kill(worker->pid, SIGKILL);
+    if (waitid(P_PID, (id_t)worker->pid, &end, WEXITED | WNOWAIT) == 0 && end.si_code == CLD_KILLED &&
+        end.si_status == SIGTERM) {
+        struct pollfd interrupt = { limits->interrupt, POLLIN, 0 };
+        while (poll(&interrupt, 1, OWN_SIGNAL_MS) < 0 && errno == EINTR)
+            continue;
+        if (interrupt.revents) {
+            abandon(worker, call);
+            return;
+        }
+    }
+    fail(worker, phase, 0, call);
+}
+
 static void accept_reply(struct hone_worker *worker, cJSON *message, struct hone_call *call)
 {
     call->result = cJSON_DetachItemFromObject(message, "result");
@@ -165,17 +193,18 @@ static void await_reply(struct hone_worker *worker, const struct hone_limits *li
         if (poll(watched, HONE_COUNT(watched), (int)ceil(1000 * fmin(3600, fmax(0, wake - hone_now())))) < 0)
             continue;
         if (watched[2].revents || (limits->abandon_at > 0 && hone_now() >= limits->abandon_at)) {
-            reap(worker);
-            call->end = HONE_CALL_ABANDONED;
-            hone_error_set(&call->error, HONE_IO, "interrupted");
+            abandon(worker, call);
             return;
         }
         if (watched[1].revents && keep_output(worker) == 0)
             watched[1].fd = -1;
-        bool gone = watched[0].revents &&
-                    (hone_lines_read(&worker->lines, worker->socket) <= 0 || worker->lines.end > MAX_REPLY_BYTES);
-        if (gone || (!watched[0].revents && hone_now() >= deadline)) {
-            fail(worker, waiting.phase, gone ? 0 : limit, call);
+        if (watched[0].revents &&
+            (hone_lines_read(&worker->lines, worker->socket) <= 0 || worker->lines.end > MAX_REPLY_BYTES)) {
+            lose(worker, waiting.phase, limits, call);
+            return;
+        }
+        if (!watched[0].revents && hone_now() >= deadline) {
+            fail(worker, waiting.phase, limit, call);
             return;
         }
     }
@@ -189,7 +218,7 @@ void hone_worker_call(struct hone_worker *worker, cJSON *request, const struct h
     if (hone_line_send(worker->socket, request, &call->error) == HONE_OK)
         await_reply(worker, limits, call);
     else
-        fail(worker, HONE_PHASE_HOST, 0, call);
+        lose(worker, HONE_PHASE_HOST, limits, call);
     cJSON_Delete(request);
 }
 
