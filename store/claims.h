@@ -6,6 +6,8 @@
 #ifndef HONE_STORE_CLAIMS_H
 #define HONE_STORE_CLAIMS_H
 
+#define STAMP_COLUMN(name) name " INTEGER NOT NULL DEFAULT 0 CHECK (" name " BETWEEN 0 AND 1 << 62)"
+
 /* Microseconds since 1970, but after `previous` even if the clock has gone back. The last digits are random, which
  * keeps the stamps of different stores apart. */
 #define STAMP_AFTER(previous)                                                                                          \

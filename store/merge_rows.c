@@ -2,7 +2,6 @@
  * scans the copy's rows in order and looks them up by an index, so the size of our store hardly matters. */
 #include "store/merge.h"
 
-
 struct layout {
     const char *columns;  /* but for `id` */
     const char *incoming; /* the same of the row s, with references made ours */

@@ -22,7 +22,8 @@ cJSON *hone_store_adopted_misses(struct hone_store *store, const char *plan, str
 /* {"checked": when the site's answer was last judged, "withdrawn": whether one ever was} */
 cJSON *hone_store_site_past(struct hone_store *store, struct hone_site site, struct hone_error *err);
 
-/* [{"identity", "config", "time_ns"}…] of the distinct configs tried under one fingerprint, in the order first tried. */
+/* [{"identity", "config", "time_ns"}…] of the distinct configs tried under one fingerprint, in the order first tried.
+ */
 cJSON *hone_store_site_configs(struct hone_store *store, struct hone_site site, const char *fingerprint,
                                struct hone_error *err);
 

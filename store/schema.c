@@ -1,8 +1,10 @@
 #include "store/schema.h"
 
 #include "core/error.h"
+#include "store/claims.h"
 
-static const char version_1[] =
+/* clang-format off */
+static const char jobs_and_trials[] =
     "CREATE TABLE device_models (\n"
     "  id INTEGER PRIMARY KEY,\n"
     "  backend TEXT NOT NULL, vendor TEXT NOT NULL, name TEXT NOT NULL, compute_units INTEGER NOT NULL,\n"
@@ -17,7 +19,8 @@ static const char version_1[] =
     ") STRICT;\n"
     "CREATE TABLE operations (\n"
     "  id INTEGER PRIMARY KEY,\n"
-    "  identity TEXT NOT NULL UNIQUE, op TEXT NOT NULL, name TEXT NOT NULL, document TEXT NOT NULL\n"
+    "  identity TEXT NOT NULL UNIQUE, op TEXT NOT NULL, name TEXT NOT NULL, document TEXT NOT NULL,\n"
+    "  " STAMP_COLUMN("registered") "\n"
     ") STRICT;\n"
     "CREATE TABLE registrations (\n"
     "  id INTEGER PRIMARY KEY AUTOINCREMENT,\n"
@@ -34,7 +37,7 @@ static const char version_1[] =
     "  state TEXT NOT NULL CHECK (state IN ('queued', 'running', 'done', 'failed', 'cancelled')),\n"
     "  op TEXT NOT NULL, device TEXT NOT NULL, priority INTEGER NOT NULL, problems INTEGER NOT NULL,\n"
     "  seconds REAL NOT NULL DEFAULT 0, message TEXT,\n"
-    "  submitted TEXT NOT NULL DEFAULT (strftime('%Y-%m-%dT%H:%M:%SZ')), ended TEXT\n"
+    "  submitted TEXT NOT NULL DEFAULT (strftime('%Y-%m-%dT%H:%M:%SZ')), ended TEXT, uid TEXT UNIQUE\n"
     ") STRICT;\n"
     "CREATE INDEX job_queue ON jobs (state, device, priority DESC, id);\n"
     "CREATE TABLE job_requests (job_id INTEGER PRIMARY KEY REFERENCES jobs, request TEXT NOT NULL) STRICT;\n"
@@ -54,6 +57,7 @@ static const char version_1[] =
     "  time_ns INTEGER CHECK (time_ns > 0), message TEXT,\n"
     "  detail TEXT, build_deadline REAL, launch_deadline REAL,\n"
     "  measured TEXT NOT NULL DEFAULT (strftime('%Y-%m-%dT%H:%M:%SZ')),\n"
+    "  " STAMP_COLUMN("stamp") ",\n"
     "  CHECK ((status = 'ok') = (time_ns IS NOT NULL))\n"
     ") STRICT;\n"
     "CREATE INDEX trial_identity ON trials (problem_id, device_id, operation_id, config, method);\n"
@@ -97,8 +101,12 @@ static const char version_1[] =
     "    (SELECT count(*) FROM job_trials WHERE job_id = j.id) AS trials,\n"
     "    round(j.seconds, 3) AS seconds, j.submitted, j.message\n"
     "  FROM jobs j;\n";
+/* clang-format on */
 
-const char *const hone_migrations[] = { version_1,          hone_schema_answers, hone_schema_misses,
-                                        hone_schema_nights, hone_schema_history, hone_schema_schedule,
-                                        hone_schema_upkeep };
+static const char *const version_1[] = {
+    jobs_and_trials,     hone_schema_answers,  hone_schema_misses, hone_schema_nights,
+    hone_schema_history, hone_schema_schedule, hone_schema_upkeep, NULL,
+};
+
+const char *const *const hone_migrations[] = { version_1 };
 const size_t hone_schema_version = HONE_COUNT(hone_migrations);

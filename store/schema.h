@@ -4,10 +4,13 @@
 
 #include <stddef.h>
 
-/* Step N takes a store from version N to N + 1. A released step never changes: add another. */
-extern const char *const hone_migrations[];
+/* Step N is the scripts, up to a NULL, that take a store from version N to N + 1. A released step never changes, not
+ * even in its spacing, which a merge compares: add another. */
+extern const char *const *const hone_migrations[];
+extern const size_t hone_schema_version;
+
+/* Parts of version 1. */
 extern const char hone_schema_answers[], hone_schema_misses[];
 extern const char hone_schema_nights[], hone_schema_history[], hone_schema_schedule[], hone_schema_upkeep[];
-extern const size_t hone_schema_version;
 
 #endif

@@ -48,6 +48,5 @@ const char hone_schema_answers[] =
     "END;\n"
     "CREATE TRIGGER unindex_answer AFTER DELETE ON answers BEGIN\n"
     "  DELETE FROM shape_index WHERE id = " BOX_OF("old") ";\n"
-    "END;\n"
-    "REPLACE INTO answers SELECT * FROM answers;\n";
+    "END;\n";
 /* clang-format on */

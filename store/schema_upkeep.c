@@ -1,11 +1,8 @@
-/* What makes rows the same from store to store. Rows from before this step get values that depend on their content
- * alone, so that an old store is the same each time it is merged. */
+/* What lets a merge tell rows apart from store to store, and know which came later. */
 #include "store/claims.h"
 #include "store/schema.h"
 
 /* clang-format off */
-#define STAMP(name) name " INTEGER NOT NULL DEFAULT 0 CHECK (" name " BETWEEN 0 AND 1 << 62)"
-#define STAMP_AT(date, digits) "coalesce(unixepoch(" date "), 0) * 1000000 + abs(" digits " % 1000000)"
 #define AT_SITE_OF(row) "problem_id = " row ".problem_id AND model_id = " row ".model_id"
 
 /* A merge writes answers and pins that are on record already, which these leave alone. */
@@ -27,30 +24,21 @@
     "END;\n"
 
 const char hone_schema_upkeep[] =
-    "ALTER TABLE jobs ADD COLUMN uid TEXT;\n"
-    "UPDATE jobs SET uid = printf('%s %d %.9f %s', submitted, id, seconds, op);\n"
-    "CREATE UNIQUE INDEX job_by_uid ON jobs (uid);\n"
     "CREATE TRIGGER name_job AFTER INSERT ON jobs WHEN new.uid IS NULL BEGIN\n"
     "  UPDATE jobs SET uid = lower(hex(randomblob(16))) WHERE id = new.id;\n"
     "END;\n"
-    "ALTER TABLE trials ADD COLUMN " STAMP("stamp") ";\n"
-    "UPDATE trials SET stamp = " STAMP_AT("measured", "id") ";\n"
     "CREATE TRIGGER stamp_trial AFTER INSERT ON trials WHEN new.stamp = 0 BEGIN\n"
     "  UPDATE trials SET stamp = " STAMP_AFTER("(SELECT max(stamp) FROM trials INDEXED BY trial_identity\n"
     "    WHERE (problem_id, device_id, operation_id, config)\n"
     "      = (new.problem_id, new.device_id, new.operation_id, new.config))") " WHERE id = new.id;\n"
     "END;\n"
-    "ALTER TABLE operations ADD COLUMN " STAMP("registered") ";\n"
-    "UPDATE operations SET registered = r.id FROM registrations r WHERE r.operation_id = operations.id;\n"
     "CREATE TABLE claims (\n"
     "  problem_id INTEGER NOT NULL REFERENCES problems, model_id INTEGER NOT NULL REFERENCES device_models,\n"
-    "  " STAMP("stamp") ",\n"
+    "  " STAMP_COLUMN("stamp") ",\n"
     "  trial_id INTEGER REFERENCES trials, job_id INTEGER REFERENCES jobs,\n"
     "  time_ns INTEGER, default_time_ns INTEGER, updated TEXT, failures INTEGER,\n"
     "  PRIMARY KEY (problem_id, model_id, stamp)\n"
     ") STRICT, WITHOUT ROWID;\n"
-    "INSERT INTO claims SELECT problem_id, model_id, " STAMP_AT("updated", "time_ns") ",\n"
-    "  trial_id, job_id, time_ns, default_time_ns, updated, " FAILURES_OF("answers") " FROM answers;\n"
     RECORD_ANSWER("claim_answer", "INSERT")
     RECORD_ANSWER("claim_amended_answer", "UPDATE")
     "CREATE TRIGGER retire_answer AFTER DELETE ON answers BEGIN\n"
@@ -58,12 +46,10 @@ const char hone_schema_upkeep[] =
     "END;\n"
     "CREATE TABLE pin_states (\n"
     "  problem_id INTEGER NOT NULL REFERENCES problems, model_id INTEGER NOT NULL REFERENCES device_models,\n"
-    "  " STAMP("stamp") ",\n"
+    "  " STAMP_COLUMN("stamp") ",\n"
     "  operation_id INTEGER REFERENCES operations, config TEXT, pinned TEXT,\n"
     "  PRIMARY KEY (problem_id, model_id)\n"
     ") STRICT, WITHOUT ROWID;\n"
-    "INSERT INTO pin_states\n"
-    "  SELECT problem_id, model_id, " STAMP_AT("pinned", "0") ", operation_id, config, pinned FROM pins;\n"
     RECORD_PIN("record_pin", "INSERT", "new", "new.operation_id, new.config, new.pinned")
     RECORD_PIN("record_unpin", "DELETE", "old", "NULL, NULL, NULL")
     "CREATE TABLE packed_blobs (\n"

@@ -53,7 +53,8 @@ static enum hone_status fill(struct connection *seed, const struct original *ori
     HONE_TRY(hone_sql_script(seed, "BEGIN; CREATE TEMP TABLE asked (sizes, names, UNIQUE (sizes, names))", err));
     HONE_TRY(hone_sql_integer(&version, seed, err, "PRAGMA whole.user_version", ""));
     if (version != (int64_t)hone_schema_version)
-        return hone_fail(err, HONE_INVALID, "it is not a store of this version of hone; the daemon upgrades an older one");
+        return hone_fail(err, HONE_INVALID,
+                         "it is not a store of this version of hone; the daemon upgrades an older one");
     HONE_TRY(hone_sql_run(seed, err, take_problems, "j", problems));
     HONE_TRY(hone_sql_script(seed, take_rows, err));
     HONE_TRY(hone_sql_pack(seed, original->blobs.path, err));

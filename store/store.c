@@ -26,7 +26,8 @@ static enum hone_status read_version(struct connection *connection, int64_t *ver
 enum hone_status hone_sql_migrate(struct connection *connection, size_t from, size_t to, struct hone_error *err)
 {
     for (size_t step = from; step < to; step++)
-        HONE_TRY(hone_sql_script(connection, hone_migrations[step], err));
+        for (const char *const *script = hone_migrations[step]; *script; script++)
+            HONE_TRY(hone_sql_script(connection, *script, err));
     return hone_sql_compose(connection, err, "PRAGMA user_version = %d; PRAGMA application_id = %d", (int)to,
                             HONE_APPLICATION_ID);
 }

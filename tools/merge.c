@@ -57,8 +57,8 @@ enum hone_status cli_merge_file(struct hone_remote *remote, const char *path, cJ
 static void show(const cJSON *tally)
 {
     static const char *const counts[][2] = {
-        { "jobs", "job" },     { "trials", "trial" },         { "answers", "answer" }, { "withdrawn", "withdrawal" },
-        { "pins", "pin" },     { "history", "history row" }, { "nights", "night" },
+        { "jobs", "job" }, { "trials", "trial" },        { "answers", "answer" }, { "withdrawn", "withdrawal" },
+        { "pins", "pin" }, { "history", "history row" }, { "nights", "night" },
     };
     char text[512] = "";
     for (size_t i = 0; i < HONE_COUNT(counts); i++) {

@@ -9,7 +9,8 @@
 #define LARGE "{'m': 128, 'n': 256, 'k': 128}"
 /* Six configs, of which the default is not the best. */
 #define NARROW "'params': {'l1_m': [32, 64, 128], 'l1_n': [128, 256], 'l1_k': [256], 'l0_k': [64]}"
-#define SUITE "{'name': 'two', 'operations': 'gemm', 'devices': 'sim:lab', 'shapes': [" SMALL ", " LARGE "], " NARROW "}"
+#define SUITE                                                                                                          \
+    "{'name': 'two', 'operations': 'gemm', 'devices': 'sim:lab', 'shapes': [" SMALL ", " LARGE "], " NARROW "}"
 #define ENDLESS                                                                                                        \
     "{'name': 'endless', 'operations': 'gemm', 'devices': 'sim:lab', 'shapes': " SMALL ", 'space': 'wide',"            \
     " 'strategy': 'exhaustive', 'verify': 'all', 'trials': 100000000}"

@@ -122,8 +122,7 @@ static void a_failed_shard_is_retried_then_reported_and_the_others_are_kept(void
 
 static void write_chip(const char *faults)
 {
-    write_file("chips/ours.json",
-               quoted(format("{'like': '910b2', 'conditions': {'faults': [%s]}}", faults)));
+    write_file("chips/ours.json", quoted(format("{'like': '910b2', 'conditions': {'faults': [%s]}}", faults)));
 }
 
 static void a_regression_fails_the_night_but_not_its_shard(void **state)

@@ -120,7 +120,8 @@ static void every_earlier_version_is_migrated(void **state)
     for (size_t version = 0; version <= hone_schema_version; version++) {
         remove(PATH);
         for (size_t step = 0; step < version; step++)
-            assert_string_equal(edit(hone_migrations[step]), "");
+            for (const char *const *script = hone_migrations[step]; *script; script++)
+                assert_string_equal(edit(*script), "");
         edit(format("PRAGMA user_version = %zu; PRAGMA application_id = 0x686f6e65", version));
         prepare(&cpu);
         add_winner();

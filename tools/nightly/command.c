@@ -74,7 +74,8 @@ static enum hone_status run(struct cli *cli, struct hone_error *err)
 {
     struct hone_night_plan plan;
     int lock = -1;
-    bool ready = hone_night_plan_read(cli->args[1], &plan, err) == HONE_OK && prepare(cli, &plan, &lock, err) == HONE_OK;
+    bool ready =
+        hone_night_plan_read(cli->args[1], &plan, err) == HONE_OK && prepare(cli, &plan, &lock, err) == HONE_OK;
     cJSON *work = ready ? cli_night_gather(cli, &plan, err) : NULL;
     enum hone_status status = work ? run_work(cli, &plan, work, err) : hone_failure(err);
     cJSON_Delete(work);

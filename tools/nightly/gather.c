@@ -31,8 +31,9 @@ static enum hone_status add_suite(struct cli *cli, const cJSON *suite, bool send
         return hone_failure(err);
     cJSON *problems = cJSON_DetachItemFromObjectCaseSensitive(request, "problems");
     cJSON_ArrayForEach (problem, problems)
-        hone_json_put(problem, "weight",
-                      cJSON_CreateNumber(hone_json_number(problem, "weight", 1) * hone_json_number(suite, "weight", 1)));
+        hone_json_put(
+            problem, "weight",
+            cJSON_CreateNumber(hone_json_number(problem, "weight", 1) * hone_json_number(suite, "weight", 1)));
     if (cJSON_GetArraySize(devices) == 0)
         add_entry(work, suite, request, problems, NULL);
     cJSON_ArrayForEach (device, devices)

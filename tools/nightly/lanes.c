@@ -55,7 +55,8 @@ static enum hone_status add_items(struct night_lane **lanes, const cJSON *entry,
     cJSON *rows = hone_json_get(survey, "problems");
     int subkinds = cJSON_GetArraySize(hone_json_get(survey, "subkinds"));
     for (int taken = 1; problem && rows->child; taken++) {
-        struct night_group *group = lane ? find_group(lane, entry, survey, hone_json_text(rows->child, "op", "")) : NULL;
+        struct night_group *group =
+            lane ? find_group(lane, entry, survey, hone_json_text(rows->child, "op", "")) : NULL;
         if (!group || !hone_grow(&lane->items, lane->count, sizeof *lane->items))
             return hone_no_memory(err);
         lane->items[lane->count++] = (struct night_item){ .group = group,

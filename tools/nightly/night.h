@@ -33,8 +33,8 @@ cJSON *cli_night_gather(struct cli *cli, const struct hone_night_plan *plan, str
  * jobs and returns what it has. The outcome lacks the work's own "failed_suites". */
 cJSON *cli_night_perform(struct cli *cli, const cJSON *work, struct hone_error *err);
 
-/* Files the work's night in the store, with the members of `news`, which it takes: NULL, a job with its suite and phase,
- * or the summary. Unless `result` is NULL, it gets the daemon's reply. */
+/* Files the work's night in the store, with the members of `news`, which it takes: NULL, a job with its suite and
+ * phase, or the summary. Unless `result` is NULL, it gets the daemon's reply. */
 enum hone_status cli_night_record(struct cli *cli, const cJSON *work, cJSON *news, cJSON **result,
                                   struct hone_error *err);
 

@@ -112,8 +112,7 @@ static enum hone_status await_report(struct night_lane *lane, long long job, cJS
 }
 
 /* A search that adds nothing to a space has no more to give tonight. */
-static enum hone_status take_stock(struct night_lane *lane, const struct night_batch *batch,
-                                   struct hone_error *err)
+static enum hone_status take_stock(struct night_lane *lane, const struct night_batch *batch, struct hone_error *err)
 {
     bool deep = batch->phase == NIGHT_DEEPEN && !must_stop(lane);
     for (size_t i = 0; i < batch->count; i++)
@@ -138,8 +137,8 @@ static enum hone_status run_job(struct night_lane *lane, const struct night_batc
     double seconds = hone_json_number(usage, "seconds", 0), trials = hone_json_number(usage, "trials", 0);
     bool cancelled = strcmp(hone_json_text(report, "state", ""), "cancelled") == 0;
     /* With time to spare, a cancellation was a person's, and the job's problems wait for another night. */
-    bool cut_short = cancelled ? must_stop(lane) || batch->seconds - seconds > time_left(lane)
-                               : seconds >= 0.9 * batch->seconds;
+    bool cut_short =
+        cancelled ? must_stop(lane) || batch->seconds - seconds > time_left(lane) : seconds >= 0.9 * batch->seconds;
     night_absorb(lane, batch, report, cut_short);
     lane->seconds[batch->phase] += seconds;
     lane->trials[batch->phase] += trials;

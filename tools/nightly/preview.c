@@ -97,7 +97,8 @@ static void show_phase(const cJSON *preview, const struct night_lane *lane, enum
     }
     if (count + later == 0)
         return;
-    cli_print(stdout, "\n%s: %s, %s", lane->device, night_phases[phase].phrase, cli_format_count(count, "problem").text);
+    cli_print(stdout, "\n%s: %s, %s", lane->device, night_phases[phase].phrase,
+              cli_format_count(count, "problem").text);
     if (later > 0)
         printf("; %.0f more must wait for another night", later);
     putchar('\n');
