@@ -56,14 +56,14 @@ define run_pytest
 	@echo $(@:run/%=%)
 	@POCL_CACHE_DIR=$(TEST_KERNEL_CACHE) PATH="$(abspath $(BUILD)):$$PATH" HONE_LIBRARY= PYTEST_DISABLE_PLUGIN_AUTOLOAD=1 \
 		timeout --verbose --signal=INT --kill-after=10 $(TEST_SECONDS) \
-		$(1) -B -m pytest -q -p no:cacheprovider $(2) $(@:run/%=%) 2>&1
+		$(1) -B -m pytest -q -p no:cacheprovider $(@:run/%=%) 2>&1
 endef
 
 run/tests/python: $(VENV)/installed all
 	$(call run_pytest,$(VENV)/bin/python)
 
 run/tests/browser: all
-	$(call run_pytest,$(PYTHON),-o pythonpath=tools/bench)
+	$(call run_pytest,env PYTHONPATH=tools/bench $(PYTHON))
 
 $(BUILD)/obj/tests/%.o: ALL_CFLAGS += $(TEST_DEFINES)
 

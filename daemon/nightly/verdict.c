@@ -147,12 +147,15 @@ static struct hone_judgement by_ratio(const struct evidence *evidence, unsigned 
     double time = (crept ? early_level(evidence, TIME) : recent_level(evidence, TIME)).value;
     double doubt = fabs(canary_change) > STRANGE * evidence->least ? fabs(canary_change) : 0;
     enum hone_verdict verdict = classify(evidence, RATIO, crept ? early : recent, SIGMAS, doubt);
-    if (is_news(verdict) && !time_agrees(evidence, verdict, time))
+    double change = crept ? total : step;
+    bool canary_alone =
+        fabs(change) >= evidence->least && !time_agrees(evidence, change > 0 ? HONE_SLOWER : HONE_FASTER, time);
+    if (canary_alone && (is_news(verdict) || by_time(evidence, 0).verdict == HONE_STEADY))
         verdict = HONE_STEADY;
     return (struct hone_judgement){ .verdict = verdict,
                                     .cause =
                                         crept ? cause | hone_cause_between(evidence->early[0], evidence->now) : cause,
-                                    .change = exp(crept ? total : step),
+                                    .change = exp(change),
                                     .baseline_ns = exp(time),
                                     .crept = crept };
 }

@@ -1,10 +1,9 @@
 /* hone nightly run: where the window goes, what it reports, and how it ends. */
-#include "tests/support/jobs.h"
+#include "tests/support/stores.h"
 
 #include <signal.h>
 #include <unistd.h>
 
-#define LAB " --device sim:lab"
 #define SMALL "{'m': 64, 'n': 128, 'k': 128}"
 #define LARGE "{'m': 128, 'n': 256, 'k': 128}"
 /* Six configs, of which the default is not the best. */
@@ -14,11 +13,6 @@
 #define ENDLESS                                                                                                        \
     "{'name': 'endless', 'operations': 'gemm', 'devices': 'sim:lab', 'shapes': " SMALL ", 'space': 'wide',"            \
     " 'strategy': 'exhaustive', 'verify': 'all', 'trials': 100000000}"
-
-static void set_chip(const char *members)
-{
-    write_file("chips/lab.json", quoted(format("{'like': '910b2'%s%s}", members[0] ? ", " : "", members)));
-}
 
 static void set_plan(const char *suites)
 {

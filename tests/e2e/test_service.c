@@ -99,7 +99,8 @@ static void only_a_real_request_wakes_a_stopped_service(void **state)
         assert_int_equal(poll(&knock, 1, 0), 0);
     }
     close(held);
-    assert_int_equal(daemon_pid(), integer_at(hone_json("stop"), "pid")); /* Without the unit, all is as before. */
+    pid_t launched = daemon_pid(); /* Without the unit, a client starts it. */
+    assert_int_equal(integer_at(hone_json("stop"), "pid"), launched);
 }
 
 static void a_socket_of_the_wrong_kind_is_refused(void **state)

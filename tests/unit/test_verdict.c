@@ -79,7 +79,7 @@ static void a_creep_is_caught_and_blamed_on_the_edits_since_it_began(void **stat
         struct series series = settled(seed);
         struct hone_judgement judgement = { .verdict = HONE_STEADY };
         series.next.operation++;
-        while (judgement.verdict == HONE_STEADY) {
+        while ((judgement.verdict == HONE_STEADY || judgement.verdict == HONE_NOISY) && series.count < MOST_NIGHTS) {
             scale(&series, 1.003, 1);
             judgement = pass_night(&series);
         }
@@ -107,10 +107,10 @@ static void nights_that_scatter_widen_the_margin(void **state)
         struct series series = settled(seed);
         for (int night = 0; night < 100; night++) {
             series.sitting_sigma = fmin(0.04, 0.002 * night);
-            alarms += pass_night(&series).verdict == HONE_SLOWER;
+            alarms += pass_night(&series).verdict == HONE_SLOWER && night >= 32; /* after 12 nights of full scatter */
         }
     }
-    assert_in_range(alarms, 0, 20); /* One night in nine lies more than the least change above the level. */
+    assert_in_range(alarms, 0, 20); /* About 150 of these lie more than the least change above the level. */
 }
 
 static void a_noisy_night_only_puts_the_verdict_off(void **state)

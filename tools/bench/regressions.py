@@ -8,54 +8,17 @@ half a percent on the same chip without noise. The exit status is 1 if a target 
 import argparse
 import json
 import random
-import sqlite3
-import subprocess
-import tempfile
 from collections import Counter
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
-from dataclasses import dataclass
-from os import environ
 from pathlib import Path
 from typing import Any
+
+from home import Home, new_home
 
 # At these sizes the swizzle seldom matters, so most winners have equals.
 PARAMS = {"l1_m": [64, 128], "l1_n": [128], "l1_k": [256], "l0_k": [64], "swizzle_offset": [1, 2, 3]}
 EQUAL = 1.005
 Shape = tuple[int, ...]
-Json = dict[str, Any]
-
-
-@dataclass(frozen=True)
-class Home:
-    path: Path
-    hone: Path
-
-    def run(self, *arguments: str) -> str:
-        environment = {**environ, "HONE_HOME": str(self.path)}
-        done = subprocess.run([self.hone, *arguments], env=environment, cwd=self.path, capture_output=True, text=True)
-        if done.returncode > 1:
-            raise SystemExit(f"hone {' '.join(arguments)}: {done.stderr}")
-        return done.stdout
-
-    def write(self, name: str, document: Json) -> None:
-        (self.path / name).write_text(json.dumps(document))
-
-    def select(self, query: str, *values: int) -> list[Any]:
-        with closing(sqlite3.connect(f"file:{self.path}/hone.db?mode=ro", uri=True)) as store:
-            return store.execute(query, values).fetchall()
-
-
-@contextmanager
-def new_home(hone: Path, shapes: list[Shape]) -> Iterator[Home]:
-    with tempfile.TemporaryDirectory() as path:
-        home = Home(Path(path), hone.resolve())
-        (home.path / "chips").mkdir()
-        (home.path / "shapes.csv").write_text("m,n,k\n" + "".join(f"{m},{n},{k}\n" for m, n, k in shapes))
-        try:
-            yield home
-        finally:
-            home.run("stop")
 
 
 def shape_of(text: str) -> Shape:
@@ -64,7 +27,8 @@ def shape_of(text: str) -> Shape:
 
 def true_times(hone: Path, shapes: list[Shape]) -> dict[tuple[Shape, str, str], int]:
     params = [f"--param={name}={','.join(map(str, values))}" for name, values in PARAMS.items()]
-    with new_home(hone, shapes) as home:
+    with new_home(hone) as home:
+        home.write_shapes(shapes)
         home.run("tune", "gemm", "--shapes=shapes.csv", "--device=sim:910b2", "--strategy=exhaustive", *params)
         rows = home.select(
             "SELECT p.shape, o.name, t.config, t.time_ns FROM trials t"
@@ -87,7 +51,7 @@ def pass_nights(home: Home, options: argparse.Namespace, seed: int, onsets: dict
         conditions = {"night": night, "drift": options.drift, "faults": faults}
         noise = {"sigma": options.noise, "seed": seed}
         home.write("chips/lab.json", {"like": "910b2", "noise": noise, "conditions": conditions})
-        home.run("nightly", "run", "plan.json")
+        home.run("nightly", "run", "plan.json", statuses=(0, 1))
         rows = home.select(
             "SELECT h.id, p.shape, o.name, h.config, coalesce(h.verdict, h.event) FROM history h"
             " JOIN problems p ON p.id = h.problem_id JOIN operations o ON o.id = h.operation_id"
@@ -108,7 +72,8 @@ def score(options: argparse.Namespace, seed: int) -> Counter[str]:
     counts = Counter(slowdowns=len(onsets))
     winners: dict[Shape, int] = {}
     found: set[Shape] = set()
-    with new_home(options.hone, shapes) as home:
+    with new_home(options.hone) as home:
+        home.write_shapes(shapes)
         for night, shape, name, config, event in pass_nights(home, options, seed, onsets):
             if event in ("tuned", "replaced"):
                 counts["switches"] += shape in winners and winners[shape] < EQUAL * truth[shape, name, config]

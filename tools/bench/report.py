@@ -3,18 +3,15 @@
 The shapes are tuned on the simulator. Each one's history is then padded to as many rows as a page holds.
 """
 
-import os
 import random
-import sqlite3
 import statistics
-import subprocess
 import sys
-import tempfile
 import time
-from contextlib import closing
+from contextlib import ExitStack
 from pathlib import Path
 
 from chromium import Tab, chromium
+from home import Home, new_home
 
 ROUNDS = 5
 TRIALS = 30
@@ -28,32 +25,21 @@ PAD_HISTORY = """
 """
 
 
-def run(hone: str, home: Path, *arguments: str) -> None:
-    subprocess.run([hone, *arguments], env={**os.environ, "HONE_HOME": str(home)}, check=True, capture_output=True)
-
-
-def fill(hone: str, home: Path, count: int) -> None:
+def fill(home: Home, count: int) -> None:
     sizes = range(8, 136, 8)
-    shapes = random.Random(1).sample([f"{m},{n},{k}\n" for m in sizes for n in sizes for k in sizes], count)
-    file = home / "shapes.csv"
-    file.write_text("m,n,k\n" + "".join(shapes))
-    try:
-        options = ["--device", "sim:910b2", "--strategy", "random", "--trials", str(TRIALS)]
-        run(hone, home, "tune", "gemm", "--shapes", str(file), *options)
-    finally:
-        run(hone, home, "stop")
-    with closing(sqlite3.connect(home / "hone.db", isolation_level=None)) as store:
-        store.execute(PAD_HISTORY)
+    home.write_shapes(random.Random(1).sample([(m, n, k) for m in sizes for n in sizes for k in sizes], count))
+    home.run("tune", "gemm", "--shapes=shapes.csv", "--device=sim:910b2", "--strategy=random", f"--trials={TRIALS}")
+    home.edit(PAD_HISTORY)
 
 
-def time_writing(hone: str, home: Path) -> float:
+def time_writing(home: Home) -> float:
     began = time.perf_counter()
-    run(hone, home, "report", "--out", str(home / "report.html"))
+    home.run("report", "--out=report.html")
     return time.perf_counter() - began
 
 
-def time_opening(tab: Tab, home: Path, count: int) -> float:
-    tab.open(home / "report.html")
+def time_opening(tab: Tab, home: Home, count: int) -> float:
+    tab.open(home.path / "report.html")
     seconds = tab.await_paint()
     if tab.texts("#shown") != [f"{count:,}"] or tab.complaints:
         sys.exit(f"the page does not show its {count} shapes: {tab.complaints}")
@@ -61,20 +47,19 @@ def time_opening(tab: Tab, home: Path, count: int) -> float:
 
 
 def main() -> None:
-    hone, most = sys.argv[1], int(sys.argv[2]) if len(sys.argv) > 2 else 1000
-    with tempfile.TemporaryDirectory() as folder:
-        homes = {count: Path(folder, str(count)) for count in (0, most // 10, most)}
+    hone, most = Path(sys.argv[1]), int(sys.argv[2]) if len(sys.argv) > 2 else 1000
+    with ExitStack() as stack:
+        homes = {count: stack.enter_context(new_home(hone)) for count in (0, most // 10, most)}
         for count, home in homes.items():
-            home.mkdir()
             if count:
-                fill(hone, home, count)
+                fill(home, count)
         print(f"Medians of {ROUNDS}\nshapes  page (MB)  writing (s)  opening (s)  times the empty page")
         opened: list[float] = []
         with chromium() as tab:
             for count, home in homes.items():
-                written = statistics.median(time_writing(hone, home) for _ in range(ROUNDS))
+                written = statistics.median(time_writing(home) for _ in range(ROUNDS))
                 opened.append(statistics.median(time_opening(tab, home, count) for _ in range(ROUNDS)))
-                size = (home / "report.html").stat().st_size / 1e6
+                size = (home.path / "report.html").stat().st_size / 1e6
                 print(f"{count:6}  {size:9.2f}  {written:11.3f}  {opened[-1]:11.3f}  {opened[-1] / opened[0]:20.1f}")
     print(f"The target is to open in {TARGET_SECONDS} s: {'met' if opened[-1] < TARGET_SECONDS else 'missed'}")
 
