@@ -14,6 +14,7 @@ const char hone_schema_nights[] =
     "  suite TEXT NOT NULL, phase TEXT NOT NULL CHECK (phase IN ('check', 'stale', 'new', 'miss', 'deepen'))\n"
     ") STRICT;\n"
     "CREATE INDEX jobs_of_night ON night_jobs (night_id);\n"
+    "CREATE TABLE shard_outcome (outcome TEXT NOT NULL) STRICT;\n"
     "CREATE VIEW night_list AS\n"
     "  SELECT n.id AS night, n.name, n.plan, n.state, n.started, n.ended, n.window_seconds,\n"
     "    (SELECT count(*) FROM night_jobs WHERE night_id = n.id) AS jobs, n.summary ->> 'regressions' AS regressions,\n"

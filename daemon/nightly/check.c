@@ -98,9 +98,10 @@ static unsigned cause_of_failure(const struct hone_checkup *checkup)
                   strcmp(hone_json_text(subject, "fingerprint", fingerprint), fingerprint) != 0;
     bool source = strcmp(hone_json_text(subject, "identity", ""), checkup->binding.op->identity.text) != 0;
     unsigned since_stored = (driver ? HONE_CAUSE_DRIVER : 0) | (source ? HONE_CAUSE_SOURCE : 0);
-    return checkup->past_count
-               ? since_stored & hone_cause_between(&checkup->past[checkup->past_count - 1], &checkup->now)
-               : since_stored;
+    if (checkup->past_count == 0)
+        return since_stored;
+    unsigned since_read = hone_cause_between(&checkup->past[checkup->past_count - 1], &checkup->now);
+    return subject == checkup->pin ? since_read : since_read & since_stored; /* A pin has no driver of its own. */
 }
 
 static enum hone_status examine(struct hone_checkup *checkup, struct hone_error *err)

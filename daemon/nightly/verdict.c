@@ -87,6 +87,11 @@ static void find_level(struct evidence *evidence)
     }
 }
 
+static bool is_strange(const struct evidence *evidence, double canary_change)
+{
+    return fabs(canary_change) > STRANGE * evidence->least;
+}
+
 /* Samples taken in one sitting agree better than sittings do, so their interval alone would promise too much. */
 static double scatter_of(const struct evidence *evidence, enum quantity quantity)
 {
@@ -96,6 +101,9 @@ static double scatter_of(const struct evidence *evidence, enum quantity quantity
         const struct hone_observation *before = &evidence->past[i - 1], *after = &evidence->past[i];
         if (starts_level(after) || !are_alike(before, after) || (quantity == RATIO && !after->reading.canary_size))
             continue;
+        if (after->reading.canary_size &&
+            is_strange(evidence, estimate_of(after, CANARY).value - estimate_of(before, CANARY).value))
+            continue; /* One busy night must not blunt the next twelve. */
         struct estimate from = estimate_of(before, quantity), to = estimate_of(after, quantity);
         if (fmax(from.error, to.error) > fmax(guess, 2 * estimate_of(evidence->now, quantity).error))
             continue; /* A night that was plainly noisier than this one says nothing of it. */
@@ -145,7 +153,7 @@ static struct hone_judgement by_ratio(const struct evidence *evidence, unsigned 
     double now = estimate_of(evidence->now, RATIO).value, step = now - recent.value, total = now - early.value;
     bool crept = fabs(step) < evidence->least && fabs(total) > fabs(step);
     double time = (crept ? early_level(evidence, TIME) : recent_level(evidence, TIME)).value;
-    double doubt = fabs(canary_change) > STRANGE * evidence->least ? fabs(canary_change) : 0;
+    double doubt = is_strange(evidence, canary_change) ? fabs(canary_change) : 0;
     enum hone_verdict verdict = classify(evidence, RATIO, crept ? early : recent, SIGMAS, doubt);
     double change = crept ? total : step;
     bool canary_alone =

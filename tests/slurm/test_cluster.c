@@ -248,6 +248,7 @@ static void refusals_name_their_cause_and_leave_nothing(void **state)
     assert_contains(expect_hone(2, RUN " --sbatch=--arr=1")->err, "'--arr=1' cannot be passed on");
     assert_contains(expect_hone(2, RUN " --sbatch=low")->err, "'low' is not an option");
     assert_contains(expect_hone(2, RUN " --work-dir shapes.csv")->err, "cannot make a folder in");
+    assert_contains(expect_hone(2, RUN " --work-dir a\\b")->err, "backslash");
     assert_contains(expect_hone(2, "nightly shard .")->err, "Slurm runs this");
     const char *path = format("%s", getenv("PATH"));
     set_variable("PATH", here("local"));

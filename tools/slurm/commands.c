@@ -96,21 +96,35 @@ struct sbatch {
     struct hone_region region;
 };
 
-/* The user's options come last, so that they can replace the name and the time limit. The log's name is relative, since
- * Slurm would expand a % in the folder's. Retries are ours to make, each from a new seed. */
+/* Slurm expands each % in the whole path, even of a log whose name is relative. */
+static const char *log_option(struct hone_region *region, const char *folder)
+{
+    char escaped[2 * PATH_MAX], *end = escaped;
+    for (; *folder && end < escaped + sizeof escaped - 2; folder++) {
+        *end++ = *folder;
+        if (*folder == '%')
+            *end++ = '%';
+    }
+    return hone_region_format(region, "--output=%.*s/%s", (int)(end - escaped), escaped, SLURM_LOG_PATTERN);
+}
+
+/* The user's options come last, so that they can replace the name and the time limit. Retries are ours to make, each
+ * from a new seed. */
 static enum hone_status compose(struct sbatch *sbatch, const struct slurm_submission *submission,
                                 struct hone_error *err)
 {
     const struct slurm_settings *settings = submission->settings;
     struct hone_region *region = &sbatch->region;
     const char **word = sbatch->words;
+    if (strchr(submission->folder, '\\'))
+        return hone_fail(err, HONE_INVALID, "Slurm cannot write a log under a path with a backslash; give --work-dir");
     HONE_TRY(hone_sibling_program("hone", sbatch->program, err));
     *word++ = "sbatch";
     *word++ = "--parsable";
     *word++ = "--no-requeue";
     *word++ = hone_region_format(region, "--array=%s", submission->shards);
     *word++ = hone_region_format(region, "--chdir=%s", submission->folder);
-    *word++ = "--output=" SLURM_LOG_PATTERN;
+    *word++ = log_option(region, submission->folder);
     *word++ = hone_region_format(region, "--job-name=hone-%s", settings->name);
     *word++ = hone_region_format(region, "--time=%.0f", fmax(1, ceil(submission->seconds / 60)));
     if (settings->partition)

@@ -46,8 +46,8 @@ struct slurm_tail {
 };
 struct slurm_tail slurm_tail(int fd);
 
-/* parcel.c: what a task hands back is a copy of its store, which `hone merge` takes, with its outcome in one more
- * table. Both work on a local file. The caller deletes the outcome, which is NULL after a failure. */
+/* parcel.c: what a task hands back is a copy of its store, which `hone merge` takes, with its outcome in the table
+ * shard_outcome. Both work on a local file. The caller deletes the outcome, which is NULL after a failure. */
 enum hone_status slurm_parcel_add_outcome(const char *path, const cJSON *outcome, struct hone_error *err);
 cJSON *slurm_parcel_outcome(const char *path, struct hone_error *err);
 

@@ -7,7 +7,7 @@ enum hone_status slurm_parcel_add_outcome(const char *path, const cJSON *outcome
 {
     sqlite3 *db = NULL;
     char *text = cJSON_PrintUnformatted(outcome);
-    char *sql = text ? sqlite3_mprintf("CREATE TABLE shard_outcome AS SELECT %Q AS outcome", text) : NULL;
+    char *sql = text ? sqlite3_mprintf("INSERT INTO shard_outcome VALUES (%Q)", text) : NULL;
     enum hone_status status = sql ? HONE_OK : hone_no_memory(err);
     if (sql && (sqlite3_open_v2(path, &db, SQLITE_OPEN_READWRITE, NULL) != SQLITE_OK ||
                 sqlite3_exec(db, sql, NULL, NULL, NULL) != SQLITE_OK))

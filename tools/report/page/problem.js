@@ -171,7 +171,10 @@ function showProblem(row) {
     pipesPanel(row, details),
     failuresPanel(details),
   );
-  if (!byId("problem").open) byId("problem").showModal();
+  if (!byId("problem").open) {
+    byId("problem").showModal();
+    byId("close").focus();
+  }
   byId("problem").scrollTop = 0;
   drawCharts();
 }
