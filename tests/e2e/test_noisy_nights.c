@@ -18,13 +18,13 @@ static struct process *run_night(int night, int driver, const char *faults)
     return run_hone("nightly run plan.json");
 }
 
-/* A new driver each night makes the answer stale, so that the two meet again every time. */
+/* A new driver each night makes the answer stale, so that the two and the default meet again every time. */
 static void equal_configs_never_trade_places(void **state)
 {
     write_plan("128,256,512\n");
     for (int night = 0; night <= 20; night++)
         assert_in_range(run_night(night, night, "")->status, 0, 1);
-    assert_string_equal(query("SELECT count(DISTINCT config) FROM trials WHERE status = 'ok'"), "3"); /* and the default */
+    assert_string_equal(query("SELECT count(DISTINCT config) FROM trials WHERE status = 'ok'"), "3");
     assert_string_equal(query("SELECT count(*) FROM history WHERE event = 'renewed'"), "20");
     assert_string_equal(query("SELECT count(*) FROM history WHERE event = 'replaced'"), "0");
 }

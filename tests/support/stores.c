@@ -25,9 +25,10 @@ const char *store_content(void)
     };
     const char *text = "";
     for (size_t i = 0; i < HONE_COUNT(listings); i++)
-        text = format("%s%s\n", text,
-                      query("WITH listing (line) AS (SELECT %s ORDER BY 1) SELECT group_concat(line, '\n') FROM listing",
-                            listings[i]));
+        text =
+            format("%s%s\n", text,
+                   query("WITH listing (line) AS (SELECT %s ORDER BY 1) SELECT group_concat(line, '\n') FROM listing",
+                         listings[i]));
     assert_string_equal(query("PRAGMA integrity_check"), "ok");
     assert_string_equal(query("PRAGMA foreign_key_check"), "");
     return text;
@@ -36,9 +37,10 @@ const char *store_content(void)
 void write_copying_operation(const char *data)
 {
     write_file("src.bin", data);
-    write_operation("kernel void run(global float *out, global float *src)\n"
-                    "{ out[get_global_id(0)] = src[get_global_id(0)]; }",
-                    "'params': {'UNUSED': [1]}, 'args': [{'name': 'out', 'dtype': 'fp32', 'size': 4, 'access': 'write'},"
-                    " {'name': 'src', 'dtype': 'fp32', 'size': 4, 'access': 'read', 'fill': {'file': 'src.bin'}}],"
-                    " " ITEM_PER_ELEMENT);
+    write_operation(
+        "kernel void run(global float *out, global float *src)\n"
+        "{ out[get_global_id(0)] = src[get_global_id(0)]; }",
+        "'params': {'UNUSED': [1]}, 'args': [{'name': 'out', 'dtype': 'fp32', 'size': 4, 'access': 'write'},"
+        " {'name': 'src', 'dtype': 'fp32', 'size': 4, 'access': 'read', 'fill': {'file': 'src.bin'}}],"
+        " " ITEM_PER_ELEMENT);
 }

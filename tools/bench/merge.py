@@ -27,7 +27,8 @@ REPEAT_SHAPE = """
         SELECT n, n * (SELECT max(id) FROM trials) AS shift FROM c;
     INSERT INTO problems SELECT 1 + n, op, replace(key, 'm={m} ', printf('m=%d ', {m} + n)),
         json_set(shape, '$.m', {m} + n), tensors, attributes FROM copy, problems;
-    INSERT INTO trials (id, problem_id, device_id, operation_id, config, method, job_id, status, verified, time_ns, detail)
+    INSERT INTO trials
+        (id, problem_id, device_id, operation_id, config, method, job_id, status, verified, time_ns, detail)
         SELECT id + shift, 1 + n, device_id, operation_id, config, method, job_id, status, verified, time_ns, detail
         FROM copy CROSS JOIN trials;
     INSERT INTO sample_sets SELECT NULL, trial_id + shift, job_id, stage, ns FROM copy CROSS JOIN sample_sets;

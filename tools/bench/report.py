@@ -18,7 +18,8 @@ TRIALS = 30
 TARGET_SECONDS = 2
 PAD_HISTORY = """
     WITH RECURSIVE night(n) AS (VALUES (1) UNION ALL SELECT n + 1 FROM night WHERE n < 100)
-    INSERT INTO history (at, problem_id, device_id, operation_id, config, event, verdict, time_ns, low_ns, high_ns, change)
+    INSERT INTO history
+        (at, problem_id, device_id, operation_id, config, event, verdict, time_ns, low_ns, high_ns, change)
     SELECT strftime('%Y-%m-%dT%H:%M:%fZ', at, n || ' days'), problem_id, device_id, operation_id, config,
         'checked', iif(n % 10 = 0, 'noisy', 'steady'), time_ns + n, time_ns - n, time_ns + 2 * n, 1.001
     FROM history, night

@@ -56,14 +56,10 @@ static enum hone_status prepare(struct cli *cli, const struct hone_night_plan *p
 static enum hone_status run_work(struct cli *cli, const struct hone_night_plan *plan, const cJSON *work,
                                  struct hone_error *err)
 {
-    bool dry = hone_json_flag(cli->options, "--dry-run");
-    bool slurm = cli_night_uses_slurm(cli, plan);
-    if (dry)
-        return slurm ? cli_slurm_run(cli, plan, work, err) : night_preview(cli, work, err);
-    if (slurm) {
-        HONE_TRY(cli_night_record(cli, work, NULL, NULL, err));
+    if (cli_night_uses_slurm(cli, plan))
         return cli_slurm_run(cli, plan, work, err);
-    }
+    if (hone_json_flag(cli->options, "--dry-run"))
+        return night_preview(cli, work, err);
     cJSON *outcome = cli_night_perform(cli, work, err);
     enum hone_status status = outcome ? cli_night_conclude(cli, plan, work, outcome, err) : hone_failure(err);
     cJSON_Delete(outcome);

@@ -166,10 +166,14 @@ static void give_up(const struct slurm_array *array, struct slurm_shard *shard)
         snprintf(shard->message, sizeof shard->message, "the window ended before it handed anything back");
 }
 
-enum hone_status slurm_array_run(struct slurm_array *array, struct hone_error *err)
+enum hone_status slurm_array_submit(struct slurm_array *array, struct hone_error *err)
 {
     catch_signals();
-    HONE_TRY(submit_due(array, err));
+    return submit_due(array, err);
+}
+
+enum hone_status slurm_array_await(struct slurm_array *array, struct hone_error *err)
+{
     enum hone_status status = follow(array, err);
     array->interrupted = caught;
     slurm_cancel_the_rest(array);

@@ -37,9 +37,12 @@ struct slurm_array {
     bool keep_results;  /* some that were not merged lie in the folder, or may still come */
 };
 
-/* array.c: submits the shards and follows them until none is due or submitted. Whatever happens, it then cancels the
- * tasks that are left. It fails only if nothing could be submitted, or if this machine's store cannot be used. */
-enum hone_status slurm_array_run(struct slurm_array *array, struct hone_error *err);
+/* array.c: submits the shards, and from then on catches the signals that end a night. */
+enum hone_status slurm_array_submit(struct slurm_array *array, struct hone_error *err);
+
+/* Follows them until none is due or submitted. Whatever happens, it then cancels the tasks that are left. It fails only
+ * if this machine's store cannot be used. */
+enum hone_status slurm_array_await(struct slurm_array *array, struct hone_error *err);
 
 /* The part of a time limit in which a task may tune. The rest is for handing back and merging. */
 double slurm_tuning_seconds(double limit);

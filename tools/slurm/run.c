@@ -147,7 +147,8 @@ static void tidy(struct slurm_array *array)
         rmdir(slurm_path(array->folder.text, "out").text);
 }
 
-static enum hone_status launch(struct slurm_array *array, const struct slurm_split *split, struct hone_error *err)
+static enum hone_status launch(struct cli *cli, const cJSON *work, struct slurm_array *array,
+                               const struct slurm_split *split, struct hone_error *err)
 {
     if (!(array->shards = calloc(split->count + 1, sizeof *array->shards)))
         return hone_no_memory(err);
@@ -161,7 +162,12 @@ static enum hone_status launch(struct slurm_array *array, const struct slurm_spl
     HONE_TRY(slurm_make_night_folder(array->settings->work_dir, &array->folder, err));
     struct hone_paths paths = array->paths;
     HONE_TRY(slurm_copy_chips(dirname(paths.settings), slurm_path(array->folder.text, "in").text, err));
-    return slurm_array_run(array, err);
+    HONE_TRY(slurm_array_submit(array, err));
+    /* Only now is there a night. If this fails, its conclusion still records it. */
+    if (cli_night_record(cli, work, NULL, NULL, err) != HONE_OK)
+        cli_note("%s", err->message);
+    hone_remote_close(&cli->remote); /* It would lie idle for hours. */
+    return slurm_array_await(array, err);
 }
 
 static enum hone_status split_work(struct cli *cli, const cJSON *work, size_t shards, struct slurm_split *split,
@@ -174,7 +180,6 @@ static enum hone_status split_work(struct cli *cli, const cJSON *work, size_t sh
         status = slurm_split(work, hone_json_get(known, "ops"), shards, split, err);
     cJSON_Delete(params);
     cJSON_Delete(known);
-    hone_remote_close(&cli->remote); /* It would lie idle for hours. */
     return status;
 }
 
@@ -190,7 +195,7 @@ enum hone_status cli_slurm_run(struct cli *cli, const struct hone_night_plan *pl
     enum hone_status status = split_work(cli, work, settings.shards, &split, err);
     if (status == HONE_OK && hone_json_flag(cli->options, "--dry-run"))
         status = preview(cli, &settings, work, &split, err);
-    else if (status == HONE_OK && (status = launch(&array, &split, err)) == HONE_OK)
+    else if (status == HONE_OK && (status = launch(cli, work, &array, &split, err)) == HONE_OK)
         status = (outcome = combine(&array)) ? cli_night_conclude(cli, plan, work, outcome, err) : hone_no_memory(err);
     tidy(&array);
     cJSON_Delete(outcome);
