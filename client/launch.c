@@ -2,13 +2,13 @@
 
 #include "core/clock.h"
 #include "proto/rpc.h"
+#include "proto/spawn.h"
 
 #include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <libgen.h>
 #include <signal.h>
-#include <spawn.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -42,8 +42,6 @@ static enum hone_status spawn_daemon(const struct hone_paths *paths, pid_t *pid,
 {
     char program[PATH_MAX];
     posix_spawn_file_actions_t files;
-    posix_spawnattr_t attributes;
-    sigset_t signals;
     find_daemon(program);
     char **environment = hone_paths_environment(paths, NULL);
     if (!environment)
@@ -55,16 +53,8 @@ static enum hone_status spawn_daemon(const struct hone_paths *paths, pid_t *pid,
     posix_spawn_file_actions_adddup2(&files, STDOUT_FILENO, STDERR_FILENO);
     posix_spawn_file_actions_addclosefrom_np(&files, STDERR_FILENO + 1);
     posix_spawn_file_actions_addchdir_np(&files, "/");
-    posix_spawnattr_init(&attributes);
-    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSID | POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF);
-    sigemptyset(&signals);
-    posix_spawnattr_setsigmask(&attributes, &signals);
-    sigfillset(&signals);
-    posix_spawnattr_setsigdefault(&attributes, &signals);
 
-    int failure = posix_spawnp(pid, program, &files, &attributes, (char *[]){ program, NULL }, environment);
-    posix_spawnattr_destroy(&attributes);
-    posix_spawn_file_actions_destroy(&files);
+    int failure = hone_spawn(pid, (const char *[]){ program, NULL }, environment, &files, POSIX_SPAWN_SETSID);
     free(environment);
     if (failure == ENOENT && !strchr(program, '/'))
         return hone_fail(err, HONE_IO, "cannot find honed: put it beside this program, or on PATH");

@@ -172,26 +172,8 @@ static cJSON *stop(const struct hone_daemon *daemon, cJSON *params, struct hone_
     return wrap("pid", cJSON_CreateNumber(getpid()));
 }
 
-#define DURATION (cJSON_Number | cJSON_String)
-
 static const struct hone_field submit_fields[] = {
-    { "op", cJSON_String, false },
-    { "operations", cJSON_Array, false },
-    { "problems", cJSON_Array, true },
-    { "device", cJSON_String, false },
-    { "trials", cJSON_Number, false },
-    { "time", DURATION, false },
-    { "strategy", cJSON_String, false },
-    { "seed", cJSON_Number, false },
-    { "transfer", HONE_JSON_BOOL, false },
-    { "params", cJSON_Object, false },
-    { "kernels", cJSON_String, false },
-    { "space", cJSON_String, false },
-    { "verify", cJSON_String, false },
-    { "kernel_type", cJSON_String | cJSON_Number, false },
-    { "deterministic", HONE_JSON_BOOL, false },
-    { "timeout", DURATION, false },
-    { "build_timeout", DURATION, false },
+    HONE_SEARCH_FIELDS,
     { "remeasure", HONE_JSON_BOOL, false },
     { "priority", cJSON_Number, false },
     { "until", cJSON_Number, false },

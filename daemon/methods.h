@@ -34,4 +34,26 @@ const struct hone_method *hone_method_find(const char *name, struct hone_error *
 /* The "job" of checked params; 0, which no job has, if it is not a whole number. */
 int64_t hone_method_job(const cJSON *params);
 
+/* What `submit` and `survey` both take. */
+/* clang-format off */
+#define HONE_SEARCH_FIELDS \
+    { "op", cJSON_String, false }, \
+    { "operations", cJSON_Array, false }, \
+    { "problems", cJSON_Array, true }, \
+    { "device", cJSON_String, false }, \
+    { "trials", cJSON_Number, false }, \
+    { "time", cJSON_Number | cJSON_String, false }, \
+    { "strategy", cJSON_String, false }, \
+    { "seed", cJSON_Number, false }, \
+    { "transfer", HONE_JSON_BOOL, false }, \
+    { "params", cJSON_Object, false }, \
+    { "kernels", cJSON_String, false }, \
+    { "space", cJSON_String, false }, \
+    { "verify", cJSON_String, false }, \
+    { "kernel_type", cJSON_String | cJSON_Number, false }, \
+    { "deterministic", HONE_JSON_BOOL, false }, \
+    { "timeout", cJSON_Number | cJSON_String, false }, \
+    { "build_timeout", cJSON_Number | cJSON_String, false }
+/* clang-format on */
+
 #endif

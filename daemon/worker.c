@@ -1,13 +1,13 @@
 #include "daemon/worker.h"
 
 #include "core/clock.h"
+#include "proto/spawn.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <math.h>
 #include <poll.h>
 #include <signal.h>
-#include <spawn.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/socket.h>
@@ -21,10 +21,6 @@ static int spawn(const struct hone_daemon *daemon, int socket, int output, int s
 {
     const char *argv[] = { daemon->worker_program, daemon->paths.cache, daemon->paths.blobs, NULL };
     posix_spawn_file_actions_t files;
-    posix_spawnattr_t attributes;
-    sigset_t all, none;
-    sigfillset(&all);
-    sigemptyset(&none);
     posix_spawn_file_actions_init(&files);
     posix_spawn_file_actions_addopen(&files, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
     posix_spawn_file_actions_adddup2(&files, output, STDOUT_FILENO);
@@ -32,14 +28,7 @@ static int spawn(const struct hone_daemon *daemon, int socket, int output, int s
     posix_spawn_file_actions_adddup2(&files, socket, HONE_WORKER_SOCKET_FD);
     posix_spawn_file_actions_adddup2(&files, shared_file < 0 ? STDIN_FILENO : shared_file, HONE_WORKER_SHARED_FD);
     posix_spawn_file_actions_addclosefrom_np(&files, HONE_WORKER_SHARED_FD + 1);
-    posix_spawnattr_init(&attributes);
-    posix_spawnattr_setsigdefault(&attributes, &all);
-    posix_spawnattr_setsigmask(&attributes, &none);
-    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP | POSIX_SPAWN_SETSIGDEF | POSIX_SPAWN_SETSIGMASK);
-    int error = posix_spawn(pid, argv[0], &files, &attributes, (char *const *)argv, environ);
-    posix_spawnattr_destroy(&attributes);
-    posix_spawn_file_actions_destroy(&files);
-    return error;
+    return hone_spawn(pid, argv, environ, &files, POSIX_SPAWN_SETPGROUP);
 }
 
 enum hone_status hone_worker_start(struct hone_worker *worker, const struct hone_daemon *daemon, int shared_file,

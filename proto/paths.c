@@ -116,7 +116,7 @@ static bool are_siblings(const char *a, const char *b)
 
 static bool is_ours_alone(const char *assignment)
 {
-    static const char *const names[] = { "HONE_HOME=", HONE_SCHEDULED_BY "=",
+    static const char *const names[] = { "HONE_HOME=", (HONE_SCHEDULED_BY "="),
                                          "NOTIFY_SOCKET=", "LISTEN_FDS=", "LISTEN_PID=" };
     for (size_t i = 0; i < HONE_COUNT(names); i++)
         if (strncmp(assignment, names[i], strlen(names[i])) == 0)

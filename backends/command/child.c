@@ -2,13 +2,13 @@
 
 #include "core/clock.h"
 #include "core/region.h"
+#include "proto/spawn.h"
 
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
 #include <signal.h>
-#include <spawn.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -101,27 +101,17 @@ static char **make_environment(struct hone_region *region, const cJSON *added)
 static int spawn(char **argv, char **environment, const char *folder, const int ends[STREAMS], pid_t *pid)
 {
     posix_spawn_file_actions_t files;
-    posix_spawnattr_t attributes;
-    sigset_t all, none;
-    sigfillset(&all);
-    sigemptyset(&none);
     posix_spawn_file_actions_init(&files);
     posix_spawn_file_actions_addchdir_np(&files, folder);
     posix_spawn_file_actions_addopen(&files, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
     posix_spawn_file_actions_adddup2(&files, ends[STANDARD_OUTPUT], STDOUT_FILENO);
     posix_spawn_file_actions_adddup2(&files, ends[STANDARD_ERROR], STDERR_FILENO);
     posix_spawn_file_actions_addclosefrom_np(&files, STDERR_FILENO + 1);
-    posix_spawnattr_init(&attributes);
-    posix_spawnattr_setsigdefault(&attributes, &all);
-    posix_spawnattr_setsigmask(&attributes, &none);
-    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP | POSIX_SPAWN_SETSIGDEF | POSIX_SPAWN_SETSIGMASK);
 
     char **own = environ;
     environ = environment; /* The search for the program reads the caller's PATH, and should read the command's. */
-    int error = posix_spawnp(pid, argv[0], &files, &attributes, argv, environment);
+    int error = hone_spawn(pid, (const char *const *)argv, environment, &files, POSIX_SPAWN_SETPGROUP);
     environ = own;
-    posix_spawnattr_destroy(&attributes);
-    posix_spawn_file_actions_destroy(&files);
     return error;
 }
 

@@ -46,26 +46,8 @@ static cJSON *adopted_misses(const struct hone_daemon *daemon, cJSON *params, st
     return result;
 }
 
-#define DURATION (cJSON_Number | cJSON_String)
-
 static const struct hone_field survey_fields[] = {
-    { "op", cJSON_String, false },
-    { "operations", cJSON_Array, false },
-    { "problems", cJSON_Array, true },
-    { "device", cJSON_String, false },
-    { "trials", cJSON_Number, false },
-    { "time", DURATION, false },
-    { "strategy", cJSON_String, false },
-    { "seed", cJSON_Number, false },
-    { "transfer", HONE_JSON_BOOL, false },
-    { "params", cJSON_Object, false },
-    { "kernels", cJSON_String, false },
-    { "space", cJSON_String, false },
-    { "verify", cJSON_String, false },
-    { "kernel_type", cJSON_String | cJSON_Number, false },
-    { "deterministic", HONE_JSON_BOOL, false },
-    { "timeout", DURATION, false },
-    { "build_timeout", DURATION, false },
+    HONE_SEARCH_FIELDS,
     { "depth", HONE_JSON_BOOL, false },
 };
 

@@ -124,7 +124,8 @@ static enum hone_status read_list(const struct hone_night_plan *plan, const cJSO
         return hone_no_memory(err);
     if (given && !cJSON_IsArray(given))
         HONE_TRY_IN(add(plan, given, list, err), err, "%s", key);
-    cJSON_ArrayForEach (item, (cJSON_IsArray(given) ? given : NULL))
+    const cJSON *several = cJSON_IsArray(given) ? given : NULL;
+    cJSON_ArrayForEach (item, several)
         HONE_TRY_IN(add(plan, item, list, err), err, "%s", key);
     if (given && !list->child && add != add_settings)
         return hone_fail(err, HONE_INVALID, "'%s' is empty", key);

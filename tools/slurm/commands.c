@@ -1,13 +1,13 @@
 #include "tools/slurm/commands.h"
 
 #include "core/region.h"
+#include "proto/spawn.h"
 #include "tools/output.h"
 #include "tools/slurm/folder.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <math.h>
-#include <spawn.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -36,7 +36,6 @@ static char **environment(void)
 static int spawn(const char *const *words, int out, int messages, pid_t *pid)
 {
     posix_spawn_file_actions_t files;
-    posix_spawnattr_t attributes;
     char **variables = environment();
     if (!variables)
         return ENOMEM;
@@ -44,11 +43,7 @@ static int spawn(const char *const *words, int out, int messages, pid_t *pid)
     posix_spawn_file_actions_addopen(&files, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
     posix_spawn_file_actions_adddup2(&files, out, STDOUT_FILENO);
     posix_spawn_file_actions_adddup2(&files, messages, STDERR_FILENO);
-    posix_spawnattr_init(&attributes);
-    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP);
-    int failure = posix_spawnp(pid, words[0], &files, &attributes, (char *const *)words, variables);
-    posix_spawnattr_destroy(&attributes);
-    posix_spawn_file_actions_destroy(&files);
+    int failure = hone_spawn(pid, words, variables, &files, POSIX_SPAWN_SETPGROUP);
     free(variables);
     return failure;
 }
