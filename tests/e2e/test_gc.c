@@ -18,7 +18,7 @@ static int gc_setup(void **state)
 
 static long long count(const char *table)
 {
-    return atoll(query("SELECT count(*) FROM %s", table));
+    return strtoll(query("SELECT count(*) FROM %s", table), NULL, 10);
 }
 
 static void old_samples_go_and_answers_pins_and_history_stay(void **state)

@@ -68,7 +68,7 @@ static void a_new_driver_makes_answers_stale_and_the_night_starts_from_the_old_w
     set_plan("{'operations': 'gemm', 'devices': 'sim:lab', 'shapes': " SMALL ", 'trials': 2}");
     assert_contains(expect_hone(0, "nightly run plan.json --dry-run")->out, "stale: the driver changed");
     assert_string_equal(phases_of(night(0)), "check stale");
-    const cJSON *trials = job_trials(atoll(query("SELECT job_id FROM night_jobs WHERE phase = 'stale'")));
+    const cJSON *trials = job_trials(strtoll(query("SELECT job_id FROM night_jobs WHERE phase = 'stale'"), NULL, 10));
     assert_int_equal(cJSON_GetArraySize(trials), 2); /* The default, which the others are measured against. */
     assert_string_equal(print_json(json_at(trials, "1.config")), print_json(json_at(old, "config")));
     const cJSON *renewed = hone_json("best gemm m=64 n=128 k=128" LAB);
@@ -243,7 +243,7 @@ static void the_job_of_a_killed_client_does_not_run_after_the_window(void **stat
     await_output(run, "job 2:");
     kill(run->pid, SIGKILL);
     finish(run);
-    wait_until(atoi(query("SELECT unixepoch() > request ->> 'until' FROM job_requests WHERE job_id = 2")));
+    wait_until(strcmp(query("SELECT unixepoch() > request ->> 'until' FROM job_requests WHERE job_id = 2"), "1") == 0);
     expect_hone(0, "cancel %lld", other);
     expect_hone(1, "watch 2");
     assert_string_equal(query("SELECT state || trials FROM job_list WHERE job = 2"), "cancelled0");

@@ -69,12 +69,12 @@ static void form_groups(struct factor *factor, size_t count)
 /* The factors borrow their names from `first`. */
 static bool read_factors(struct study *study, const cJSON *first)
 {
-    const cJSON *param;
+    const cJSON *param, *params = cJSON_IsObject(first) ? first : NULL;
     study->factors = hone_region_alloc(&study->region, (size_t)cJSON_GetArraySize(first) + 1, sizeof *study->factors);
     study->residuals = hone_region_alloc(&study->region, study->count, sizeof *study->residuals);
     if (!study->factors || !study->residuals)
         return false;
-    cJSON_ArrayForEach (param, (cJSON_IsObject(first) ? first : NULL)) {
+    cJSON_ArrayForEach (param, params) {
         struct factor *factor = &study->factors[study->factor_count++];
         factor->name = param->string;
         factor->settings = hone_region_alloc(&study->region, study->count, sizeof *factor->settings);
@@ -161,7 +161,7 @@ static void share_out(struct study *study)
 }
 
 struct level {
-    const struct cli_timed_config *fastest;
+    struct cli_timed_config fastest;
     size_t trials;
 };
 
@@ -169,7 +169,7 @@ struct level {
 static void rank_level(struct level *levels, size_t *count, struct level level)
 {
     size_t at = *count;
-    for (; at > 0 && levels[at - 1].fastest->ns > level.fastest->ns; at--)
+    for (; at > 0 && levels[at - 1].fastest.ns > level.fastest.ns; at--)
         levels[at] = levels[at - 1];
     levels[at] = level;
     *count += *count < CLI_IMPORTANCE_VALUES;
@@ -181,9 +181,8 @@ static void describe(const struct study *study, const struct factor *factor, cJS
     size_t count = 0;
     for (size_t i = 0; i < study->count; i++) {
         const struct cli_timed_config *trial = &study->trials[factor->settings[i].trial];
-        level.trials++;
-        if (!level.fastest || trial->ns < level.fastest->ns)
-            level.fastest = trial;
+        if (level.trials++ == 0 || trial->ns < level.fastest.ns)
+            level.fastest = *trial;
         if (i + 1 == study->count || starts_value(factor, i + 1)) {
             rank_level(levels, &count, level);
             level = (struct level){ 0 };
@@ -194,10 +193,10 @@ static void describe(const struct study *study, const struct factor *factor, cJS
     cJSON_AddNumberToObject(json, "distinct", (double)factor->distinct);
     cJSON *values = cJSON_AddArrayToObject(json, "values");
     for (size_t i = 0; i < count; i++) {
-        cJSON *value = hone_json_push_object(values), *config = cJSON_Parse(levels[i].fastest->config);
+        cJSON *value = hone_json_push_object(values), *config = cJSON_Parse(levels[i].fastest.config);
         hone_json_put_copy(value, "value", hone_json_get(config, factor->name));
         cJSON_AddNumberToObject(value, "trials", (double)levels[i].trials);
-        cJSON_AddNumberToObject(value, "best_ns", levels[i].fastest->ns);
+        cJSON_AddNumberToObject(value, "best_ns", levels[i].fastest.ns);
         cJSON_Delete(config);
     }
 }
