@@ -11,6 +11,8 @@ static bool can_reuse(const struct hone_tuning *tuning, const struct hone_trial_
     bool unchecked = row->status == HONE_TRIAL_OK && row->verified == HONE_VERIFIED_NONE;
     if (unchecked && tuning->job->request.pool.device.simulated && tuning->job->request.verify_all)
         return false;
+    if (tuning->job->request.retry && (row->status == HONE_TRIAL_COMPILE || row->status == HONE_TRIAL_LAUNCH))
+        return false;
     return !tuning->job->request.remeasure &&
            !(row->build_deadline > 0 && row->build_deadline < limits.seconds[HONE_PHASE_BUILD]) &&
            !(row->launch_deadline > 0 && row->launch_deadline < limits.seconds[HONE_PHASE_LAUNCH]);

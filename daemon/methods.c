@@ -175,6 +175,7 @@ static cJSON *stop(const struct hone_daemon *daemon, cJSON *params, struct hone_
 static const struct hone_field submit_fields[] = {
     HONE_SEARCH_FIELDS,
     { "remeasure", HONE_JSON_BOOL, false },
+    { "retry", HONE_JSON_BOOL, false },
     { "priority", cJSON_Number, false },
     { "until", cJSON_Number, false },
     { "check", HONE_JSON_BOOL, false },

@@ -42,6 +42,7 @@ enum hone_status hone_request_read(struct hone_request *request, const struct ho
                                       .space.name = hone_json_text(json, "space", NULL),
                                       .kernels = hone_json_text(json, "kernels", NULL),
                                       .remeasure = hone_json_flag(json, "remeasure"),
+                                      .retry = hone_json_flag(json, "retry"),
                                       .check = hone_json_flag(json, "check"),
                                       .canary = hone_json_flag(json, "canary"),
                                       .until = hone_json_number(json, "until", 0) };

@@ -17,6 +17,7 @@ struct hone_request {
     double seconds, timeout, build_timeout;
     double until; /* a Unix time that the job must be able to end by */
     bool remeasure;
+    bool retry;      /* the configs that did not build or launch in earlier jobs */
     bool check;      /* the stored answers, in place of a search */
     bool canary;     /* a new winner is timed beside it */
     bool share;      /* no one device was named, so identical ones may help */

@@ -71,18 +71,38 @@ enum hone_status hone_store_finish_check(struct hone_store *store, const struct 
     return hone_sql_transaction(store, finish_check, &(struct finish){ place, position, result, check }, err);
 }
 
+/* clang-format off */
+#define SITE_ROWS                                                                                                      \
+    "WITH site AS (SELECT h.*, o.name FROM history h JOIN devices d ON d.id = h.device_id"                             \
+    " JOIN operations o ON o.id = h.operation_id"                                                                      \
+    " WHERE h.problem_id = ?1 AND d.model_id = (SELECT model_id FROM devices WHERE id = ?2))"
+
+static const char own_readings[] =
+    SITE_ROWS " SELECT at, device_id AS device, operation_id AS operation, verdict, change, time_ns, low_ns, high_ns,"
+    " canary_size, canary_ns, ratio, ratio_low, ratio_high FROM site"
+    " WHERE name = ?3 AND config = ?4 AND time_ns IS NOT NULL AND event IN ('tuned', 'replaced', 'checked')"
+    " ORDER BY at, id";
+
+/* Versions of two operations say nothing of an edit, so the old winner's is given only if the history blames one. */
+static const char inherited_reading[] =
+    SITE_ROWS ", takeover AS (SELECT * FROM site WHERE verdict IS NOT 'noisy' ORDER BY at DESC, id DESC LIMIT 1),"
+    " old AS (SELECT s.* FROM site s, takeover t WHERE s.at < t.at AND s.verdict IS NOT 'noisy'"
+    "  ORDER BY s.at DESC, s.id DESC LIMIT 1)"
+    " SELECT o.at, o.device_id AS device, iif(instr(t.cause, 'source'), o.operation_id, t.operation_id) AS operation,"
+    " o.time_ns, o.low_ns, o.high_ns FROM takeover t, old o"
+    " WHERE t.event = 'replaced' AND t.name = ?3 AND t.config = ?4 AND o.time_ns IS NOT NULL AND o.event != 'imported'"
+    " AND (o.device_id != t.device_id OR (o.name = t.name AND o.operation_id != t.operation_id))";
+/* clang-format on */
+
 cJSON *hone_store_readings(struct hone_store *store, const struct hone_trial_place *place, const char *operation,
                            const char *config, struct hone_error *err)
 {
-    return hone_sql_rows(&store->scanner, err,
-                         "SELECT h.at, h.device_id AS device, h.operation_id AS operation, h.verdict, h.change,"
-                         " h.time_ns, h.low_ns, h.high_ns, h.canary_size, h.canary_ns, h.ratio, h.ratio_low,"
-                         " h.ratio_high FROM history h JOIN devices d ON d.id = h.device_id"
-                         " JOIN operations o ON o.id = h.operation_id"
-                         " WHERE h.problem_id = ? AND d.model_id = (SELECT model_id FROM devices WHERE id = ?)"
-                         " AND o.name = ? AND h.config = ? AND h.time_ns IS NOT NULL"
-                         " AND h.event IN ('tuned', 'replaced', 'checked') ORDER BY h.at, h.id",
-                         "iitt", place->problem, place->device, operation, config);
+    cJSON *rows = hone_sql_rows(&store->scanner, err, inherited_reading, "iitt", place->problem, place->device,
+                                operation, config);
+    if (!rows || rows->child)
+        return rows;
+    cJSON_Delete(rows);
+    return hone_sql_rows(&store->scanner, err, own_readings, "iitt", place->problem, place->device, operation, config);
 }
 
 #define HISTORY_ROWS                                                                                                   \

@@ -25,7 +25,10 @@ enum hone_status hone_store_finish_check(struct hone_store *store, const struct 
 
 /* [{"at", "device", "operation", "verdict", "change", "time_ns", "low_ns", "high_ns", "canary_size", "canary_ns",
  * "ratio", "ratio_low", "ratio_high"}…], the oldest first: each time that a config was measured as the problem's
- * winner, on the model of the place's device and in any version of the operation. The second and third are ids. */
+ * winner, on the model of the place's device and in any version of the operation. The second and third are ids.
+ *
+ * If it took over under a new driver or source, and neither it nor the old winner has been checked since that change,
+ * the old winner's last time is its one reading. */
 cJSON *hone_store_readings(struct hone_store *store, const struct hone_trial_place *place, const char *operation,
                            const char *config, struct hone_error *err);
 

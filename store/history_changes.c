@@ -11,6 +11,7 @@ struct change {
     struct connection *writer;
     int64_t job, problem, model;
     cJSON *was, *now;
+    bool failed; /* the old winner has, just now */
 };
 
 static int64_t id_of(const cJSON *row, const char *key)
@@ -48,7 +49,7 @@ static struct history_entry entry_of(const struct change *change, const cJSON *w
 }
 
 /* The old winner was withdrawn if nothing has taken its place, or if its latest trial is a failure. */
-static enum hone_status note_withdrawal(const struct change *change, struct hone_error *err)
+static enum hone_status note_withdrawal(struct change *change, struct hone_error *err)
 {
     const cJSON *was = change->was;
     cJSON *trial = hone_sql_row(
@@ -63,7 +64,7 @@ static enum hone_status note_withdrawal(const struct change *change, struct hone
     if (!trial)
         return hone_failure(err);
     enum hone_status status = HONE_OK;
-    bool failed = hone_json_flag(trial, "failed");
+    bool failed = change->failed = hone_json_flag(trial, "failed");
     struct history_entry entry = entry_of(change, failed ? trial : was, "withdrawn");
     entry.cause = hone_cause_names[failed ? cause_between(was, trial) : HONE_CAUSE_UNKNOWN];
     entry.message = failed ? hone_json_text(trial, "message", NULL) : NULL;
@@ -117,13 +118,15 @@ static enum hone_status note_winner(const struct change *change, const struct ho
             HONE_TRY(was_edited(change, &edited, err));
     }
     if (!cJSON_IsNull(was)) {
-        entry.cause = hone_cause_names[cause_between(was, now) | (edited ? HONE_CAUSE_SOURCE : 0)];
+        unsigned cause = cause_between(was, now) | (edited ? HONE_CAUSE_SOURCE : 0);
+        bool outdone = strcmp(entry.event, "replaced") == 0 && !change->failed && !hone_json_flag(was, "gone");
+        entry.cause = outdone && !cause ? "search" : hone_cause_names[cause];
         entry.change = time_ns / hone_json_number(was, "time_ns", time_ns);
     }
     return hone_sql_add_history(change->writer, &entry, err);
 }
 
-static enum hone_status note(const struct change *change, const struct hone_reading *reading, struct hone_error *err)
+static enum hone_status note(struct change *change, const struct hone_reading *reading, struct hone_error *err)
 {
     const cJSON *was = change->was, *now = change->now;
     bool stood = !cJSON_IsNull(was) && !hone_json_flag(was, "gone");

@@ -8,10 +8,18 @@
 #define ANSWER "problem_id, model_id, trial_id, job_id, time_ns, default_time_ns, updated"
 #define PIN "problem_id, model_id, operation_id, config, pinned"
 
-/* A claim outlasts only the failures of its config that its own store had seen, and then overruled by measuring. */
+#define FAILED_SINCE_CLAIM                                                                                             \
+    "EXISTS (SELECT 1 FROM trials w CROSS JOIN devices d CROSS JOIN trials f INDEXED BY trial_identity"                \
+    " WHERE w.id = claims.trial_id AND d.model_id = claims.model_id AND f.problem_id = w.problem_id"                   \
+    " AND f.device_id = d.id AND f.operation_id = w.operation_id AND f.config = w.config"                              \
+    " AND f.status IN ('wrong', 'crash') AND f.stamp > claims.stamp)"
+
+/* A claim outlasts only the failures of its config that its own store had seen, and then overruled by measuring;
+ * under other drivers, only earlier ones. */
 static const char withdraw_refuted[] =
     RETIRE_CLAIMS " AND " AT_MERGED_PROBLEMS
-    " AND ((SELECT status FROM trials WHERE id = trial_id) != 'ok' OR failures < " FAILURES_OF("claims") ");"
+    " AND ((SELECT status FROM trials WHERE id = trial_id) != 'ok' OR failures < " FAILURES_OF("claims")
+    " OR " FAILED_SINCE_CLAIM ");"
     "DELETE FROM answers WHERE " AT_MERGED_PROBLEMS " AND NOT EXISTS (SELECT 1 FROM claims c"
     " WHERE c.problem_id = answers.problem_id AND c.model_id = answers.model_id AND c.trial_id IS NOT NULL)";
 

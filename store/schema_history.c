@@ -11,7 +11,7 @@ const char hone_schema_history[] =
     "  job_id INTEGER REFERENCES jobs,\n"
     "  event TEXT NOT NULL CHECK (event IN ('tuned', 'replaced', 'renewed', 'imported', 'withdrawn', 'checked')),\n"
     "  verdict TEXT CHECK (verdict IN ('first', 'steady', 'slower', 'faster', 'noisy', 'wrong', 'crashing')),\n"
-    "  cause TEXT CHECK (cause IN ('driver', 'source', 'driver and source', 'unknown')),\n"
+    "  cause TEXT CHECK (cause IN ('driver', 'source', 'driver and source', 'search', 'unknown')),\n"
     "  time_ns INTEGER, low_ns INTEGER, high_ns INTEGER,\n"
     "  canary_size INTEGER, canary_ns INTEGER, ratio REAL, ratio_low REAL, ratio_high REAL,\n"
     "  change REAL, message TEXT,\n"

@@ -153,6 +153,17 @@ static void a_winner_that_one_store_found_wrong_stays_withdrawn(void **state)
     assert_string_equal(winner(), right);
 }
 
+static void a_failure_under_a_later_driver_withdraws_a_merged_winner(void **state)
+{
+    expect_hone(0, "tune " SMALL SIX_CONFIGS);
+    const char *wrong = winner();
+    set_store_aside("trusting.db");
+    set_chip(format("'driver': '2', 'conditions': {'faults': [{'config': %s, 'result': 'wrong'}]}", wrong));
+    expect_hone(0, "tune " SMALL SIX_CONFIGS);
+    expect_hone(0, "merge trusting.db");
+    assert_string_equal(query("SELECT count(*) FROM answer_list WHERE config != '%s'", wrong), "1");
+}
+
 static void an_old_backup_brings_back_no_pin_that_was_removed(void **state)
 {
     expect_hone(0, "pin " SMALL);
@@ -242,6 +253,7 @@ int main(void)
         merge_test(stores_that_went_their_own_ways_merge_alike_in_any_order),
         merge_test(nodes_of_one_model_share_an_answer_and_their_drivers_stay_apart),
         merge_test(a_winner_that_one_store_found_wrong_stays_withdrawn),
+        merge_test(a_failure_under_a_later_driver_withdraws_a_merged_winner),
         merge_test(an_old_backup_brings_back_no_pin_that_was_removed),
         merge_test(an_operation_travels_with_its_data_files),
         merge_test(a_bad_store_is_refused_by_its_fault_and_stops_no_other),

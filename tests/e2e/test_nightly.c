@@ -138,12 +138,63 @@ static void a_deeper_search_goes_on_each_night_until_the_space_is_exhausted(void
     assert_string_equal(phases_of(night(0)), "check");
 }
 
-static void a_pin_is_checked_and_never_tuned(void **state)
+static void a_pin_is_checked_and_not_tuned(void **state)
 {
     expect_hone(0, "pin gemm m=64 n=128 k=128" LAB);
     const cJSON *summary = night(0);
     assert_int_equal(integer_at(summary, "suites.0.checked"), 1);
     assert_int_equal(integer_at(summary, "suites.0.tuned"), 1);
+}
+
+static void a_pin_that_turns_wrong_fails_every_night_until_it_is_removed(void **state)
+{
+    night(0);
+    const char *pin = print_json(json_at(hone_json("pin gemm m=64 n=128 k=128" LAB), "config"));
+    set_chip(format("'conditions': {'faults': [{'shape': {'m': 64}, 'config': %s, 'result': 'wrong'}]}", pin));
+    assert_string_equal(text_at(night(1), "findings.0.kind"), "wrong");
+    const cJSON *answer = hone_json("best gemm m=64 n=128 k=128" LAB);
+    assert_string_equal(text_at(answer, "match"), "exact");
+    assert_string_not_equal(print_json(json_at(answer, "config")), pin);
+    assert_contains(text_at(night(1), "findings.0.message"), "its pin is not served");
+    expect_hone(0, "unpin gemm m=64 n=128 k=128" LAB);
+    night(0);
+}
+
+static void a_night_on_which_nothing_builds_is_made_good_by_the_next(void **state)
+{
+    night(0);
+    const char *winner = print_json(json_at(hone_json("best gemm m=64 n=128 k=128" LAB), "config"));
+    set_chip("'conditions': {'faults': [{'result': 'compile'}]}");
+    assert_int_equal(integer_at(night(1), "regressions"), 2);
+    set_chip("");
+    night(0);
+    assert_string_equal(print_json(json_at(hone_json("best gemm m=64 n=128 k=128" LAB), "config")), winner);
+}
+
+static void a_slow_driver_is_reported_even_if_a_person_has_replaced_the_winner(void **state)
+{
+    set_plan("{'operations': 'gemm', 'devices': 'sim:lab', 'shapes': " SMALL ", 'trials': 1}");
+    night(0);
+    set_chip("'driver': '2', 'conditions': {'faults': [{'slowdown': 2}]}");
+    expect_hone(0, "tune gemm m=64 n=128 k=128" LAB SIX_CONFIGS);
+    assert_string_equal(query("SELECT group_concat(event) FROM history"), "tuned,replaced");
+    const cJSON *finding = json_at(night(1), "findings.0");
+    assert_string_equal(text_at(finding, "kind"), "slower");
+    assert_string_equal(text_at(finding, "cause"), "driver");
+    night(0);
+}
+
+static void a_gain_from_searching_needs_no_attention_and_an_old_night_keeps_its_winner(void **state)
+{
+    set_plan("{'operations': 'gemm', 'devices': 'sim:lab', 'shapes': " SMALL ", 'trials': 1}");
+    night(0);
+    set_plan("{'operations': 'gemm', 'devices': 'sim:lab', 'shapes': " SMALL ", " NARROW "}");
+    assert_string_equal(text_at(night(0), "findings.0.cause"), "search");
+    const cJSON *digest = hone_json("report --out page.html --night 2");
+    assert_int_equal(integer_at(digest, "findings.improved"), 1);
+    assert_int_equal(integer_at(digest, "attention"), 0);
+    assert_true(integer_at(hone_json("gc --keep 0d"), "requests") > 0);
+    assert_int_equal(integer_at(hone_json("report --out page.html --night 1"), "attention"), 0);
 }
 
 static void a_dry_run_orders_the_work_and_changes_nothing(void **state)
@@ -270,7 +321,11 @@ int main(void)
         night_test(edited_source_is_checked_and_named_as_the_cause),
         night_test(misses_are_tuned_by_value_and_looked_after_from_then_on),
         night_test(a_deeper_search_goes_on_each_night_until_the_space_is_exhausted),
-        night_test(a_pin_is_checked_and_never_tuned),
+        night_test(a_pin_is_checked_and_not_tuned),
+        night_test(a_pin_that_turns_wrong_fails_every_night_until_it_is_removed),
+        night_test(a_night_on_which_nothing_builds_is_made_good_by_the_next),
+        night_test(a_slow_driver_is_reported_even_if_a_person_has_replaced_the_winner),
+        night_test(a_gain_from_searching_needs_no_attention_and_an_old_night_keeps_its_winner),
         night_test(a_dry_run_orders_the_work_and_changes_nothing),
         night_test(a_bad_suite_or_shape_stops_no_other),
         night_test(a_bad_plan_is_refused_with_its_field_named),

@@ -34,11 +34,13 @@ static void assert_sound(struct night_lane *lane, const struct night_batch *batc
         assert_ptr_equal(lane->chosen[i]->group, batch->group);
         assert_null(hone_json_get(row, "message"));
         assert_true(batch->phase == NIGHT_CHECK || !hone_json_flag(row, "pinned"));
+        assert_true(batch->phase == NIGHT_CHECK || !night_wants_check(lane->chosen[i]));
         assert_true(batch->phase != NIGHT_DEEPEN || integer_at(row, "tried") < integer_at(row, "valid"));
     }
     for (size_t i = 0; batch->phase != NIGHT_CHECK && i < lane->count; i++)
         assert_true(night_tuning_phase(&lane->items[i]) >= batch->phase);
-    for (size_t i = 0; batch->phase == NIGHT_CHECK && i < lane->count; i++)
+    bool routine_check = batch->phase == NIGHT_CHECK && night_tuning_phase(lane->chosen[0]) == NIGHT_NOTHING;
+    for (size_t i = 0; routine_check && i < lane->count; i++)
         assert_true(!night_wants_check(&lane->items[i]) ||
                     strcmp(hone_json_text(lane->items[i].row, "checked", ""),
                            hone_json_text(lane->chosen[0]->row, "checked", "")) >= 0);
@@ -75,17 +77,62 @@ static void jobs_keep_their_order_and_the_window(void **state)
         for (size_t i = 0; i < ITEMS; i++)
             items[i] = random_item(groups, &random);
         double window = pow(10, (double)hone_random_below(&random, 6));
-        play(&lane, window, window / 20);
-        assert_true(lane.seconds[NIGHT_CHECK] >= 0.4 * window);
+        bool slow_checks = seed % 4 < 2;
+        play(&lane, window, window / (slow_checks ? 20 : 1000));
+        assert_true(!slow_checks || lane.seconds[NIGHT_CHECK] >= 0.4 * window);
         assert_true(lane.seconds[NIGHT_STALE] > 0); /* although the checks alone would fill the window */
-        for (size_t i = 0; window >= 1e4 && i < ITEMS; i++)
+        for (size_t i = 0; !slow_checks && window >= 1e4 && i < ITEMS; i++)
             assert_true(night_tuning_phase(&items[i]) >= NIGHT_DEEPEN);
         release_kept(state);
     }
 }
 
+static void a_light_suite_has_its_deeper_turn_before_a_heavy_one_has_a_second(void **state)
+{
+    struct night_group groups[2] = { 0 };
+    struct night_item items[2], *chosen[2];
+    struct night_lane lane = { .items = items, .chosen = chosen, .count = 2, .twins = 1 };
+    struct night_batch batch;
+    for (size_t i = 0; i < 2; i++)
+        items[i] =
+            (struct night_item){ .group = &groups[i],
+                                 .weight = i ? 1 : 100,
+                                 .check_is_settled = true,
+                                 .row = parse_json(quoted("{'answer': {'time_ns': 9}, 'valid': 99, 'tried': 9}")) };
+    for (size_t turn = 0; turn < 4; turn++) {
+        assert_true(night_next(&lane, 1000, &batch));
+        assert_ptr_equal(batch.group, &groups[turn % 2]);
+        chosen[0]->deeper_turns++;
+    }
+    release_kept(state);
+}
+
+static void an_answer_that_tuning_withdraws_is_a_regression(void **state)
+{
+    struct night_group group = { .suite = "suite" };
+    struct night_item items[2], *chosen[2] = { &items[0], &items[1] };
+    struct night_lane lane = { .items = items, .chosen = chosen, .count = 2, .outcome = keep_json(cli_outcome_new()) };
+    const char *problem = "'op': 'a/b', 'tensors': {}, 'attributes': {}, 'shape'";
+    for (size_t i = 0; i < 2; i++)
+        items[i] =
+            (struct night_item){ .group = &group, .row = parse_json(quoted(format("{%s: {'n': %zu}}", problem, i))) };
+    night_absorb_history(&lane, &(struct night_batch){ NIGHT_DEEPEN, &group, 2, 1 },
+                         parse_json(quoted(format("[{%1$s: {'n': 0}, 'event': 'replaced'}, {%1$s: {'n': 1},"
+                                                  " 'event': 'withdrawn', 'cause': 'driver', 'message': 'wrong: C'}]",
+                                                  problem))));
+    assert_int_equal(size_at(lane.outcome, "findings"), 1);
+    assert_string_equal(text_at(lane.outcome, "findings.0.kind"), "wrong");
+    assert_int_equal(integer_at(lane.outcome, "findings.0.shape.n"), 1);
+    assert_true(cJSON_IsTrue(json_at(lane.outcome, "findings.0.regression")));
+    release_kept(state);
+}
+
 int main(void)
 {
-    const struct CMUnitTest tests[] = { cmocka_unit_test(jobs_keep_their_order_and_the_window) };
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(jobs_keep_their_order_and_the_window),
+        cmocka_unit_test(a_light_suite_has_its_deeper_turn_before_a_heavy_one_has_a_second),
+        cmocka_unit_test(an_answer_that_tuning_withdraws_is_a_regression),
+    };
     return cmocka_run_group_tests_name("agenda", tests, NULL, NULL);
 }

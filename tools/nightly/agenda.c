@@ -8,7 +8,7 @@
 /* Between jobs the night looks again at the clock and the store. */
 #define JOB_SECONDS 300
 #define CHECKS_IN_A_JOB 64
-/* What a search that has found nothing lately is still expected to gain. */
+/* What a long search that has found nothing lately is still expected to gain. */
 #define LEAST_GAIN 0.02
 
 /* A problem with less than `least` would get little more than its default measured. */
@@ -50,7 +50,7 @@ enum night_phase night_tuning_phase(const struct night_item *item)
 {
     const cJSON *row = item->row;
     bool answered = hone_json_get(row, "answer") != NULL;
-    if (!is_workable(item) || item->spent || hone_json_flag(row, "pinned"))
+    if (!is_workable(item) || item->spent || (hone_json_flag(row, "pinned") && !item->pin_is_void))
         return NIGHT_NOTHING;
     if (!item->tuned && (item->slower || hone_json_get(row, "stale") || hone_json_flag(row, "withdrawn")))
         return NIGHT_STALE;
@@ -74,6 +74,7 @@ static double rank_of(const struct night_item *item, enum night_phase phase)
 {
     const cJSON *row = item->row;
     double cost = item->weight * hone_json_number(hone_json_get(row, "answer"), "time_ns", 1);
+    double tried = hone_json_number(row, "tried", 0);
     switch (phase) {
     case NIGHT_NEW:
         return item->weight * fmax(1, hone_json_number(row, "flops", 1));
@@ -82,8 +83,8 @@ static double rank_of(const struct night_item *item, enum night_phase phase)
     case NIGHT_STALE:
         return hone_json_flag(row, "withdrawn") ? INFINITY : cost;
     case NIGHT_DEEPEN: /* Each further trial is less likely to be the best, however large the space. */
-        return cost * unexplored(item) * (LEAST_GAIN + hone_json_number(row, "recent_gain", 0)) /
-               sqrt(1 + hone_json_number(row, "tried", 0));
+        return cost * unexplored(item) * (LEAST_GAIN + 1 / (1 + tried) + hone_json_number(row, "recent_gain", 0)) /
+               sqrt(1 + tried);
     default:
         return cost;
     }
@@ -92,6 +93,8 @@ static double rank_of(const struct night_item *item, enum night_phase phase)
 static int by_rank(const void *left, const void *right)
 {
     const struct night_item *a = *(struct night_item *const *)left, *b = *(struct night_item *const *)right;
+    if (a->deeper_turns != b->deeper_turns)
+        return a->deeper_turns < b->deeper_turns ? -1 : 1;
     return a->rank != b->rank ? (a->rank < b->rank) - (a->rank > b->rank) : (a > b) - (a < b);
 }
 
@@ -120,7 +123,7 @@ static bool choose(struct night_lane *lane, size_t leading, struct night_batch *
 {
     batch->group = leading ? lane->chosen[0]->group : NULL;
     for (size_t i = 0; i < leading; i++)
-        if (lane->chosen[i]->group == batch->group &&
+        if (lane->chosen[i]->group == batch->group && lane->chosen[i]->deeper_turns == lane->chosen[0]->deeper_turns &&
             night_remeasures(lane->chosen[i], batch->phase) == night_remeasures(lane->chosen[0], batch->phase))
             lane->chosen[batch->count++] = lane->chosen[i];
     return leading > 0;
@@ -156,7 +159,20 @@ static size_t keep_sounded(struct night_lane *lane, size_t count)
     return kept;
 }
 
-/* All that await a first turn share what is left. Deeper searches share half, and are then ranked again. */
+/* Tuning may replace an answer, and with it the evidence that it had turned slow or wrong. So if the batch's leader is
+ * unchecked, the batch becomes a check; otherwise its unchecked items wait. */
+static void check_first(struct night_lane *lane, struct night_batch *batch)
+{
+    bool checking = night_wants_check(lane->chosen[0]);
+    size_t kept = 0;
+    for (size_t i = 0; i < batch->count; i++)
+        if (night_wants_check(lane->chosen[i]) == checking)
+            lane->chosen[kept++] = lane->chosen[i];
+    batch->count = kept;
+    batch->phase = checking ? NIGHT_CHECK : batch->phase;
+}
+
+/* All that await a first turn share what is left. A round of deeper searches shares half. */
 static bool next_tuning(struct night_lane *lane, enum night_phase phase, double left, struct night_batch *batch)
 {
     const struct turn *turn = lane->simulated ? &simulated_turn : &real_turn;
@@ -178,11 +194,14 @@ static bool next_tuning(struct night_lane *lane, enum night_phase phase, double 
     *batch = (struct night_batch){ .phase = phase };
     if (!choose(lane, leading, batch))
         return false;
+    check_first(lane, batch);
     for (size_t i = 0; i < batch->count; i++) {
         batch->seconds += lane->chosen[i]->seconds / lane->twins;
         longest = fmax(longest, lane->chosen[i]->seconds);
     }
     batch->seconds = fmin(left, fmax(longest, batch->seconds));
+    if (batch->phase == NIGHT_CHECK)
+        batch->seconds = fmin(left / 3, JOB_SECONDS);
     return true;
 }
 

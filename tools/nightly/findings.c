@@ -79,6 +79,22 @@ static void report_news(struct night_lane *lane, struct night_item *item, const 
     item->slower = strcmp(what->kind, "slower") == 0;
 }
 
+/* A pin that fails its check is a regression on that night, and a failure on each later one. */
+static void absorb_pin(struct night_lane *lane, struct night_item *item, const cJSON *result)
+{
+    static const char *const failures[] = { "wrong", "crash", "compile", "launch" };
+    const char *status = hone_json_text(hone_json_get(result, "check"), "status", "");
+    if (!hone_json_flag(item->row, "pinned") || !hone_json_get(result, "check") || item->pin_is_void)
+        return;
+    item->pin_is_void =
+        !hone_json_flag(result, "pinned") || hone_name_index(status, failures, HONE_COUNT(failures)) >= 0;
+    if (hone_json_flag(result, "pinned"))
+        return;
+    add_finding(lane, item, "failed", false, NULL,
+                "its pin is not served, since the config has failed or no longer applies; unpin it or pin another");
+    item->troubled = true;
+}
+
 static bool absorb_check(struct night_lane *lane, struct night_item *item, const cJSON *result)
 {
     const cJSON *check = hone_json_get(result, "check");
@@ -92,10 +108,12 @@ static bool absorb_check(struct night_lane *lane, struct night_item *item, const
             item->checked = true;
         }
     }
-    if (strcmp(hone_json_text(check, "status", ""), "blocked") != 0)
-        return item->checked;
-    night_fail_item(lane, item, hone_json_text(check, "message", "it cannot be run"));
-    return true;
+    if (strcmp(hone_json_text(check, "status", ""), "blocked") == 0) {
+        night_fail_item(lane, item, hone_json_text(check, "message", "it cannot be run"));
+        return true;
+    }
+    absorb_pin(lane, item, result);
+    return item->checked;
 }
 
 static bool absorb_tuning(struct night_lane *lane, struct night_item *item, const cJSON *result, bool cut_short)
@@ -122,12 +140,41 @@ void night_absorb(struct night_lane *lane, const struct night_batch *batch, cons
         bool done = checking ? absorb_check(lane, item, result) : absorb_tuning(lane, item, result, cut_short && i > 0);
         item->phases_done |= (unsigned)done << batch->phase;
         item->passed_over = !done;
+        item->deeper_turns += done && batch->phase == NIGHT_DEEPEN;
         item->check_is_settled |= checking && (done || !cut_short);
         item->spent |= !checking && !done && !cut_short;
         broke_off |= !hone_json_get(result, checking ? "check" : "counts");
     }
     if (broke_off && strcmp(hone_json_text(report, "state", ""), "failed") == 0)
         night_fail_group(lane, batch->group, hone_json_text(report, "message", "its job failed"));
+}
+
+static bool is_about(const struct night_item *item, const cJSON *event)
+{
+    static const char *const members[] = { "op", "shape", "tensors", "attributes" };
+    for (size_t i = 0; i < HONE_COUNT(members); i++)
+        if (!cJSON_Compare(hone_json_get(item->row, members[i]), hone_json_get(event, members[i]), true))
+            return false;
+    return true;
+}
+
+void night_absorb_history(struct night_lane *lane, const struct night_batch *batch, const cJSON *history)
+{
+    const cJSON *event;
+    cJSON_ArrayForEach (event, history) {
+        for (size_t i = 0; i < batch->count && strcmp(hone_json_text(event, "event", ""), "withdrawn") == 0; i++) {
+            const char *failure = hone_json_text(event, "message", "it failed"); /* which begins with its status */
+            char message[2048] = "";
+            if (!is_about(lane->chosen[i], event))
+                continue;
+            hone_append(message, sizeof message, "the answer has been withdrawn: %s", failure);
+            hone_mend_utf8(message);
+            const char *kind = strncmp(failure, "wrong", strlen("wrong")) == 0 ? "wrong" : "crash";
+            cJSON *finding = add_finding(lane, lane->chosen[i], kind, true, event, message);
+            hone_json_put_copy(finding, "cause", hone_json_get(event, "cause"));
+            lane->chosen[i]->troubled = true;
+        }
+    }
 }
 
 static void note_change(struct night_lane *lane, const struct night_item *item)
@@ -138,9 +185,8 @@ static void note_change(struct night_lane *lane, const struct night_item *item)
         (cJSON_Compare(hone_json_get(old, "operation"), hone_json_get(new, "operation"), true) &&
          cJSON_Compare(hone_json_get(old, "config"), hone_json_get(new, "config"), true)))
         return;
-    hone_append(message, sizeof message, "%s at %s takes the place of %s, which was tuned at %s",
-                cli_format_candidate(new).text, cli_format_time(hone_json_number(new, "time_ns", 0)).text,
-                cli_format_candidate(old).text, cli_format_time(hone_json_number(old, "time_ns", 0)).text);
+    hone_append(message, sizeof message, "%s at %s takes the place of %s", cli_format_candidate(new).text,
+                cli_format_time(hone_json_number(new, "time_ns", 0)).text, cli_format_candidate(old).text);
     const char *cause = hone_json_text(item->before, "stale", item->troubled ? "unknown" : "search");
     hone_json_put(add_finding(lane, item, "changed", false, new, message), "cause", cJSON_CreateString(cause));
 }
@@ -150,8 +196,9 @@ static void note_passed(struct night_lane *lane, const struct night_item *item)
     cJSON *entry = describe(lane, item, hone_json_get(lane->outcome, "passed"));
     if (item->verdict && strcmp(item->verdict, "noisy") == 0)
         cJSON_AddStringToObject(entry, "skipped", "the machine was too noisy to judge it");
-    else if (!item->checked && !item->tuned && !item->check_is_settled)
-        cJSON_AddStringToObject(entry, "skipped", "the night did not get to it");
+    else if (!item->checked && !item->tuned)
+        cJSON_AddStringToObject(entry, "skipped",
+                                item->check_is_settled ? "it could not be checked" : "the night did not get to it");
 }
 
 static void add_up(cJSON *totals, const char *key, double amount)

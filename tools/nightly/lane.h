@@ -30,12 +30,14 @@ struct night_item {
     bool check_is_settled, checked, tuned; /* tonight */
     bool spent;                            /* more tuning tonight would gain nothing */
     bool slower, troubled;                 /* its check found it slower; it has a finding that fails the night */
-    const char *verdict;                   /* of a check that found no news */
-    cJSON *before;                         /* its row from before the night changed its answer */
-    unsigned phases_done;                  /* a mask */
-    bool passed_over;                      /* by its latest job */
-    double tried;                          /* before that job */
-    double rank, seconds;                  /* for the agenda: the higher goes first; its share of its job */
+    bool pin_is_void;                      /* lookups pass it over */
+    unsigned deeper_turns;
+    const char *verdict;  /* of a check that found no news */
+    cJSON *before;        /* its row from before the night changed its answer */
+    unsigned phases_done; /* a mask */
+    bool passed_over;     /* by its latest job */
+    double tried;         /* before that job */
+    double rank, seconds; /* for the agenda: the higher goes first; its share of its job */
 };
 
 struct night_lane {
@@ -101,6 +103,9 @@ bool night_next(struct night_lane *lane, double left, struct night_batch *batch)
 /* Takes in what `watch` reported of the batch's job, before the items are surveyed again. `cut_short` says that the job
  * had no time left, so that what it did not get to may be tried again. */
 void night_absorb(struct night_lane *lane, const struct night_batch *batch, const cJSON *report, bool cut_short);
+
+/* Takes in the rows that a tuning job added to the history: an answer may fail there although it passed its check. */
+void night_absorb_history(struct night_lane *lane, const struct night_batch *batch, const cJSON *history);
 
 void night_fail_item(struct night_lane *lane, struct night_item *item, const char *message);
 void night_fail_group(struct night_lane *lane, struct night_group *group, const char *message);

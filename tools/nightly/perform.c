@@ -80,6 +80,7 @@ static enum hone_status submit(struct night_lane *lane, const struct night_batch
     }
     hone_json_put(params, checking ? "check" : "canary", cJSON_CreateTrue());
     hone_json_put(params, "remeasure", cJSON_CreateBool(night_remeasures(lane->chosen[0], batch->phase)));
+    hone_json_put(params, "retry", cJSON_CreateBool(!checking && batch->phase != NIGHT_DEEPEN));
     hone_json_put(params, "time", cJSON_CreateNumber(batch->seconds));
     hone_json_put(params, "priority", cJSON_CreateNumber(PRIORITY));
     hone_json_put(params, "until", cJSON_CreateNumber((double)time(NULL) + 1 + lane->ends - night_clock()));
@@ -125,6 +126,17 @@ static enum hone_status take_stock(struct night_lane *lane, const struct night_b
     return HONE_OK;
 }
 
+static enum hone_status read_history(struct night_lane *lane, const struct night_batch *batch, long long job,
+                                     struct hone_error *err)
+{
+    cJSON *params = cli_job_params(job), *reply;
+    enum hone_status status = hone_remote_call(&lane->cli.remote, "history", params, &reply, err);
+    night_absorb_history(lane, batch, hone_json_get(reply, "history"));
+    cJSON_Delete(params);
+    cJSON_Delete(reply);
+    return status;
+}
+
 static enum hone_status run_job(struct night_lane *lane, const struct night_batch *batch, long long job,
                                 struct hone_error *err)
 {
@@ -147,6 +159,8 @@ static enum hone_status run_job(struct night_lane *lane, const struct night_batc
     cJSON_Delete(report);
     cJSON_Delete(usage);
     HONE_TRY(status != HONE_OK ? status : filed);
+    if (batch->phase != NIGHT_CHECK)
+        HONE_TRY(read_history(lane, batch, job, err));
     return take_stock(lane, batch, err);
 }
 

@@ -5,8 +5,9 @@
 
 #define MESSAGE_BYTES 600
 
-const char *const cli_finding_names[CLI_FINDING_COUNT] = { "wrong", "crashing", "withdrawn", "slower", "no_winner",
-                                                           "stale", "changed",  "faster",    "noisy",  "new" };
+const char *const cli_finding_names[CLI_FINDING_COUNT] = { "wrong",     "crashing", "withdrawn", "slower",
+                                                           "no_winner", "stale",    "changed",   "faster",
+                                                           "improved",  "noisy",    "new" };
 
 cJSON *cli_finding_in(const cJSON *row, enum cli_finding kind)
 {

@@ -14,6 +14,7 @@ enum cli_finding {
     CLI_FINDING_STALE,
     CLI_FINDING_CHANGED,
     CLI_FINDING_FASTER, /* From here on they need no attention. */
+    CLI_FINDING_IMPROVED,
     CLI_FINDING_NOISY,
     CLI_FINDING_NEW,
     CLI_FINDING_COUNT

@@ -43,9 +43,10 @@ static void add_finding(const cJSON *entry, enum cli_finding kind, cJSON *row)
 
 static void read_news(const cJSON *entry, cJSON *row)
 {
+    bool routine = strcmp(hone_json_text(entry, "cause", ""), "search") == 0;
     for (size_t i = 0; i < HONE_COUNT(news); i++)
         if (strcmp(news[i].word, word_for(entry)) == 0)
-            add_finding(entry, news[i].finding, row);
+            add_finding(entry, routine ? CLI_FINDING_IMPROVED : news[i].finding, row);
     if (hone_json_get(entry, "change") && hone_json_get(entry, "verdict"))
         hone_json_put_copy(row, "change", hone_json_get(entry, "change"));
 }

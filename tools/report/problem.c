@@ -45,13 +45,28 @@ static void name_problem(cJSON *row, const cJSON *result)
         hone_json_put(row, "device", cJSON_CreateString(hone_json_text(result, "device", "")));
 }
 
-/* An answer, a pin or a result; NULL if there is no winner. */
+/* What is left of a winner once `hone gc` has dropped its job's results. */
+static const cJSON *winner_in(const cJSON *history)
+{
+    const cJSON *entry, *winner = NULL;
+    cJSON_ArrayForEach (entry, history) {
+        if (strcmp(hone_json_text(entry, "event", ""), "withdrawn") == 0)
+            winner = NULL;
+        else if (hone_json_get(entry, "time_ns"))
+            winner = entry;
+    }
+    return winner;
+}
+
+/* An answer, a pin, a result or a row of the history; NULL if there is no winner. */
 static const cJSON *choose_winner(const struct sources *sources)
 {
     const cJSON *result = hone_json_get(sources->last_winner, "result");
     const cJSON *check = hone_json_get(result, "check");
     if (hone_json_flag(check, "withdrawn"))
         return NULL;
+    if (!sources->answer_stands && !hone_json_get(sources->last_result, "result"))
+        return winner_in(sources->history);
     if (!sources->answer_stands) /* A check does not time the default, so the answer says more. */
         return check && cli_same_candidate(result, sources->answer) ? sources->answer : result;
     if (cJSON_IsObject(sources->pin) && !cli_same_candidate(sources->pin, sources->answer))

@@ -14,6 +14,7 @@ const FINDINGS = {
   },
   changed: { label: "new winner", tone: "info", heading: "Changed winners" },
   faster: { label: "faster", tone: "good" },
+  improved: { label: "improved", tone: "good" },
   noisy: { label: "noisy", tone: "plain" },
   new: { label: "first tuned", tone: "plain" },
 };
@@ -24,6 +25,7 @@ const CAUSES = {
   driver: "driver changed",
   source: "source changed",
   "driver and source": "driver and source changed",
+  search: "a deeper search found it",
   unknown: "nothing known changed",
 };
 
