@@ -1,8 +1,8 @@
 /* Reading a store without touching it, and writing a copy that appears whole or not at all. */
 #include "store/copies.h"
+#include "proto/draft.h"
 #include "store/schema.h"
 
-#include <fcntl.h>
 #include <inttypes.h>
 #include <libgen.h>
 #include <stdio.h>
@@ -53,19 +53,16 @@ enum hone_status hone_sql_write_copy(const char *from, const char *to,
     struct original original;
     struct connection copy = { 0 };
     struct stat source, target;
-    char folder[PATH_MAX], draft[PATH_MAX + sizeof "/.hone-XXXXXX"];
+    struct hone_draft draft;
     HONE_TRY(find_original(from, &original, &source, err));
     bool replacing = stat(to, &target) == 0;
     /* SQLite would apply a log that lies beside the new file to it. */
     if (has_log(to) || (replacing && target.st_dev == source.st_dev && target.st_ino == source.st_ino))
         return hone_fail(err, HONE_INVALID, "%s is a live store, or has a log beside it; give another name", to);
-    snprintf(folder, sizeof folder, "%s", to);
-    snprintf(draft, sizeof draft, "%s/.hone-XXXXXX", dirname(folder));
-    int fd = mkostemp(draft, O_CLOEXEC);
-    if (fd < 0)
+    if (!hone_draft_open(&draft, to, ".hone-"))
         return hone_fail(err, HONE_IO, "cannot write beside %s: %m", to);
 
-    enum hone_status status = hone_sql_open(&copy, draft, SQLITE_OPEN_READWRITE | SQLITE_OPEN_URI, err);
+    enum hone_status status = hone_sql_open(&copy, draft.path, SQLITE_OPEN_READWRITE | SQLITE_OPEN_URI, err);
     if (status == HONE_OK)
         status = hone_sql_script(
             &copy, "PRAGMA main.locking_mode = EXCLUSIVE; PRAGMA main.journal_mode = OFF; PRAGMA synchronous = OFF",
@@ -74,12 +71,7 @@ enum hone_status hone_sql_write_copy(const char *from, const char *to,
         status = hone_sql_blame_file(&copy, err);
     hone_sql_close(&copy);
     mode_t mode = ((replacing ? target : source).st_mode & DEFFILEMODE) | S_IWUSR;
-    if (status == HONE_OK && (fchmod(fd, mode) != 0 || fsync(fd) != 0 || rename(draft, to) != 0))
-        status = hone_fail(err, HONE_IO, "cannot write %s: %m", to);
-    if (status != HONE_OK)
-        unlink(draft);
-    close(fd);
-    return status;
+    return hone_draft_finish(&draft, status, to, mode, err);
 }
 
 enum hone_status hone_sql_copy_version(struct connection *copy, int64_t *version, struct hone_error *err)

@@ -1,5 +1,6 @@
 /* Data files inside a copy of the store, in pieces, so that none is ever in memory whole. */
 #include "proto/blob.h"
+#include "proto/draft.h"
 #include "proto/paths.h"
 #include "store/copies.h"
 
@@ -9,7 +10,6 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
 #define PIECE_BYTES ((size_t)1 << 20)
 
@@ -69,7 +69,7 @@ static enum hone_status write_pieces(struct connection *copy, const char *hash, 
     struct hone_hash found;
     HONE_TRY(hone_sql_each(write_piece, file, copy, err, "SELECT data FROM packed_blobs WHERE hash = ? ORDER BY piece",
                            "t", hash));
-    if (ferror(file) || fflush(file) != 0 || fsync(fileno(file)) != 0 || !hone_hash_file(fileno(file), &found))
+    if (ferror(file) || fflush(file) != 0 || !hone_hash_file(fileno(file), &found))
         return hone_fail(err, HONE_IO, "cannot write the data file %s: %m", hash);
     if (strcmp(found.text, hash) != 0)
         return hone_fail(err, HONE_INVALID, "it is damaged: the data file %s does not match its hash", hash);
@@ -78,24 +78,14 @@ static enum hone_status write_pieces(struct connection *copy, const char *hash, 
 
 static enum hone_status unpack_one(struct connection *copy, const char *hash, const char *path, struct hone_error *err)
 {
-    char draft[PATH_MAX + 80];
+    struct hone_draft draft;
+    char name[sizeof(struct hone_hash) + 1]; /* A sweep knows what a killed daemon left by this beginning. */
     if (utimensat(AT_FDCWD, path, NULL, 0) == 0)
         return HONE_OK;
-    snprintf(draft, sizeof draft, "%s.XXXXXX", path);
-    int fd = mkostemp(draft, O_CLOEXEC);
-    if (fd < 0)
+    snprintf(name, sizeof name, "%s.", hash);
+    if (!hone_draft_open(&draft, path, name))
         return hone_fail(err, HONE_IO, "cannot create %s: %m", path);
-    FILE *file = fdopen(fd, "w");
-    enum hone_status status = file ? write_pieces(copy, hash, file, err) : hone_no_memory(err);
-    if (status == HONE_OK && rename(draft, path) != 0)
-        status = hone_fail(err, HONE_IO, "cannot create %s: %m", path);
-    if (status != HONE_OK)
-        unlink(draft);
-    if (file)
-        fclose(file);
-    else
-        close(fd);
-    return status;
+    return hone_draft_finish(&draft, write_pieces(copy, hash, draft.file, err), path, 0600, err);
 }
 
 enum hone_status hone_sql_unpack(struct connection *copy, const char *folder, struct hone_error *err)

@@ -1,10 +1,11 @@
 #include "tools/files.h"
 
+#include "proto/draft.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
 #include <stdbool.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -83,23 +84,10 @@ static mode_t mode_for(const char *path)
 enum hone_status cli_file_replace(const char *path, enum hone_status (*write)(FILE *, void *, struct hone_error *),
                                   void *context, struct hone_error *err)
 {
-    char draft[PATH_MAX + sizeof ".hone-XXXXXX"];
-    const char *slash = strrchr(path, '/');
+    struct hone_draft draft;
     HONE_TRY(cli_file_check(path, err));
-    snprintf(draft, sizeof draft, "%.*s.hone-XXXXXX", slash ? (int)(slash + 1 - path) : 0, path);
-    int fd = mkostemp(draft, O_CLOEXEC);
-    if (fd < 0)
+    if (!hone_draft_open(&draft, path, ".hone-"))
         return hone_fail(err, HONE_INVALID, "cannot write beside %s: %m", path);
-    FILE *file = fdopen(fd, "w");
-    enum hone_status status = file ? write(file, context, err) : hone_no_memory(err);
-    if (status == HONE_OK && (fflush(file) != 0 || ferror(file) || fchmod(fd, mode_for(path)) != 0 || fsync(fd) != 0 ||
-                              rename(draft, path) != 0))
-        status = hone_fail(err, HONE_IO, "cannot write %s: %m", path);
-    if (status != HONE_OK)
-        unlink(draft);
-    if (file)
-        fclose(file);
-    else
-        close(fd);
-    return status;
+    mode_t mode = mode_for(path);
+    return hone_draft_finish(&draft, write(draft.file, context, err), path, mode, err);
 }
