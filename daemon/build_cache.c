@@ -1,6 +1,7 @@
 #include "daemon/build_cache.h"
 
 #include "core/region.h"
+#include "proto/paths.h"
 
 #include <fts.h>
 #include <limits.h>
@@ -49,16 +50,6 @@ static void take_stock(char *root, struct survey *survey)
         fts_close(walk);
 }
 
-static void remove_tree(char *root)
-{
-    FTS *walk = fts_open((char *[]){ root, NULL }, FTS_PHYSICAL | FTS_NOCHDIR, NULL);
-    for (FTSENT *entry; walk && (entry = fts_read(walk));)
-        if (entry->fts_info != FTS_D)
-            remove(entry->fts_path);
-    if (walk)
-        fts_close(walk);
-}
-
 static int oldest_first(const void *left, const void *right)
 {
     const struct program *a = left, *b = right;
@@ -79,7 +70,7 @@ void hone_build_cache_trim(const char *cache_dir)
     if (survey.count)
         qsort(survey.programs, survey.count, sizeof *survey.programs, oldest_first);
     for (size_t i = 0; i < survey.count && survey.bytes > limit; i++) {
-        remove_tree(survey.programs[i].path);
+        hone_remove_tree(survey.programs[i].path);
         survey.bytes -= survey.programs[i].bytes;
     }
     free(survey.programs);

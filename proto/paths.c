@@ -4,6 +4,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <fts.h>
 #include <libgen.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -97,6 +98,20 @@ enum hone_status hone_paths_prepare(struct hone_paths *paths, struct hone_error 
     HONE_TRY(hone_paths_find(paths, NULL, err));
     HONE_TRY(hone_paths_create(paths, err));
     return hone_paths_find(paths, NULL, err); /* Links can be resolved only now. */
+}
+
+void hone_remove_tree(const char *folder)
+{
+    FTS *walk = fts_open((char *[]){ (char *)folder, NULL }, FTS_PHYSICAL | FTS_NOCHDIR | FTS_XDEV, NULL);
+    if (!walk)
+        return;
+    for (const FTSENT *entry; (entry = fts_read(walk));) {
+        if (entry->fts_info == FTS_D)
+            chmod(entry->fts_accpath, 0700); /* Some build tools leave their caches read-only. */
+        else
+            remove(entry->fts_accpath);
+    }
+    fts_close(walk);
 }
 
 enum hone_status hone_sibling_program(const char *name, char path[PATH_MAX], struct hone_error *err)

@@ -28,6 +28,9 @@ enum hone_status hone_paths_prepare(struct hone_paths *paths, struct hone_error 
 /* Creates `path` and its parents, private to this user. */
 enum hone_status hone_make_directory(const char *path, struct hone_error *err);
 
+/* Removes as much of a folder as it can, following no links. Accepts an empty name. */
+void hone_remove_tree(const char *folder);
+
 /* A program installed beside the running one. */
 enum hone_status hone_sibling_program(const char *name, char path[PATH_MAX], struct hone_error *err);
 

@@ -2,6 +2,7 @@
 #include "backends/command/command.h"
 
 #include "backends/command/step.h"
+#include "proto/paths.h"
 
 #include <math.h>
 #include <stdio.h>
@@ -86,7 +87,7 @@ static void discard(struct host *host, struct hone_hash name)
 {
     struct build *build = find_build(host, name);
     hone_worker_enter(host->worker, HONE_PHASE_HOST);
-    hone_scratch_remove(site_of(host, name, NULL).folder);
+    hone_remove_tree(site_of(host, name, NULL).folder);
     if (build)
         *build = host->builds[--host->build_count];
 }

@@ -1,6 +1,7 @@
 #include "backends/command/keeper.h"
 
 #include "proto/line.h"
+#include "proto/paths.h"
 
 #include <signal.h>
 #include <sys/prctl.h>
@@ -26,7 +27,7 @@ static _Noreturn void keep(int socket, const char *folder)
         if (send(socket, &report, sizeof report, MSG_NOSIGNAL) != sizeof report)
             break;
     }
-    hone_scratch_remove(folder);
+    hone_remove_tree(folder);
     _exit(0);
 }
 
@@ -68,7 +69,7 @@ void hone_keeper_stop(struct hone_keeper *keeper)
     if (keeper->pid > 0)
         waitpid(keeper->pid, NULL, 0);
     hone_end_descendants();
-    hone_scratch_remove(keeper->scratch.path);
+    hone_remove_tree(keeper->scratch.path);
     close(keeper->scratch.lock);
     keeper->pid = 0;
 }

@@ -4,7 +4,6 @@
 
 #include <dirent.h>
 #include <fcntl.h>
-#include <fts.h>
 #include <libgen.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -19,20 +18,6 @@ static enum hone_status join(char path[PATH_MAX], const char *folder, const char
     return snprintf(path, PATH_MAX, "%s/%s", folder, name) < PATH_MAX
                ? HONE_OK
                : hone_fail(err, HONE_IO, "the path of %.200s in %.600s is too long", name, folder);
-}
-
-void hone_scratch_remove(const char *folder)
-{
-    FTS *walk = fts_open((char *[]){ (char *)folder, NULL }, FTS_PHYSICAL | FTS_NOCHDIR | FTS_XDEV, NULL);
-    if (!walk)
-        return;
-    for (const FTSENT *entry; (entry = fts_read(walk));) {
-        if (entry->fts_info == FTS_D)
-            chmod(entry->fts_accpath, 0700); /* Some build tools leave their caches read-only. */
-        else
-            remove(entry->fts_accpath);
-    }
-    fts_close(walk);
 }
 
 static int open_folder(const char *path)
@@ -50,7 +35,7 @@ static void remove_abandoned(DIR *listing, const char *parent)
         if (folder < 0)
             continue;
         if (flock(folder, LOCK_EX | LOCK_NB) == 0)
-            hone_scratch_remove(path);
+            hone_remove_tree(path);
         close(folder);
     }
 }

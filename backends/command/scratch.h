@@ -19,7 +19,4 @@ enum hone_status hone_scratch_create(struct hone_scratch *scratch, const char *c
 enum hone_status hone_scratch_unpack(const char *folder, const struct hone_command *command, const char *blob_dir,
                                      struct hone_error *err);
 
-/* Removes as much of a folder as it can, following no links. */
-void hone_scratch_remove(const char *folder);
-
 #endif

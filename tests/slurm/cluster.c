@@ -1,7 +1,7 @@
 #include "tests/slurm/cluster.h"
 
 #include "core/clock.h"
-#include "tools/slurm/folder.h"
+#include "proto/paths.h"
 
 #include <arpa/inet.h>
 #include <fcntl.h>
@@ -188,7 +188,7 @@ int cluster_teardown(void **state)
     stop_daemon(&munge);
     wait_until(waitpid(-1, NULL, WNOHANG) < 0); /* Orphans come to us. */
     cleanly_ended = chdir("/") == 0;
-    slurm_remove_tree(root);
+    hone_remove_tree(root);
     return release_kept(state);
 }
 

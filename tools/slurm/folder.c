@@ -5,7 +5,6 @@
 
 #include <dirent.h>
 #include <fnmatch.h>
-#include <ftw.h>
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
@@ -57,18 +56,6 @@ enum hone_status slurm_make_scratch(struct slurm_path *folder, struct hone_error
         if (places[i] && places[i][0] == '/' && access(places[i], W_OK) == 0)
             parent = places[i];
     return make_unique(parent, "hone-shard-XXXXXX", "set TMPDIR to one on local disk", folder, err);
-}
-
-static int remove_entry(const char *path, const struct stat *info, int type, struct FTW *place)
-{
-    remove(path);
-    return 0;
-}
-
-void slurm_remove_tree(const char *folder)
-{
-    if (folder[0])
-        nftw(folder, remove_entry, 16, FTW_DEPTH | FTW_PHYS);
 }
 
 static enum hone_status write_copy(FILE *to, void *path, struct hone_error *err)

@@ -28,9 +28,6 @@ __attribute__((format(printf, 2, 3))) struct slurm_path slurm_path(const char *f
 enum hone_status slurm_make_night_folder(const char *parent, struct slurm_path *folder, struct hone_error *err);
 enum hone_status slurm_make_scratch(struct slurm_path *folder, struct hone_error *err);
 
-/* Removes what it can. Accepts an empty name. */
-void slurm_remove_tree(const char *folder);
-
 enum hone_status slurm_copy_file(const char *from, const char *to, struct hone_error *err);
 enum hone_status slurm_write_json(const char *path, const cJSON *json, struct hone_error *err);
 

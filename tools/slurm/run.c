@@ -133,12 +133,12 @@ static void tidy(struct slurm_array *array)
         cJSON_Delete(shard->outcome);
     }
     free(array->shards);
-    slurm_remove_tree(array->scratch.text);
+    hone_remove_tree(array->scratch.text);
     if (!keep_logs && !array->keep_results) {
-        slurm_remove_tree(array->folder.text);
+        hone_remove_tree(array->folder.text);
         return;
     }
-    slurm_remove_tree(slurm_path(array->folder.text, "in").text);
+    hone_remove_tree(slurm_path(array->folder.text, "in").text);
     unlink(slurm_path(array->folder.text, SLURM_SCRIPT).text);
     if (array->keep_results)
         cli_note("some results were not merged; 'hone merge' takes the files that arrive in %s/out",

@@ -139,7 +139,7 @@ enum hone_status cli_slurm_shard(struct cli *cli, struct hone_error *err)
     stop_daemon(&task);
     if (status == HONE_OK)
         status = hand_back(&task, err);
-    slurm_remove_tree(task.home.text);
+    hone_remove_tree(task.home.text);
     cJSON_Delete(task.work);
     cJSON_Delete(task.outcome);
     return status;
