@@ -1,6 +1,7 @@
 #include "proto/paths.h"
 
 #include "core/text.h"
+#include "proto/spawn.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -129,30 +130,17 @@ static bool are_siblings(const char *a, const char *b)
     return strncmp(a, b, length) == 0 && !strchr(b + length, '/');
 }
 
-static bool is_ours_alone(const char *assignment)
-{
-    static const char *const names[] = { "HONE_HOME=", (HONE_SCHEDULED_BY "="),
-                                         "NOTIFY_SOCKET=", "LISTEN_FDS=", "LISTEN_PID=" };
-    for (size_t i = 0; i < HONE_COUNT(names); i++)
-        if (strncmp(assignment, names[i], strlen(names[i])) == 0)
-            return true;
-    return false;
-}
-
 char **hone_paths_environment(const struct hone_paths *paths, char *extra)
 {
-    size_t count = 0, kept = 0, room = sizeof "HONE_HOME=" + strlen(paths->store);
-    while (environ && environ[count])
-        count++;
-    char **copy = calloc(1, (count + 3) * sizeof *copy + room);
+    static const char *const ours_alone[] = { "HONE_HOME=", (HONE_SCHEDULED_BY "="),
+                                              "NOTIFY_SOCKET=", "LISTEN_FDS=", "LISTEN_PID=" };
+    size_t kept, room = sizeof "HONE_HOME=" + strlen(paths->store);
+    char **copy = hone_environment_without(ours_alone, HONE_COUNT(ours_alone), 2 * sizeof *copy + room, &kept);
     if (!copy)
         return NULL;
-    for (size_t i = 0; i < count; i++)
-        if (!is_ours_alone(environ[i]))
-            copy[kept++] = environ[i];
     if (are_siblings(paths->store, paths->socket) && are_siblings(paths->store, paths->log) &&
         are_siblings(paths->store, paths->cache)) {
-        copy[kept] = (char *)(copy + count + 3);
+        copy[kept] = (char *)(copy + kept + 3);
         snprintf(copy[kept++], room, "HONE_HOME=%.*s/", (int)(strrchr(paths->store, '/') - paths->store), paths->store);
     }
     copy[kept] = extra;

@@ -9,4 +9,8 @@
 int hone_spawn(pid_t *pid, const char *const *words, char *const *environment, posix_spawn_file_actions_t *files,
                short apart);
 
+/* Our environment less the entries that begin with one of `prefixes`, followed by `spare` zeroed bytes. The caller
+ * frees the array, which borrows its entries. `*kept` counts them. NULL when memory runs out. */
+char **hone_environment_without(const char *const *prefixes, size_t count, size_t spare, size_t *kept);
+
 #endif

@@ -18,18 +18,8 @@
 static char **environment(void)
 {
     static const char *const dropped[] = { "SQUEUE_", "SCANCEL_", "SBATCH_WAIT=", "SBATCH_ERROR=" };
-    size_t count = 0, kept = 0;
-    while (environ[count])
-        count++;
-    char **copy = calloc(count + 1, sizeof *copy);
-    for (size_t i = 0; copy && i < count; i++) {
-        bool keep = true;
-        for (size_t j = 0; j < HONE_COUNT(dropped); j++)
-            keep = keep && strncmp(environ[i], dropped[j], strlen(dropped[j])) != 0;
-        if (keep)
-            copy[kept++] = environ[i];
-    }
-    return copy;
+    size_t kept;
+    return hone_environment_without(dropped, HONE_COUNT(dropped), 0, &kept);
 }
 
 /* In a process group of its own: were Ctrl-C to end sbatch, there could be a job whose id nobody knows. */
