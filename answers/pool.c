@@ -1,5 +1,6 @@
 #include "answers/pool.h"
 
+#include "core/problem.h"
 #include "core/replay.h"
 #include "ops/builtin.h"
 
@@ -122,7 +123,7 @@ static enum hone_status file_name(struct hone_pool *pool, const char *name, stru
 {
     char op[256];
     struct hone_builtins builtins = hone_builtins();
-    snprintf(op, sizeof op, "%s%s", name, strchr(name, '/') ? "" : "/basic");
+    hone_subkind_named(name, strlen(name), op, sizeof op);
     const struct hone_operation *builtin = hone_builtin_signature(op, pool->backend);
 
     for (size_t i = 0; i < builtins.count; i++)

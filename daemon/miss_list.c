@@ -1,11 +1,11 @@
 /* The `misses` method. */
+#include "core/problem.h"
 #include "daemon/devices.h"
 #include "daemon/methods.h"
 #include "daemon/miss_rating.h"
 #include "daemon/misses.h"
 #include "store/misses.h"
 
-#include <stdio.h>
 #include <string.h>
 
 /* "gemm,stencil/five_point" as a list of subkinds. */
@@ -15,7 +15,7 @@ static cJSON *list_subkinds(const char *names)
     for (size_t length; *(names += strspn(names, ", ")); names += length) {
         char op[256];
         length = strcspn(names, ", ");
-        snprintf(op, sizeof op, "%.*s%s", (int)length, names, memchr(names, '/', length) ? "" : "/basic");
+        hone_subkind_named(names, length, op, sizeof op);
         cJSON_AddItemToArray(list, cJSON_CreateString(op));
     }
     return list;

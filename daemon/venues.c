@@ -1,9 +1,9 @@
 #include "daemon/venues.h"
 
+#include "core/problem.h"
 #include "core/replay.h"
 #include "store/interchange.h"
 
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -38,7 +38,7 @@ enum hone_status hone_venues_open(struct hone_venues *venues, const struct hone_
         size_t length = strcspn(names, ", ");
         if (cJSON_GetArraySize(venues->named) == MAX_VENUES)
             return hone_fail(err, HONE_INVALID, "'op' names more than %d subkinds", MAX_VENUES);
-        snprintf(op, sizeof op, "%.*s%s", (int)length, names, memchr(names, '/', length) ? "" : "/basic");
+        hone_subkind_named(names, length, op, sizeof op);
         add_name(venues, op);
         names += length;
     }

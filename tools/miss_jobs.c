@@ -1,4 +1,5 @@
 /* Shares the misses, and the time allowed, among jobs. */
+#include "core/problem.h"
 #include "core/region.h"
 #include "tools/misses.h"
 #include "tools/request.h"
@@ -20,9 +21,9 @@ static bool is_named(const cJSON *request, const char *subkind)
 {
     char name[PATH_MAX];
     for (const char *rest = hone_json_text(request, "op", NULL); cli_next_operation(&rest, name);) {
-        if (!strchr(name, '/'))
-            hone_append(name, sizeof name, "/basic");
-        if (strcmp(name, subkind) == 0)
+        char named[PATH_MAX];
+        hone_subkind_named(name, strlen(name), named, sizeof named);
+        if (strcmp(named, subkind) == 0)
             return true;
     }
     return false;

@@ -1,4 +1,5 @@
 /* Which subkinds take msTuner's filters, and with which tensors; see tools/mstuner.h. */
+#include "core/problem.h"
 #include "ops/builtin.h"
 #include "ops/gemm_family.h"
 #include "tools/bound.h"
@@ -134,7 +135,7 @@ static bool has_competitor(struct filter *filter, const char *subkind)
 static enum hone_status judge(struct filter *filter, const char *name, cJSON *problems, struct hone_error *err)
 {
     char subkind[256];
-    snprintf(subkind, sizeof subkind, "%.200s%s", name, strchr(name, '/') ? "" : "/basic");
+    hone_subkind_named(name, strlen(name), subkind, sizeof subkind);
     if (hone_name_index(subkind, cli_mstuner_subkinds, CLI_MSTUNER_SUBKINDS) >= 0) {
         if (!has_competitor(filter, subkind))
             return HONE_OK;

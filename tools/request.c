@@ -2,6 +2,7 @@
 
 #include "client/blobs.h"
 #include "client/launch.h"
+#include "core/problem.h"
 #include "proto/formats/operation_file.h"
 #include "proto/formats/shapes.h"
 #include "tools/mstuner.h"
@@ -98,7 +99,7 @@ static enum hone_status add_name(struct request *request, const char *name, stru
     const cJSON *entry, *attribute;
     if (!request->catalog)
         HONE_TRY(cli_call(request->cli, "ops", NULL, &request->catalog, err));
-    snprintf(full, sizeof full, "%s%s", name, strchr(name, '/') ? "" : "/basic");
+    hone_subkind_named(name, strlen(name), full, sizeof full);
     cJSON_ArrayForEach (entry, hone_json_get(request->catalog, "ops")) {
         const char *op = hone_json_text(entry, "op", "");
         if (count < HONE_COUNT(known) && hone_name_index(op, known, count) < 0)

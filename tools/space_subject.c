@@ -1,5 +1,6 @@
 #include "tools/space_subject.h"
 
+#include "core/problem.h"
 #include "proto/formats/operation_file.h"
 #include "proto/formats/variables.h"
 #include "tools/bound.h"
@@ -31,7 +32,7 @@ static enum hone_status add_named(struct space_subject *subject, struct cli *cli
     size_t before = subject->operation_count;
     cJSON *catalog, *params = cJSON_Parse("{\"documents\": true}");
     enum hone_status status = cli_call(cli, "ops", params, &catalog, err);
-    snprintf(full, sizeof full, "%.200s%s", name, strchr(name, '/') ? "" : "/basic");
+    hone_subkind_named(name, strlen(name), full, sizeof full);
     cJSON_ArrayForEach (entry, hone_json_get(catalog, "ops")) {
         if (status != HONE_OK || strcmp(hone_json_text(entry, "op", ""), full) != 0 ||
             (builtin && !hone_json_flag(entry, "builtin")))

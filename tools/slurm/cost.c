@@ -1,10 +1,10 @@
 /* What a problem will cost a night, as far as can be told without the node's device. */
 #include "core/binding.h"
+#include "core/problem.h"
 #include "tools/request.h"
 #include "tools/slurm/split.h"
 
 #include <math.h>
-#include <stdio.h>
 #include <string.h>
 
 #define MAX_SUBKINDS 64
@@ -35,7 +35,7 @@ static void add_named(struct signatures *signatures, const char *name, const cJS
 {
     const cJSON *entry;
     char full[PATH_MAX + sizeof "/basic"];
-    snprintf(full, sizeof full, "%s%s", name, strchr(name, '/') ? "" : "/basic");
+    hone_subkind_named(name, strlen(name), full, sizeof full);
     cJSON_ArrayForEach (entry, known)
         if (strcmp(hone_json_text(entry, "op", ""), full) == 0) {
             add_signature(signatures, hone_json_get(entry, "document"));
