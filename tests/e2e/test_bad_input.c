@@ -100,7 +100,7 @@ static void no_platform_names_the_package(void **state)
         { "best gemm " SIZES, "OpenCL platform", "pocl" },
     };
     assert_int_equal(mkdir("vendors", 0700), 0);
-    set_variable("OCL_ICD_VENDORS", format("%s/vendors", getenv("HONE_HOME")));
+    set_variable("OCL_ICD_VENDORS", at_home("vendors"));
     pid_t pid = daemon_pid();
     expect_refusals(3, mistakes, HONE_COUNT(mistakes));
     const struct process *devices = expect_hone(0, "devices");

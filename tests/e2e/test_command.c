@@ -3,7 +3,6 @@
 #include "tests/support/jobs.h"
 
 #include <errno.h>
-#include <glob.h>
 #include <signal.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -34,15 +33,6 @@ static const cJSON *expect_trial(const cJSON *trials, int mode, const char *stat
         give_up("wanted %s (%s), got %s", status, part, print_json(trial));
     assert_contains(hone_json_text(trial, "message", ""), part);
     return trial;
-}
-
-static size_t count_files(const char *pattern)
-{
-    glob_t found = { 0 };
-    glob(pattern, 0, NULL, &found);
-    size_t count = found.gl_pathc;
-    globfree(&found);
-    return count;
 }
 
 /* Scratch folders go a moment after their worker, and every test checks that they do. */
@@ -270,7 +260,7 @@ static void files_stay_inside_their_folder(void **state)
 static void commands_need_no_opencl(void **state)
 {
     assert_int_equal(mkdir("vendors", 0700), 0);
-    set_variable("OCL_ICD_VENDORS", format("%s/vendors", getenv("HONE_HOME")));
+    set_variable("OCL_ICD_VENDORS", at_home("vendors"));
     assert_contains(expect_hone(0, "devices")->out, "command:0");
     write_operation(MODES(0), "'run': ['echo', 'hone-time: 1 s']");
     expect_hone(0, "tune " TUNE);

@@ -1,5 +1,5 @@
 /* Nightly runs on a simulated chip with 3% noise in each sample and 2% drift each night. */
-#include "tests/support/process.h"
+#include "tests/support/stores.h"
 
 /* One block covers these problems, so the swizzle changes nothing and the configs are equal. */
 static void write_plan(const char *shapes)
@@ -12,9 +12,9 @@ static void write_plan(const char *shapes)
 
 static struct process *run_night(int night, int driver, const char *faults)
 {
-    write_file("chips/lab.json", quoted(format("{'like': '910b2', 'noise': {'sigma': 0.03, 'seed': 1}, 'driver': '%d',"
-                                               " 'conditions': {'night': %d, 'drift': 0.02, 'faults': [%s]}}",
-                                               driver, night, faults)));
+    set_chip(format("'noise': {'sigma': 0.03, 'seed': 1}, 'driver': '%d',"
+                    " 'conditions': {'night': %d, 'drift': 0.02, 'faults': [%s]}",
+                    driver, night, faults));
     return run_hone("nightly run plan.json");
 }
 

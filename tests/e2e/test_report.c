@@ -1,5 +1,5 @@
 /* `hone report`, and the data that it puts in the page. tests/browser has the page itself. */
-#include "tests/support/jobs.h"
+#include "tests/support/stores.h"
 
 #include <unistd.h>
 
@@ -18,11 +18,6 @@ static const cJSON *page_data(void)
 static const cJSON *report(const char *scope)
 {
     return hone_json("report --out r.html %s", scope);
-}
-
-static void write_chip(const char *members)
-{
-    write_file("chips/lab.json", quoted(format("{'like': '910b2'%s}", members)));
 }
 
 static void an_empty_store_gives_a_page_and_starts_no_daemon(void **state)
@@ -56,7 +51,7 @@ static void bad_requests_are_refused_and_leave_the_old_page(void **state)
 
 static void a_job_shows_its_own_winner_and_the_store_its_answer(void **state)
 {
-    write_chip("");
+    set_chip("");
     const cJSON *wide = hone_json("tune " SHAPE " --trials 40");
     const cJSON *narrow = hone_json("tune " SHAPE " --param l1_m=16 --param l1_n=16 --param l1_k=64 --trials 3");
     expect_hone(0, "tune gemm m=32 n=32 k=32 --device sim:lab --trials 2");
@@ -80,7 +75,7 @@ static void a_job_shows_its_own_winner_and_the_store_its_answer(void **state)
 
 static void a_problem_takes_bounded_space(void **state)
 {
-    write_chip("");
+    set_chip("");
     expect_hone(0, "tune gemm m=16 n=16 k=16 --device sim:lab --strategy random --trials 300");
     report("");
     const cJSON *count, *details = json_at(page_data(), "1");
@@ -96,12 +91,12 @@ static void a_problem_takes_bounded_space(void **state)
 
 static void stale_answers_name_their_cause(void **state)
 {
-    write_chip("");
+    set_chip("");
     expect_hone(0, "tune " SHAPE " --trials 2");
     expect_hone(0, "tune " SHORT_JOB);
     assert_int_equal(integer_at(report(""), "attention"), 0);
 
-    write_chip(", 'driver': 'next'");
+    set_chip("'driver': 'next'");
     write_file("twice.cl", format("%s\n/* edited */\n", read_file("twice.cl")));
     expect_hone(0, "stop");
     expect_hone(1, "tune twice.json n=8 --param VARIANT=-1");
@@ -117,14 +112,14 @@ static void stale_answers_name_their_cause(void **state)
 
 static void an_earlier_night_is_shown_as_it_ended(void **state)
 {
-    write_chip("");
+    set_chip("");
     write_file("plan.json", quoted("{'window': '1m', 'suites': [{'operations': 'gemm', 'devices': 'sim:lab',"
                                    " 'shapes': {'m': 64, 'n': 64, 'k': 64}, 'kernels': 'basic', 'params': "
                                    "{'l1_m': [16, 64], 'l1_n': [64], 'l1_k': [64], 'l0_k': [64], 'swizzle_offset': [1],"
                                    " 'swizzle_dir': [0]}}]}"));
     expect_hone(0, "nightly run plan.json");
     const cJSON *first = json_at(hone_json("best " SHAPE), "config");
-    write_chip(format(", 'conditions': {'faults': [{'config': %s, 'result': 'wrong'}]}", print_json(first)));
+    set_chip(format("'conditions': {'faults': [{'config': %s, 'result': 'wrong'}]}", print_json(first)));
     expect_hone(1, "nightly run plan.json");
 
     const cJSON *digest = report("--night last");

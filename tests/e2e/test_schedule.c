@@ -62,7 +62,7 @@ static struct process *start_beside(const char *script)
     write_file("bin/hone", format("#!/bin/sh\n%s\n", script));
     assert_int_equal(chmod("bin/hone", 0700), 0);
     expect_exit(0, start("/bin/cp", HONE_BUILD_DIR "/honed " HONE_BUILD_DIR "/hone-worker bin"));
-    struct process *daemon = start(format("%s/bin/honed", getenv("HONE_HOME")), "%s", "");
+    struct process *daemon = start(at_home("bin/honed"), "%s", "");
     await_output(daemon, "listening");
     return daemon;
 }

@@ -13,11 +13,6 @@
 
 #define ACTIVATE "/usr/bin/systemd-socket-activate"
 
-static const char *at_home(const char *name)
-{
-    return format("%s/%s", getenv("HONE_HOME"), name);
-}
-
 static struct process *start_script(const char *text)
 {
     write_file("script.sh", text);

@@ -1,5 +1,6 @@
 /* Nights on a real Slurm cluster. */
 #include "tests/slurm/cluster.h"
+#include "tests/support/stores.h"
 
 #include <glob.h>
 #include <math.h>
@@ -11,20 +12,6 @@
 #define ODD "it's 100%A \"$HOME\" `x`"
 #define RUN "nightly run plan.json --slurm"
 #define TASK "$SLURM_ARRAY_TASK_ID"
-
-static const char *here(const char *name)
-{
-    return format("%s/%s", getenv("HONE_HOME"), name);
-}
-
-static size_t count_files(const char *pattern)
-{
-    glob_t found = { 0 };
-    glob(pattern, 0, NULL, &found);
-    size_t count = found.gl_pathc;
-    globfree(&found);
-    return count;
-}
 
 static const char *only_file(const char *pattern)
 {
@@ -38,14 +25,14 @@ static const char *only_file(const char *pattern)
 static void set_prolog(const char *script)
 {
     write_file("prolog", format("cd \"$HONE_HOME\"\n%s\n", script));
-    set_variable("TEST_PROLOG", here("prolog"));
+    set_variable("TEST_PROLOG", at_home("prolog"));
 }
 
 static void write_plan(const char *members, const char *suite)
 {
     write_file("plan.json", format("{%s%s}", members, quoted(format("'window': '10m', 'suites': [%s]", suite))));
     mkdir("local", 0700);
-    set_variable("SLURM_TMPDIR", here("local"));
+    set_variable("SLURM_TMPDIR", at_home("local"));
 }
 
 /* Six problems of two configs each, so that a night ends as soon as it has tried them all. */
@@ -120,17 +107,12 @@ static void a_failed_shard_is_retried_then_reported_and_the_others_are_kept(void
     assert_int_equal(count_files("hone-night-*/*"), count_files("hone-night-*/*.log"));
 }
 
-static void write_chip(const char *faults)
-{
-    write_file("chips/ours.json", quoted(format("{'like': '910b2', 'conditions': {'faults': [%s]}}", faults)));
-}
-
 static void a_regression_fails_the_night_but_not_its_shard(void **state)
 {
-    write_chip("");
-    write_short_plan("", "sim:ours");
+    set_chip("");
+    write_short_plan("", "sim:lab");
     expect_hone(0, "nightly run plan.json");
-    write_chip("{'shape': {'m': 192}, 'slowdown': 1.5}");
+    set_chip("'conditions': {'faults': [{'shape': {'m': 192}, 'slowdown': 1.5}]}");
     const cJSON *summary = parse_json(expect_hone(1, RUN " --shards 2 --json")->out);
     expect_shard(summary, 1, "done", 1);
     expect_shard(summary, 2, "done", 1);
@@ -251,7 +233,7 @@ static void refusals_name_their_cause_and_leave_nothing(void **state)
     assert_contains(expect_hone(2, RUN " --work-dir a\\b")->err, "backslash");
     assert_contains(expect_hone(2, "nightly shard .")->err, "Slurm runs this");
     const char *path = format("%s", getenv("PATH"));
-    set_variable("PATH", here("local"));
+    set_variable("PATH", at_home("local"));
     const char *said = expect_hone(2, RUN)->err;
     set_variable("PATH", path);
     assert_contains(said, "cannot find sbatch");

@@ -92,6 +92,20 @@ int home_teardown(void **state)
     return clean ? 0 : -1;
 }
 
+const char *at_home(const char *name)
+{
+    return format("%s/%s", home, name);
+}
+
+size_t count_files(const char *pattern)
+{
+    glob_t found = { 0 };
+    glob(pattern, 0, NULL, &found);
+    size_t count = found.gl_pathc;
+    globfree(&found);
+    return count;
+}
+
 void write_file(const char *path, const char *text)
 {
     struct hone_error err;

@@ -14,6 +14,12 @@ int home_teardown(void **state);
 /* Sets a variable until the end of the test; NULL unsets it. */
 void set_variable(const char *name, const char *value);
 
+/* The absolute path of a file in the home. */
+const char *at_home(const char *name);
+
+/* How many match a glob. */
+size_t count_files(const char *pattern);
+
 /* Writing creates the file's directory. A missing file reads as empty. */
 void write_file(const char *path, const char *text);
 char *read_file(const char *path);
