@@ -6,3 +6,8 @@ SEARCH_OPTIONS ?=
 bench-search: all
 	$(if $(RECORDINGS),,$(error name a folder of Kernel Tuner caches, as in: make bench-search RECORDINGS=dir))
 	$(PEERS)/bin/python -B tools/bench/search.py $(BUILD)/hone $(RECORDINGS) --plot $(BUILD)/search.svg $(SEARCH_OPTIONS)
+
+# `auto` beside random search: its quality on the simulator's spaces, and the time that it takes to choose.
+.PHONY: bench-choosing
+bench-choosing: all
+	python3 -B tools/bench/choosing.py $(BUILD)/hone
