@@ -136,17 +136,22 @@ enum hone_status hone_remote_open_or_launch(struct hone_remote *remote, struct h
     return hone_remote_open_or_launch_at(remote, &paths, err);
 }
 
-/* A zombie counts as gone: in a container there may be nobody to reap it. */
+/* A zombie counts as gone: in a container there may be nobody to reap it. But a process shows as one as soon as its
+ * main thread ends, while the other threads still hold the socket and the lock. */
 static bool is_alive(pid_t pid)
 {
-    char path[64], line[256] = "";
-    snprintf(path, sizeof path, "/proc/%d/stat", (int)pid);
+    char path[64], line[256];
+    bool zombie = false, alone = false;
+    snprintf(path, sizeof path, "/proc/%d/status", (int)pid);
     FILE *file = fopen(path, "re");
     if (!file)
         return kill(pid, 0) == 0;
-    const char *name_end = fgets(line, sizeof line, file) ? strrchr(line, ')') : NULL;
+    while (fgets(line, sizeof line, file)) {
+        zombie |= strcmp(line, "State:\tZ (zombie)\n") == 0;
+        alone |= strcmp(line, "Threads:\t1\n") == 0;
+    }
     fclose(file);
-    return name_end && strncmp(name_end, ") Z", 3) != 0;
+    return !(zombie && alone);
 }
 
 enum hone_status hone_remote_await_exit(pid_t pid, struct hone_error *err)

@@ -144,7 +144,7 @@ static void no_process_outlives_a_cancel_or_the_daemon(void **state)
     expect_hone(0, "cancel %lld", start_hanging());
     wait_until(stragglers_are_gone() && count_files("cache/command/*") == 0);
     start_hanging();
-    assert_int_equal(kill(daemon_pid(), SIGKILL), 0);
+    kill_daemon();
     wait_until(stragglers_are_gone() && count_files("cache/command/*") == 0);
 }
 

@@ -1,10 +1,15 @@
 /* How the daemon is started, shared and stopped. */
+#include "client/launch.h"
+#include "core/clock.h"
 #include "proto/rpc.h"
 #include "tests/support/jobs.h"
 #include "tests/support/wire.h"
 
 #include <fcntl.h>
+#include <pthread.h>
 #include <signal.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 static struct process *start_in_foreground(void)
@@ -27,6 +32,24 @@ static void stop_waits_for_the_exit(void **state)
     assert_int_equal(integer_at(hone_json("stop"), "pid"), daemon->pid);
     assert_int_not_equal(access("hone.sock", F_OK), 0);
     expect_exit(0, daemon);
+}
+
+static void *linger(void *unused)
+{
+    hone_sleep(0.3);
+    _exit(0);
+}
+
+static void a_process_is_gone_only_with_its_last_thread(void **state)
+{
+    pid_t child = fork();
+    if (child == 0) {
+        pthread_t thread;
+        pthread_create(&thread, NULL, linger, NULL);
+        syscall(SYS_exit, 0);
+    }
+    assert_int_equal(hone_remote_await_exit(child, &(struct hone_error){ 0 }), HONE_OK);
+    assert_int_equal(waitpid(child, NULL, WNOHANG), child);
 }
 
 static void sigterm_stops_it_cleanly(void **state)
@@ -102,6 +125,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         home_test(stop_starts_no_daemon),
         home_test(stop_waits_for_the_exit),
+        home_test(a_process_is_gone_only_with_its_last_thread),
         job_test(sigterm_stops_it_cleanly),
         home_test(a_second_daemon_refuses),
         home_test(a_stale_socket_is_taken_over),

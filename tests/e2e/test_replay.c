@@ -1,7 +1,6 @@
 /* Recordings go through the daemon, the search and the store like any other operation. */
 #include "tests/support/jobs.h"
 
-#include <signal.h>
 #include <stdio.h>
 
 #define YS 8
@@ -111,12 +110,10 @@ static void recordings_share_an_operation_but_no_trials(void **state)
 static void a_job_outlives_its_daemon_and_its_file(void **state)
 {
     record("run.json", "Test GPU", 4096, 0);
-    pid_t daemon = daemon_pid();
     long long job = submit("--replay run.json --strategy random --trials 4000");
     remove("run.json");
     wait_until(strcmp(query("SELECT count(*) FROM trials"), "0") != 0);
-    assert_int_equal(kill(daemon, SIGKILL), 0);
-    wait_until(run_hone("status")->status == 0 && daemon_pid() != daemon);
+    kill_daemon();
     check_job(hone_json("watch %lld", job), 4000, 0);
 }
 

@@ -3,7 +3,6 @@
 #include "tests/support/wire.h"
 
 #include <sched.h>
-#include <signal.h>
 
 #define SHAPES "twice.json --shapes shapes.csv --strategy exhaustive"
 
@@ -92,8 +91,8 @@ static void a_shared_job_survives_interruptions(void **state)
     long long shared = submit(SHAPES " --trials 4");
     await_trial(shared);
     expect_hone(0, "tune " SHORT_JOB " --priority 1");
-    assert_int_equal(kill(daemon_pid(), SIGKILL), 0);
-    wait_until(run_hone("watch %lld", shared)->status == 0);
+    kill_daemon();
+    expect_hone(0, "watch %lld", shared);
     assert_string_equal(query("SELECT group_concat(n) FROM (SELECT count(*) AS n FROM trials WHERE job_id = %lld"
                               " GROUP BY problem_id)",
                               shared),

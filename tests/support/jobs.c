@@ -1,5 +1,9 @@
 #include "tests/support/jobs.h"
 
+#include "client/launch.h"
+
+#include <signal.h>
+
 static const char source[] = "#if VARIANT < 0\n"
                              "#error \"negative \033[31mvariant\"\n"
                              "#endif\n"
@@ -56,4 +60,11 @@ void await_trial(long long job)
 pid_t daemon_pid(void)
 {
     return (pid_t)integer_at(hone_json("status"), "pid");
+}
+
+void kill_daemon(void)
+{
+    pid_t daemon = daemon_pid();
+    assert_int_equal(kill(daemon, SIGKILL), 0);
+    assert_int_equal(hone_remote_await_exit(daemon, &(struct hone_error){ 0 }), HONE_OK);
 }

@@ -26,5 +26,6 @@ const cJSON *job_trials(long long job);
 void await_trial(long long job);
 
 pid_t daemon_pid(void); /* Starts one if none runs. */
+void kill_daemon(void); /* With SIGKILL. Returns once it is gone. */
 
 #endif
