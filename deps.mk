@@ -2,10 +2,10 @@
 BUILD_PACKAGES := gcc g++ libc6-dev pkg-config libuv1-dev libcjson-dev libsqlite3-dev libxxhash-dev libcsv-dev zlib1g-dev \
 	libopenblas-dev ocl-icd-opencl-dev opencl-headers pocl-opencl-icd libcmocka-dev libsystemd-dev
 PYTHON_TEST_PACKAGES := python3-venv python3-pip python3-setuptools python3-wheel python3-numpy python3-pytest
-TEST_PACKAGES := chromium systemd
+TEST_PACKAGES := chromium systemd oclgrind
 SLURM_PACKAGES := slurmctld slurmd slurm-client munge
-LINT_PACKAGES := clang-format clang-tidy shellcheck libclblast-dev python3-venv
-BENCH_PACKAGES := libclblast-dev python3-venv
+LINT_PACKAGES := clang-format clang-tidy shellcheck libclblast-dev libdnnl-dev python3-venv
+BENCH_PACKAGES := libclblast-dev clblast-utils libdnnl-dev python3-venv
 
 # Python's tools go into folders of their own.
 LINTERS ?= build/linters
