@@ -2,34 +2,34 @@
 
 #include "core/source.h"
 
+#include <assert.h>
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-#define MAX_LAYERS 3
-
-/* An operation is its files laid over one another. Within a subkind and back end, the first that suits a problem gives
- * its default. */
-static const struct recipe {
-    const char *directory, *layers[MAX_LAYERS];
-} recipes[] = {
-    { "ops/gemm", { "skinny" } },
-    { "ops/gemm", { "direct" } },
-    { "ops/gemm", { "packed" } },
-    { "ops/gemm", { "tiled" } },
-    { "ops/catlass", { "common", "basic" } },
-    { "ops/catlass", { "common", "optimized", "pad_none" } },
-    { "ops/catlass", { "common", "optimized", "pad_a" } },
-    { "ops/catlass", { "common", "optimized", "pad_b" } },
-    { "ops/catlass", { "common", "optimized", "pad_ab" } },
-    { "ops/catlass", { "common", "groups", "grouped" } },
-    { "ops/catlass", { "common", "groups", "grouped_slice_m" } },
-    { "ops/catlass", { "common", "quant" } },
-    { "ops/catlass", { "common", "gelu" } },
+/* The operations of one subkind on one back end. A recipe names the files, in `directory`, that are laid over one
+ * another to make an operation. The first operation that suits a problem gives its default. */
+static const struct shelf {
+    const char *op, *backend, *directory;
+    const char *recipes[HONE_MAX_BUILTINS];
+} shelves[] = {
+    { "gemm/basic", "opencl", "ops/gemm", { "skinny", "direct", "packed", "tiled" } },
+    { "gemm/basic",
+      "sim",
+      "ops/catlass",
+      { "common basic", "common optimized pad_none", "common optimized pad_a", "common optimized pad_b",
+        "common optimized pad_ab" } },
+    { "gemm/grouped", "sim", "ops/catlass", { "common groups grouped" } },
+    { "gemm/grouped_slice_m", "sim", "ops/catlass", { "common groups grouped_slice_m" } },
+    { "gemm/quant", "sim", "ops/catlass", { "common quant" } },
+    { "gemm/gelu", "sim", "ops/catlass", { "common gelu" } },
 };
 
-static const struct hone_operation *operations[HONE_COUNT(recipes)];
+static struct stock {
+    const struct hone_operation *items[HONE_MAX_BUILTINS];
+    _Atomic size_t count; /* 0 until they are parsed */
+} stocks[HONE_COUNT(shelves)];
 
 static char *read_embedded(const void *context, const char *path, struct hone_error *err)
 {
@@ -58,11 +58,12 @@ static void lay_over(cJSON *base, const cJSON *layer, bool top)
     }
 }
 
-static enum hone_status assemble(const struct recipe *recipe, cJSON *document, struct hone_error *err)
+static enum hone_status assemble(const char *directory, const char *recipe, cJSON *document, struct hone_error *err)
 {
-    for (size_t i = 0; i < MAX_LAYERS && recipe->layers[i]; i++) {
+    for (size_t length; *(recipe += strspn(recipe, " ")); recipe += length) {
         char path[256];
-        snprintf(path, sizeof path, "%s/%s.json", recipe->directory, recipe->layers[i]);
+        length = strcspn(recipe, " ");
+        snprintf(path, sizeof path, "%s/%.*s.json", directory, (int)length, recipe);
         char *text = read_embedded(NULL, path, err);
         cJSON *layer = text ? hone_json_parse(text, strlen(text), err) : NULL;
         free(text);
@@ -71,43 +72,84 @@ static enum hone_status assemble(const struct recipe *recipe, cJSON *document, s
         lay_over(document, layer, true);
         cJSON_Delete(layer);
     }
-    return hone_source_inline(document, recipe->directory, (struct hone_files){ read_embedded, NULL }, err);
+    return hone_source_inline(document, directory, (struct hone_files){ read_embedded, NULL }, err);
 }
 
-static struct hone_operation *load(const struct recipe *recipe, struct hone_error *err)
+static const struct hone_operation *load(const struct shelf *shelf, const char *recipe)
 {
+    struct hone_error err = { HONE_NOMEM, "out of memory" };
     cJSON *document = cJSON_CreateObject();
-    struct hone_operation *op = assemble(recipe, document, err) == HONE_OK ? hone_operation_parse(document, err) : NULL;
+    struct hone_operation *op =
+        assemble(shelf->directory, recipe, document, &err) == HONE_OK ? hone_operation_parse(document, &err) : NULL;
     cJSON_Delete(document);
+    if (!op) {
+        fprintf(stderr, "the built-in operation '%s' of %s is broken: %s\n", recipe, shelf->op, err.message);
+        abort();
+    }
+    assert(strcmp(op->op, shelf->op) == 0 && strcmp(op->backend, shelf->backend) == 0);
+    op->builtin = true;
     return op;
 }
 
-static void load_all(void)
+static struct hone_builtins take_stock(const struct shelf *shelf)
 {
-    for (size_t i = 0; i < HONE_COUNT(recipes); i++) {
-        struct hone_error err = { HONE_NOMEM, "out of memory" };
-        struct hone_operation *op = load(&recipes[i], &err);
-        if (!op) {
-            fprintf(stderr, "built-in operation %zu, in %s, is broken: %s\n", i, recipes[i].directory, err.message);
-            abort();
-        }
-        op->builtin = true;
-        operations[i] = op;
+    static pthread_mutex_t loading = PTHREAD_MUTEX_INITIALIZER;
+    struct stock *stock = &stocks[shelf - shelves];
+    if (stock->count == 0) {
+        pthread_mutex_lock(&loading);
+        size_t count = stock->count;
+        for (; count < HONE_MAX_BUILTINS && shelf->recipes[count]; count++)
+            stock->items[count] = load(shelf, shelf->recipes[count]);
+        stock->count = count;
+        pthread_mutex_unlock(&loading);
+    }
+    return (struct hone_builtins){ stock->items, stock->count };
+}
+
+static const struct shelf *find_shelf(const char *op, const char *backend)
+{
+    for (const struct shelf *shelf = shelves; shelf < shelves + HONE_COUNT(shelves); shelf++)
+        if (strcmp(shelf->op, op) == 0 && (!backend || strcmp(shelf->backend, backend) == 0))
+            return shelf;
+    return NULL;
+}
+
+struct hone_builtins hone_builtins_of(const char *op, const char *backend)
+{
+    const struct shelf *shelf = find_shelf(op, backend);
+    return shelf ? take_stock(shelf) : (struct hone_builtins){ 0 };
+}
+
+const struct hone_operation *hone_builtin_signature(const char *op, const char *backend)
+{
+    struct hone_builtins builtins = hone_builtins_of(op, backend);
+    return builtins.count ? builtins.items[0] : NULL;
+}
+
+bool hone_builtin_subkind(size_t index, const char **op, const char **backend)
+{
+    if (index >= HONE_COUNT(shelves))
+        return false;
+    *op = shelves[index].op;
+    *backend = shelves[index].backend;
+    return true;
+}
+
+static const struct hone_operation *everything[HONE_COUNT(shelves) * HONE_MAX_BUILTINS];
+static size_t total;
+
+static void load_everything(void)
+{
+    for (size_t s = 0; s < HONE_COUNT(shelves); s++) {
+        struct hone_builtins builtins = take_stock(&shelves[s]);
+        for (size_t i = 0; i < builtins.count; i++)
+            everything[total++] = builtins.items[i];
     }
 }
 
 struct hone_builtins hone_builtins(void)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, load_all);
-    return (struct hone_builtins){ operations, HONE_COUNT(operations) };
-}
-
-const struct hone_operation *hone_builtin_signature(const char *op, const char *backend)
-{
-    struct hone_builtins all = hone_builtins();
-    for (size_t i = 0; i < all.count; i++)
-        if (strcmp(all.items[i]->op, op) == 0 && (!backend || strcmp(all.items[i]->backend, backend) == 0))
-            return all.items[i];
-    return NULL;
+    pthread_once(&once, load_everything);
+    return (struct hone_builtins){ everything, total };
 }
