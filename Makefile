@@ -15,14 +15,16 @@ BASE_LIBS = $(call library,libcjson libxxhash zlib) -lcsv -lm
 objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(wildcard $(addsuffix /*.c,$(1))))
 without_main = $(filter-out %/main.o,$(1))
 
-OPERATION_FILES := $(sort $(wildcard ops/*/*.json ops/*/*.cl))
+OPERATION_FILES := $(sort $(wildcard ops/*.cl ops/*/*.json ops/*/*.cl))
 # The scripts form one module, in this order.
 PAGE_FILES := $(addprefix tools/report/page/,index.html style.css dom.js format.js findings.js charts.js \
 	overview.js table.js problem.js main.js)
 BASE := $(call objects,core proto proto/formats)
-OPS := $(call objects,ops) $(BUILD)/obj/embedded.o
+# Host references belong to the worker; the rest of the generator goes wherever operations do.
+GENERATOR := $(filter-out $(BUILD)/obj/ops/fused/reference%,$(call objects,ops/fused))
+OPS := $(call objects,ops) $(GENERATOR) $(BUILD)/obj/embedded.o
 STORE := $(call objects,store answers)
-BACKENDS := $(call objects,backends backends/* ops/*)
+BACKENDS := $(filter-out $(GENERATOR),$(call objects,backends backends/* ops/*))
 DAEMON := $(call objects,daemon daemon/*)
 CLIENT := $(call objects,client)
 LIBRARY := $(call objects,client/library)

@@ -23,6 +23,10 @@ static inline bool hone_runs_along_rows(enum hone_layout layout)
     return layout == HONE_ROW || layout == HONE_ZN || layout == HONE_ZZ || layout == HONE_PADDED_ROW;
 }
 
+/* The indices on which an element's place depends, as a mask. */
+enum { HONE_BY_ROW = 1, HONE_BY_COL = 2 };
+unsigned hone_layout_varies(enum hone_layout layout);
+
 /* Padding included. False if it does not fit in 63 bits. */
 bool hone_matrix_capacity(struct hone_matrix matrix, size_t *capacity);
 

@@ -4,7 +4,8 @@
 #include <string.h>
 
 const char *const hone_layout_names[HONE_LAYOUT_COUNT] = {
-    "row", "column", "zN", "nZ", "zZ", "nN", "padding_row_major", "padding_column_major",
+    "row",        "column",        "zN", "nZ", "zZ", "nN", "padding_row_major", "padding_column_major", "scalar",
+    "row_vector", "column_vector",
 };
 
 enum hone_status hone_layout_parse(const char *name, enum hone_layout *layout, struct hone_error *err)

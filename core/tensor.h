@@ -14,8 +14,14 @@ enum hone_layout {
     HONE_NN,
     HONE_PADDED_ROW,
     HONE_PADDED_COLUMN,
+    HONE_SCALAR,        /* one value for the whole matrix */
+    HONE_ROW_VECTOR,    /* one for each column */
+    HONE_COLUMN_VECTOR, /* one for each row */
     HONE_LAYOUT_COUNT
 };
+
+/* The layouts that give every element a place of its own come first. The others broadcast. */
+#define HONE_DENSE_LAYOUT_COUNT HONE_SCALAR
 
 extern const char *const hone_layout_names[HONE_LAYOUT_COUNT];
 

@@ -1,6 +1,6 @@
 #include "ops/builtin.h"
 
-#include "core/source.h"
+#include "ops/layers.h"
 
 #include <assert.h>
 #include <pthread.h>
@@ -31,56 +31,13 @@ static struct stock {
     _Atomic size_t count; /* 0 until they are parsed */
 } stocks[HONE_COUNT(shelves)];
 
-static char *read_embedded(const void *context, const char *path, struct hone_error *err)
-{
-    for (const struct hone_embedded_file *file = hone_embedded_files; file->path; file++)
-        if (strcmp(file->path, path) == 0)
-            return strdup(file->text);
-    hone_error_set(err, HONE_NOT_FOUND, "%s is not embedded", path);
-    return NULL;
-}
-
-/* Objects merge, with the layer's members last; the document's own lists grow; anything else is replaced. */
-static void lay_over(cJSON *base, const cJSON *layer, bool top)
-{
-    const cJSON *member, *item;
-    cJSON_ArrayForEach (member, layer) {
-        cJSON *under = hone_json_get(base, member->string);
-        if (cJSON_IsObject(under) && cJSON_IsObject(member)) {
-            lay_over(under, member, false);
-        } else if (top && cJSON_IsArray(under)) {
-            cJSON_ArrayForEach (item, member)
-                cJSON_AddItemToArray(under, cJSON_Duplicate(item, true));
-        } else {
-            cJSON_DeleteItemFromObjectCaseSensitive(base, member->string);
-            hone_json_put_copy(base, member->string, member);
-        }
-    }
-}
-
-static enum hone_status assemble(const char *directory, const char *recipe, cJSON *document, struct hone_error *err)
-{
-    for (size_t length; *(recipe += strspn(recipe, " ")); recipe += length) {
-        char path[256];
-        length = strcspn(recipe, " ");
-        snprintf(path, sizeof path, "%s/%.*s.json", directory, (int)length, recipe);
-        char *text = read_embedded(NULL, path, err);
-        cJSON *layer = text ? hone_json_parse(text, strlen(text), err) : NULL;
-        free(text);
-        if (!layer)
-            return hone_failure(err);
-        lay_over(document, layer, true);
-        cJSON_Delete(layer);
-    }
-    return hone_source_inline(document, directory, (struct hone_files){ read_embedded, NULL }, err);
-}
-
 static const struct hone_operation *load(const struct shelf *shelf, const char *recipe)
 {
     struct hone_error err = { HONE_NOMEM, "out of memory" };
     cJSON *document = cJSON_CreateObject();
-    struct hone_operation *op =
-        assemble(shelf->directory, recipe, document, &err) == HONE_OK ? hone_operation_parse(document, &err) : NULL;
+    struct hone_operation *op = hone_layers_assemble(document, shelf->directory, recipe, &err) == HONE_OK
+                                    ? hone_operation_parse(document, &err)
+                                    : NULL;
     cJSON_Delete(document);
     if (!op) {
         fprintf(stderr, "the built-in operation '%s' of %s is broken: %s\n", recipe, shelf->op, err.message);

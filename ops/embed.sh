@@ -1,7 +1,7 @@
 #!/bin/sh
-# Prints a C table of the given files, for ops/builtin.h.
+# Prints a C table of the given files, for ops/layers.h.
 set -eu
-echo '#include "ops/builtin.h"'
+echo '#include "ops/layers.h"'
 echo 'const struct hone_embedded_file hone_embedded_files[] = {'
 for file in "$@"; do
     echo "{ \"$file\","

@@ -12,7 +12,7 @@
 
 static const char *const size_names[] = { "m", "n", "k" }, *const tensor_names[] = { "A", "B", "C" };
 
-static const char *const layout_spellings[HONE_LAYOUT_COUNT] = {
+static const char *const layout_spellings[HONE_DENSE_LAYOUT_COUNT] = {
     [HONE_ROW] = "RowMajor",
     [HONE_COLUMN] = "ColumnMajor",
     [HONE_ZN] = "zN",
@@ -69,14 +69,14 @@ static struct hone_label spell_tensor(struct hone_tensor tensor)
 {
     struct hone_label word;
     snprintf(word.text, sizeof word.text, "%sx%s", tensor.dtype == HONE_U8 ? "uint8" : hone_dtypes[tensor.dtype].name,
-             layout_spellings[tensor.layout]);
+             (tensor.layout < HONE_DENSE_LAYOUT_COUNT ? layout_spellings : hone_layout_names)[tensor.layout]);
     return word;
 }
 
 bool cli_cases_parse_tensor(const char *word, struct hone_tensor *tensor)
 {
     for (tensor->dtype = 0; tensor->dtype < HONE_DTYPE_COUNT; tensor->dtype++)
-        for (tensor->layout = 0; tensor->layout < HONE_LAYOUT_COUNT; tensor->layout++)
+        for (tensor->layout = 0; tensor->layout < HONE_DENSE_LAYOUT_COUNT; tensor->layout++)
             if (strcmp(word, spell_tensor(*tensor).text) == 0)
                 return true;
     return false;

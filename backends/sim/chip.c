@@ -1,7 +1,7 @@
 #include "backends/sim/chip.h"
 
 #include "core/random.h"
-#include "ops/builtin.h"
+#include "ops/layers.h"
 #include "proto/formats/text_file.h"
 
 #include <dirent.h>

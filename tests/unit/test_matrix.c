@@ -66,15 +66,27 @@ static void every_element_has_a_place_of_its_own(void **state)
 {
     static const enum hone_dtype dtypes[] = { HONE_INT8, HONE_FP16, HONE_FP32 };
     for (size_t d = 0; d < HONE_COUNT(dtypes); d++)
-        for (enum hone_layout layout = 0; layout < HONE_LAYOUT_COUNT; layout++)
+        for (enum hone_layout layout = 0; layout < HONE_DENSE_LAYOUT_COUNT; layout++)
             check_places((struct hone_matrix){ { dtypes[d], layout }, 131, 261 });
 }
 
 static void a_capacity_beyond_63_bits_is_refused(void **state)
 {
     size_t capacity, side = (size_t)1 << 32;
-    for (enum hone_layout layout = 0; layout < HONE_LAYOUT_COUNT; layout++)
+    for (enum hone_layout layout = 0; layout < HONE_DENSE_LAYOUT_COUNT; layout++)
         assert_false(hone_matrix_capacity((struct hone_matrix){ { HONE_FP16, layout }, side, side }, &capacity));
+}
+
+static void a_broadcast_matrix_stores_one_row_column_or_value(void **state)
+{
+    static const struct {
+        enum hone_layout layout;
+        size_t offset, capacity;
+    } cases[] = { { HONE_SCALAR, 0, 1 }, { HONE_ROW_VECTOR, 35, 50 }, { HONE_COLUMN_VECTOR, 18, 40 } };
+    for (size_t i = 0; i < HONE_COUNT(cases); i++) {
+        struct hone_matrix matrix = { { HONE_FP32, cases[i].layout }, 40, 50 };
+        assert_true(offset_of(matrix, 18, 35) == cases[i].offset && capacity_of(matrix) == cases[i].capacity);
+    }
 }
 
 int main(void)
@@ -85,6 +97,7 @@ int main(void)
         cmocka_unit_test(a_fractal_is_32_bytes_wide),
         cmocka_unit_test_teardown(every_element_has_a_place_of_its_own, release_kept),
         cmocka_unit_test(a_capacity_beyond_63_bits_is_refused),
+        cmocka_unit_test(a_broadcast_matrix_stores_one_row_column_or_value),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -131,9 +131,9 @@ static void draw_tensors(struct hone_gemm *gemm, unsigned turn)
                                                  { HONE_FP32, HONE_FP32 },  { HONE_FP16, HONE_FP32 } };
     const enum hone_dtype *pair = dtypes[gemm->subkind == HONE_GEMM_GELU ? 2 + turn % 4 : turn % HONE_COUNT(dtypes)];
     bool quant = gemm->subkind == HONE_GEMM_QUANT;
-    gemm->a.tensor = (struct hone_tensor){ quant ? HONE_INT8 : pair[0], hone_random_below(&seed, HONE_LAYOUT_COUNT) };
-    gemm->b.tensor = (struct hone_tensor){ gemm->a.tensor.dtype, hone_random_below(&seed, HONE_LAYOUT_COUNT) };
-    gemm->c.tensor = (struct hone_tensor){ quant ? HONE_FP16 : pair[1], turn % HONE_LAYOUT_COUNT };
+    gemm->a.tensor = (struct hone_tensor){ quant ? HONE_INT8 : pair[0], hone_random_below(&seed, HONE_DENSE_LAYOUT_COUNT) };
+    gemm->b.tensor = (struct hone_tensor){ gemm->a.tensor.dtype, hone_random_below(&seed, HONE_DENSE_LAYOUT_COUNT) };
+    gemm->c.tensor = (struct hone_tensor){ quant ? HONE_FP16 : pair[1], turn % HONE_DENSE_LAYOUT_COUNT };
 }
 
 static void every_subkind_dtype_and_layout_agrees_with_plain_loops(void **state)

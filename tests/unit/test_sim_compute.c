@@ -109,7 +109,7 @@ static const char *draw_tensors(enum hone_gemm_subkind subkind, size_t *alignmen
                                              { "u8", "int32" },  { "int8", "fp16" } };
     const enum hone_layout outputs[] = { HONE_ROW, HONE_COLUMN, HONE_ZN };
     size_t pair = subkind == HONE_GEMM_QUANT ? 7 : draw(0, subkind == HONE_GEMM_GELU ? 4 : 6);
-    size_t last = subkind == HONE_GEMM_OPTIMIZED && draw(0, 3) ? HONE_COLUMN : HONE_LAYOUT_COUNT - 1;
+    size_t last = subkind == HONE_GEMM_OPTIMIZED && draw(0, 3) ? HONE_COLUMN : HONE_DENSE_LAYOUT_COUNT - 1;
     size_t a = draw(0, last), b = draw(0, last), c = outputs[draw(0, 2)];
     *alignment = pair >= 5 ? 32 : 16;
     return format("{'A': '%s:%s', 'B': '%s:%s', 'C': '%s:%s'}", dtypes[pair][0], hone_layout_names[a], dtypes[pair][0],
