@@ -1,0 +1,105 @@
+/* elements.cl: reading and writing elements of any dtype, one or a vector at a time, without cl_khr_fp16.
+ *
+ * A dtype is one of the tokens fp32, fp16, bf16, int32, int8 and u8; a type is float or int; n is 1, 2, 4, 8 or 16.
+ * Pointers are to global memory and need only an element's alignment. */
+#ifndef ELEMENTS_CL
+#define ELEMENTS_CL
+
+#define INLINE static inline __attribute__((always_inline))
+#define NO_INLINE static __attribute__((noinline))
+#define UNROLL _Pragma("unroll")
+#define NO_UNROLL _Pragma("unroll 1")
+#define PASTE_(a, b) a##b
+#define PASTE(a, b) PASTE_(a, b)
+
+#if defined(__clang__) && (defined(__x86_64__) || defined(__aarch64__))
+#define CLANG_CPU 1
+#else
+#define CLANG_CPU 0
+#endif
+
+/* The type of an element in memory. */
+#define STORED(dtype) PASTE(STORED_, dtype)
+#define STORED_fp32 float
+#define STORED_fp16 ushort
+#define STORED_bf16 ushort
+#define STORED_int32 int
+#define STORED_int8 char
+#define STORED_u8 uchar
+
+/* Appends n to a type or to a built-in function, unless it is 1. */
+#define VECTOR(name, n) PASTE(WIDENED_, n)(name)
+#define WIDENED_1(name) name
+#define WIDENED_2(name) name##2
+#define WIDENED_4(name) name##4
+#define WIDENED_8(name) name##8
+#define WIDENED_16(name) name##16
+
+#define SCALAR_OR_VECTOR(n, scalar, vector) PASTE(PICK_, n)(scalar, vector)
+#define PICK_1(scalar, vector) scalar
+#define PICK_2(scalar, vector) vector
+#define PICK_4(scalar, vector) vector
+#define PICK_8(scalar, vector) vector
+#define PICK_16(scalar, vector) vector
+
+#define BITS_AS(type, n, x) VECTOR(PASTE(as_, type), n)(x)
+
+#if CLANG_CPU /* PoCL's vloadn, vstoren and conversions go element by element and are not always merged again. */
+#define UNALIGNED(type, n) struct __attribute__((packed, may_alias)) { VECTOR(type, n) value; }
+#define READ_VECTOR(type, n, p) (((__global const UNALIGNED(type, n) *)(p))->value)
+#define WRITE_VECTOR(type, n, p, x) (((__global UNALIGNED(type, n) *)(p))->value = (x))
+#define CAST_VECTOR(type, n, x) __builtin_convertvector(x, VECTOR(type, n))
+#else
+#define READ_VECTOR(type, n, p) VECTOR(vload, n)(0, p)
+#define WRITE_VECTOR(type, n, p, x) VECTOR(vstore, n)(x, 0, p)
+#define CAST_VECTOR(type, n, x) VECTOR(PASTE(convert_, type), n)(x)
+#endif
+#define READ_RAW(type, n, p) SCALAR_OR_VECTOR(n, (*(p)), READ_VECTOR(type, n, p))
+#define WRITE_RAW(type, n, p, x) SCALAR_OR_VECTOR(n, (*(p) = (x)), WRITE_VECTOR(type, n, p, x))
+
+/* As a cast in C, lane by lane. */
+#define CAST(type, n, x) SCALAR_OR_VECTOR(n, ((type)(x)), CAST_VECTOR(type, n, x))
+
+/* The n elements at p, as a vector of `type`. */
+#define LOAD_AS(type, dtype, n, p) CAST(type, n, PASTE(LOAD_, dtype)(n, p))
+#define LOAD_fp32(n, p) READ_RAW(float, n, p)
+#define LOAD_bf16(n, p) BITS_AS(float, n, CAST(uint, n, READ_RAW(ushort, n, p)) << 16)
+#define LOAD_int32(n, p) READ_RAW(int, n, p)
+#define LOAD_int8(n, p) READ_RAW(char, n, p)
+#define LOAD_u8(n, p) READ_RAW(uchar, n, p)
+
+/* Writes a vector of `type` to the n elements at p, rounding to nearest even. Integers saturate. */
+#define STORE_FROM(type, dtype, n, p, x)                                                                               \
+    do {                                                                                                               \
+        const VECTOR(type, n) stored_value = (x);                                                                      \
+        PASTE(STORE_, dtype)(n, p, stored_value);                                                                      \
+    } while (0)
+#define STORE_fp32(n, p, x) WRITE_RAW(float, n, p, CAST(float, n, x))
+#define STORE_bf16(n, p, x) WRITE_RAW(ushort, n, p, CAST(ushort, n, BF16_BITS(BITS_AS(uint, n, CAST(float, n, x)))))
+#define STORE_int32(n, p, x) STORE_WHOLE(int, n, p, x)
+#define STORE_int8(n, p, x) STORE_WHOLE(char, n, p, x)
+#define STORE_u8(n, p, x) STORE_WHOLE(uchar, n, p, x)
+#define STORE_WHOLE(type, n, p, x) WRITE_RAW(type, n, p, PASTE(VECTOR(convert_##type, n), _sat_rte)(x))
+#define BF16_BITS(u) ((((u) & 0x7fffffffu) > 0x7f800000u ? (u) | 0x400000u : (u) + 0x7fffu + ((u) >> 16 & 1u)) >> 16)
+
+#define LOAD_HALF(n, p) VECTOR(vload_half, n)(0, (__global const half *)(p))
+#define STORE_HALF(n, p, x) VECTOR(vstore_half, n)(x, 0, (__global half *)(p))
+#if CLANG_CPU && defined(__F16C__) /* PoCL converts fewer than four in software, and sixteen in two steps. */
+#define LOAD_fp16(n, p) PASTE(LOAD_HALF_, n)(p)
+#define LOAD_HALF_1(p) __builtin_load_halff((__global const half *)(p))
+#define LOAD_HALF_2(p) ((float2)(LOAD_HALF_1(p), LOAD_HALF_1((p) + 1)))
+#define LOAD_HALF_4(p) LOAD_HALF(4, p)
+#define LOAD_HALF_8(p) LOAD_HALF(8, p)
+#ifdef __AVX512F__
+#define LOAD_HALF_16(p) as_float16(__builtin_ia32_vcvtph2ps512_mask(READ_VECTOR(short, 16, p), (float16)0, -1, 4))
+#else
+#define LOAD_HALF_16(p) LOAD_HALF(16, p)
+#endif
+#define STORE_fp16(n, p, x)                                                                                            \
+    SCALAR_OR_VECTOR(n, __builtin_store_halff((float)(x), (__global half *)(p)), STORE_HALF(n, p, CAST(float, n, x)))
+#else
+#define LOAD_fp16(n, p) LOAD_HALF(n, p)
+#define STORE_fp16(n, p, x) STORE_HALF(n, p, CAST(float, n, x))
+#endif
+
+#endif
