@@ -1,6 +1,7 @@
 #include "backends/dataset.h"
 
 #include "backends/arena.h"
+#include "backends/gemm_inputs.h"
 
 #include <fcntl.h>
 #include <math.h>
@@ -36,8 +37,8 @@ static unsigned count_sets(const struct hone_plan *plan)
             continue;
         if (arg->expect.kind == HONE_CONTENT_BLOB)
             return 1;
-        differs |= hone_fill_varies(&arg->fill, plan->args[i].dtype) ||
-                   (arg->fill.kind == HONE_CONTENT_NONE && hone_dtypes[plan->args[i].dtype].size == 1);
+        differs |= hone_fill_varies(hone_plan_fill(plan, i), plan->args[i].dtype) ||
+                   (!hone_plan_is_input(plan, i) && hone_dtypes[plan->args[i].dtype].size == 1);
     }
     return differs ? HONE_SET_COUNT : 1;
 }
@@ -197,7 +198,8 @@ static enum hone_status fill_patch(struct hone_dataset *data, const struct hone_
     if (!elements)
         return hone_no_memory(err);
     hone_fill_pattern(elements, packed.bytes, hone_poison(view->dtype, filler->set));
-    enum hone_status status = hone_fill(&own, &arg->fill, part->position, &packed, elements, err);
+    enum hone_status status =
+        hone_fill(&own, hone_plan_fill(&data->plan, part->position), part->position, &packed, elements, err);
     hone_patch_unpack(&part->patch, hone_dataset_initial(data, filler->set, arg->storage) + view->offset, elements);
     free(elements);
     return status;
@@ -220,12 +222,12 @@ static enum hone_status fill_storage(struct hone_dataset *data, struct hone_fill
         return HONE_OK;
     for (size_t i = 0; i < plan->op->arg_count; i++) {
         const struct hone_plan_arg *view = &plan->args[i];
-        if (hone_arg_is_shared(&args[i]) && args[i].storage == storage && args[i].fill.kind == HONE_CONTENT_NONE)
+        if (hone_arg_is_shared(&args[i]) && args[i].storage == storage && !hone_plan_is_input(plan, i))
             hone_fill_pattern(image + view->offset, view->bytes, hone_poison(view->dtype, filler->set));
     }
     for (size_t i = 0; i < plan->op->arg_count; i++)
         if (hone_arg_is_shared(&args[i]) && args[i].storage == storage)
-            HONE_TRY(hone_fill(filler, &args[i].fill, i, &plan->args[i], image + plan->args[i].offset, err));
+            HONE_TRY(hone_fill(filler, hone_plan_fill(plan, i), i, &plan->args[i], image + plan->args[i].offset, err));
     return HONE_OK;
 }
 
@@ -236,5 +238,5 @@ enum hone_status hone_dataset_fill(struct hone_dataset *data, struct hone_filler
             HONE_TRY(fill_storage(data, filler, storage, err));
     for (size_t i = 0; i < data->sample.patch_count; i++)
         HONE_TRY(fill_patch(data, filler, i, err));
-    return HONE_OK;
+    return hone_dataset_is_sampled(data) ? HONE_OK : hone_poison_padding(data, filler->set, err);
 }

@@ -21,6 +21,7 @@ static const struct {
     { "gemm/basic", hone_gemm_reference },   { "gemm/optimized", hone_gemm_reference },
     { "gemm/grouped", hone_gemm_reference }, { "gemm/grouped_slice_m", hone_gemm_reference },
     { "gemm/quant", hone_gemm_reference },   { "gemm/gelu", hone_gemm_reference },
+    { "gemm/batched", hone_gemm_reference },
 };
 
 struct oracle {
@@ -40,11 +41,6 @@ static unsigned char *view_of(const struct oracle *oracle, size_t position, bool
            oracle->plan->args[position].offset;
 }
 
-static bool is_input(const struct hone_arg *arg)
-{
-    return hone_arg_is_shared(arg) && arg->fill.kind != HONE_CONTENT_NONE;
-}
-
 static bool needs_run(const struct hone_arg *arg)
 {
     return hone_arg_is_output(arg) && arg->expect.kind == HONE_CONTENT_NONE;
@@ -52,7 +48,7 @@ static bool needs_run(const struct hone_arg *arg)
 
 static bool is_random(const struct hone_arg *arg)
 {
-    return is_input(arg) && arg->fill.kind == HONE_CONTENT_RANDOM;
+    return hone_arg_is_shared(arg) && arg->fill.kind == HONE_CONTENT_RANDOM;
 }
 
 static bool expects_blob(const struct hone_arg *arg)
@@ -76,7 +72,7 @@ static enum hone_status compute_on_host(struct oracle *oracle, struct hone_error
                                    .plan = oracle->plan,
                                    .sample = &data->sample };
     for (size_t i = 0; i < op->arg_count; i++) {
-        call.inputs[i] = is_input(&op->args[i]) ? view_of(oracle, i, false) : NULL;
+        call.inputs[i] = hone_plan_is_input(oracle->plan, i) ? view_of(oracle, i, false) : NULL;
         call.outputs[i] = hone_arg_is_output(&op->args[i]) ? view_of(oracle, i, true) : NULL;
         if (call.outputs[i] && !hone_dataset_is_sampled(data)) /* Padding must stay as it was. */
             memcpy(call.outputs[i], view_of(oracle, i, false), oracle->plan->args[i].bytes);
@@ -85,7 +81,8 @@ static enum hone_status compute_on_host(struct oracle *oracle, struct hone_error
     for (size_t i = 0; i < op->arg_count; i++) {
         oracle->facts[i].reduction = call.reduction;
         oracle->facts[i].magnitude = call.magnitude;
-        oracle->facts[i].rounds_once = oracle->stage->device->info.simulated;
+        oracle->facts[i].rounds_once = true;
+        oracle->facts[i].inexact = call.inexact;
     }
     return HONE_OK;
 }
@@ -116,7 +113,7 @@ static enum hone_status compute_declared(const struct oracle *oracle, struct hon
     struct hone_array inputs[HONE_MAX_ARGS];
     for (size_t i = 0; i < plan->op->arg_count; i++) {
         inputs[i] = (struct hone_array){ 0 };
-        if (is_input(&plan->op->args[i]))
+        if (hone_plan_is_input(plan, i))
             inputs[i] = (struct hone_array){ plan->args[i].dtype, view_of(oracle, i, false), plan->args[i].count };
         filler.binding.slots[HONE_SLOT_INPUTS + i] = (struct hone_value){ .type = HONE_ARRAY, .array = &inputs[i] };
     }
@@ -135,7 +132,7 @@ static void survey_output(struct oracle *oracle, size_t position)
     struct hone_output_facts *facts = &oracle->facts[position];
     uint64_t poison = hone_poison(view->dtype, oracle->filler.set);
     size_t size = hone_dtypes[view->dtype].size, earlier = facts->survey.finite + facts->survey.infinite;
-    bool updated = is_input(&oracle->plan->op->args[position]) && memcmp(before, after, view->bytes) != 0;
+    bool updated = hone_plan_is_input(oracle->plan, position) && memcmp(before, after, view->bytes) != 0;
     for (size_t start = 0, end; start < view->count; start = end + 1) {
         end = updated ? start : view->count;
         while (end < view->count && memcmp(before + end * size, after + end * size, size) != 0)
@@ -203,7 +200,7 @@ static double input_magnitude(const struct oracle *oracle)
     struct hone_survey survey = { 0 };
     for (size_t i = 0; i < oracle->plan->op->arg_count; i++) {
         const struct hone_plan_arg *view = &oracle->plan->args[i];
-        if (is_input(&oracle->plan->op->args[i]) && hone_dtypes[view->dtype].epsilon > 0)
+        if (hone_plan_is_input(oracle->plan, i) && hone_dtypes[view->dtype].epsilon > 0)
             hone_survey_add(&survey, view->dtype, view_of(oracle, i, false), MIN(view->count, INPUT_SAMPLE), 0);
     }
     return hone_survey_rms(&survey);
@@ -220,7 +217,9 @@ static enum hone_status reject_nan(struct oracle *oracle, size_t position, struc
                       "%s[%zu] is NaN. %sIf it needs inputs within some range, bound them, as with \"fill\": "
                       "{\"random\": [0, 1]}. A read beyond a buffer, or of an unwritten workspace, also gives NaN",
                       arg->name, index,
-                      is_input(arg) ? "" : "If the kernel reads this output, declare it read_write with a fill. ");
+                      hone_plan_is_input(oracle->plan, position)
+                          ? ""
+                          : "If the kernel reads this output, declare it read_write with a fill. ");
     return HONE_OK;
 }
 

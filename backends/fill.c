@@ -1,5 +1,6 @@
 #include "backends/fill.h"
 
+#include "backends/gemm_inputs.h"
 #include "core/random.h"
 
 #include <limits.h>
@@ -167,6 +168,9 @@ enum hone_status hone_fill(struct hone_filler *filler, const struct hone_content
         break;
     case HONE_CONTENT_EXPRESSION:
         status = fill_expression(filler, content, view, data, err);
+        break;
+    case HONE_CONTENT_GROUP_ENDS:
+        status = hone_fill_group_ends(filler->binding.problem, view, data, err);
         break;
     case HONE_CONTENT_BLOB:
         status = fill_blob(filler->blob_dir, content->blob, view, data, err);

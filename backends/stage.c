@@ -138,9 +138,8 @@ static bool covers_fill(const struct hone_plan *plan, size_t position)
     for (size_t i = 0; i < plan->op->arg_count; i++) {
         const struct hone_arg *arg = &plan->op->args[i];
         const struct hone_plan_arg *other = &plan->args[i];
-        if (hone_arg_is_shared(arg) && arg->fill.kind != HONE_CONTENT_NONE &&
-            arg->storage == plan->op->args[position].storage && other->offset < view->offset + view->bytes &&
-            view->offset < other->offset + other->bytes)
+        if (hone_plan_is_input(plan, i) && arg->storage == plan->op->args[position].storage &&
+            other->offset < view->offset + view->bytes && view->offset < other->offset + other->bytes)
             return true;
     }
     return false;

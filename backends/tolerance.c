@@ -22,7 +22,7 @@ static double count_inputs(const struct hone_plan *plan)
 {
     double inputs = 0;
     for (size_t i = 0; i < plan->op->arg_count; i++)
-        if (hone_arg_is_shared(&plan->op->args[i]) && plan->op->args[i].fill.kind != HONE_CONTENT_NONE)
+        if (hone_plan_is_input(plan, i))
             inputs += (double)plan->args[i].count;
     return inputs;
 }
@@ -33,7 +33,7 @@ static bool is_exact(const struct hone_output_facts *facts, double epsilon)
 {
     const struct hone_survey *survey = &facts->survey;
     double fraction_bits = -log2(epsilon * fmax(survey->largest, 1));
-    if (facts->set != HONE_SET_WHOLE || survey->fractional > 0 || fraction_bits < 0)
+    if (facts->set != HONE_SET_WHOLE || facts->inexact || survey->fractional > 0 || fraction_bits < 0)
         return false;
     return facts->reduction > 0 || fraction_bits * (double)survey->finite >= EXACT_EVIDENCE_BITS;
 }

@@ -14,6 +14,7 @@ struct hone_output_facts {
     double operands;           /* the inputs' root mean square, or 0 */
     double reduction;          /* from a host reference, else 0 */
     bool rounds_once;          /* every kernel is known to compute in fp32, whatever the output's dtype */
+    bool inexact;              /* whole inputs are rounded on the way, even where the outputs are whole */
 };
 
 /* The bound for the output at `position`. `plan` has the inputs and outputs of `lead`. */

@@ -1,5 +1,6 @@
 #include "core/argument.h"
 
+#include "core/operation_names.h"
 #include "core/specialisation.h"
 
 #include <string.h>
@@ -13,6 +14,7 @@ static const struct hone_field arg_fields[] = {
     { "value", HONE_JSON_EXPR | cJSON_Array, false },
     { "size", HONE_JSON_EXPR, false },
     { "access", cJSON_String, false },
+    { "read_when", HONE_JSON_EXPR, false },
     { "fill", HONE_JSON_EXPR | cJSON_Object, false },
     { "expect", HONE_JSON_EXPR | cJSON_Object, false },
     { "storage", cJSON_String, false },
@@ -59,7 +61,7 @@ static enum hone_status parse_dtype(const struct hone_operation *op, const cJSON
 static enum hone_status parse_scalar(struct hone_operation *op, const cJSON *json, struct hone_arg *arg,
                                      struct hone_error *err)
 {
-    static const char *const buffer_only[] = { "size", "fill", "expect", "storage", "offset" };
+    static const char *const buffer_only[] = { "size", "fill", "expect", "storage", "offset", "read_when" };
     const cJSON *value = hone_json_get(json, "value");
     arg->arg_class = HONE_ARG_SCALAR;
     for (size_t i = 0; i < HONE_COUNT(buffer_only); i++)
@@ -130,9 +132,15 @@ static enum hone_status parse_content(struct hone_operation *op, const cJSON *js
         return HONE_OK;
     if (cJSON_IsObject(json))
         return parse_content_object(op, json, content, err);
-    bool random = cJSON_IsString(json) && strcasecmp(json->valuestring, "random") == 0;
-    content->kind = random ? HONE_CONTENT_RANDOM : HONE_CONTENT_EXPRESSION;
-    return random ? HONE_OK : parse_element_expr(op, json, with_inputs, &content->expr, err);
+    const char *word = cJSON_IsString(json) ? json->valuestring : "";
+    bool ends = !with_inputs && strcmp(word, "group_ends") == 0 && !hone_document_declares(op->document, word);
+    content->kind = strcasecmp(word, "random") == 0 ? HONE_CONTENT_RANDOM
+                    : ends                          ? HONE_CONTENT_GROUP_ENDS
+                                                    : HONE_CONTENT_EXPRESSION;
+    if (ends && strcmp(op->kind, "gemm") != 0)
+        return hone_fail(err, HONE_INVALID, "only a grouped GEMM has group_ends");
+    return content->kind == HONE_CONTENT_EXPRESSION ? parse_element_expr(op, json, with_inputs, &content->expr, err)
+                                                    : HONE_OK;
 }
 
 static enum hone_status register_storage(struct registry *registry, const cJSON *json, struct hone_arg *arg,
@@ -152,6 +160,15 @@ static enum hone_status register_storage(struct registry *registry, const cJSON 
     return HONE_OK;
 }
 
+static enum hone_status parse_read_when(struct hone_operation *op, const cJSON *json, int access, struct hone_arg *arg,
+                                        struct hone_error *err)
+{
+    if (json && access != HONE_WRITE)
+        return hone_fail(err, HONE_INVALID, "it goes only with \"access\": \"write\"");
+    HONE_TRY(hone_operation_expr(op, json, &arg->read_when, err));
+    return hone_expr_params(arg->read_when) ? hone_fail(err, HONE_INVALID, "it cannot depend on a parameter") : HONE_OK;
+}
+
 static enum hone_status parse_buffer(struct registry *registry, const cJSON *json, struct hone_arg *arg,
                                      struct hone_error *err)
 {
@@ -167,6 +184,7 @@ static enum hone_status parse_buffer(struct registry *registry, const cJSON *jso
     if (access < 0)
         return hone_fail(err, HONE_INVALID, "unknown access '%s'; %s", name,
                          hone_suggest(name, accesses, HONE_COUNT(accesses)).text);
+    HONE_TRY_IN(parse_read_when(op, hone_json_get(json, "read_when"), access, arg, err), err, "read_when");
     if (access == HONE_ACCESS_COUNT) {
         arg->arg_class = HONE_ARG_LOCAL;
         return hone_json_get(json, "fill") || hone_json_get(json, "storage") || hone_json_get(json, "offset")
@@ -176,7 +194,7 @@ static enum hone_status parse_buffer(struct registry *registry, const cJSON *jso
     arg->access = (enum hone_access)access;
     HONE_TRY_IN(hone_operation_expr(op, hone_json_get(json, "offset"), &arg->offset, err), err, "offset");
     HONE_TRY_IN(parse_content(op, hone_json_get(json, "fill"), false, &arg->fill, err), err, "fill");
-    if (arg->fill.kind == HONE_CONTENT_NONE && (access == HONE_READ || access == HONE_READ_WRITE))
+    if (arg->fill.kind == HONE_CONTENT_NONE && (access == HONE_READ || access == HONE_READ_WRITE || arg->read_when))
         arg->fill.kind = HONE_CONTENT_RANDOM;
     if (hone_arg_is_shared(arg) &&
         (hone_expr_params(arg->size) | hone_expr_params(arg->offset) | hone_expr_params(arg->fill.expr) |

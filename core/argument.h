@@ -28,6 +28,7 @@ enum hone_content_kind {
     HONE_CONTENT_RANDOM,     /* values that suit the dtype; `low` and `high` bound them, unless NULL */
     HONE_CONTENT_EXPRESSION, /* in the element index; a constant is one too */
     HONE_CONTENT_BLOB,       /* the elements' raw little-endian bytes, in the blob that `blob` names */
+    HONE_CONTENT_GROUP_ENDS, /* where each group of a grouped GEMM ends */
 };
 
 struct hone_content {
@@ -51,10 +52,11 @@ struct hone_arg {
 
     /* Buffers only. Except in a workspace, no size, offset or fill depends on a parameter. */
     enum hone_access access;
-    size_t storage;                 /* views of one allocation have the same number */
-    const struct hone_expr *offset; /* in elements, or NULL */
-    struct hone_content fill;       /* what it holds before every launch; none for a plain output or workspace */
-    struct hone_content expect;     /* what an output must hold afterwards, where the file says so */
+    const struct hone_expr *read_when; /* or NULL. With one, a plan tells the access and fill; see core/plan.h. */
+    size_t storage;                    /* views of one allocation have the same number */
+    const struct hone_expr *offset;    /* in elements, or NULL */
+    struct hone_content fill;          /* what it holds before every launch; none for a plain output or workspace */
+    struct hone_content expect;        /* what an output must hold afterwards, where the file says so */
 };
 
 struct hone_launch {

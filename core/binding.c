@@ -1,6 +1,7 @@
 #include "core/binding.h"
 
 #include "core/alignment.h"
+#include "core/attribute.h"
 
 #include <math.h>
 #include <string.h>
@@ -61,15 +62,10 @@ static enum hone_status bind_shape_and_tensors(struct hone_binding *binding, str
         struct hone_tensor tensor;
         if (!hone_problem_tensor(binding->problem, op->tensors[i].name, &tensor))
             return hone_fail(err, HONE_UNSUPPORTED, "%s has no tensor '%s'", signature->op, op->tensors[i].name);
-        binding->slots[HONE_SLOT_TENSORS + 2 * i] = hone_string(hone_dtypes[tensor.dtype].name);
-        binding->slots[HONE_SLOT_TENSORS + 2 * i + 1] = hone_string(hone_layout_names[tensor.layout]);
+        hone_tensor_slots(tensor, i, binding->slots);
     }
-    for (size_t i = 0; i < op->attribute_count; i++) {
-        const cJSON *given = hone_problem_attribute(binding->problem, op->attributes[i]->string);
-        struct hone_value *slot = &binding->slots[HONE_SLOT_ATTRIBUTES + i];
-        if (!hone_value_from_json(given ? given : op->attributes[i], slot))
-            *slot = hone_int(cJSON_GetArraySize(given ? given : op->attributes[i]));
-    }
+    for (size_t i = 0; i < op->attribute_count; i++)
+        binding->slots[HONE_SLOT_ATTRIBUTES + i] = hone_attribute_value(op, i, binding->problem);
     return HONE_OK;
 }
 

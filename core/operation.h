@@ -25,6 +25,13 @@ enum hone_slot {
     HONE_SLOT_COUNT = HONE_SLOT_INPUTS + HONE_MAX_ARGS,
 };
 
+/* Gives the names of the operation's tensor at `index` their values. */
+static inline void hone_tensor_slots(struct hone_tensor tensor, size_t index, struct hone_value *slots)
+{
+    slots[HONE_SLOT_TENSORS + 2 * index] = hone_string(hone_dtypes[tensor.dtype].name);
+    slots[HONE_SLOT_TENSORS + 2 * index + 1] = hone_string(hone_layout_names[tensor.layout]);
+}
+
 struct hone_conditions {
     const struct hone_expr **items;
     const char **messages; /* what to say when each does not hold; NULL where the condition speaks for itself */
@@ -36,6 +43,12 @@ struct hone_tensor_choices {
     const char *name;
     struct hone_tensor *accepted;
     size_t count;
+};
+
+/* What an attribute's declaration says beyond its default. */
+struct hone_attribute_rules {
+    bool real;                          /* it takes any number, though its default may be whole */
+    const struct hone_expr *stands_for; /* of sizes and tensors: the value that means the default; or NULL */
 };
 
 struct hone_define {
@@ -80,6 +93,7 @@ struct hone_operation {
     struct hone_tensor_choices tensors[HONE_MAX_TENSORS];
     size_t tensor_count;
     const cJSON *attributes[HONE_MAX_ATTRIBUTES]; /* each a name with its default */
+    struct hone_attribute_rules attribute_rules[HONE_MAX_ATTRIBUTES];
     size_t attribute_count;
     struct hone_conditions requirements, suits; /* of the problem and device alone */
 

@@ -1,6 +1,7 @@
 #include "core/operation_names.h"
 
 #include "core/alignment.h"
+#include "core/attribute.h"
 #include "core/tiling_key.h"
 
 #include <string.h>
@@ -102,15 +103,12 @@ static enum hone_status declare_tensor(struct hone_operation *op, const cJSON *l
 
 static enum hone_status declare_attribute(struct hone_operation *op, const cJSON *json, struct hone_error *err)
 {
-    struct hone_value value;
     if (op->attribute_count == HONE_MAX_ATTRIBUTES - 1)
         return hone_fail(err, HONE_INVALID, "there are more attributes than the limit of %d", HONE_MAX_ATTRIBUTES - 1);
-    if (!cJSON_IsArray(json) && !hone_value_from_json(json, &value))
-        return hone_fail(err, HONE_INVALID, "its default must be a number, a boolean, a string or a list");
     if (hone_operation_tensor(op, json->string) || hone_name_index(json->string, op->shape, op->shape_count) >= 0)
         return hone_fail(err, HONE_INVALID, "a size or tensor has that name");
     unsigned slot = HONE_SLOT_ATTRIBUTES + (unsigned)op->attribute_count;
-    op->attributes[op->attribute_count++] = json;
+    HONE_TRY(hone_attribute_declare(op, json, op->attribute_count++, err));
     const char *name = cJSON_IsArray(json) ? hone_region_format(&op->region, "%s_length", json->string) : json->string;
     return declare(op, (struct hone_name){ .name = name, .slot = slot }, err);
 }

@@ -75,6 +75,10 @@ static enum hone_status resolve_arg(const struct hone_binding *binding, size_t i
         return HONE_OK;
     if (arg->offset)
         HONE_TRY_IN(count_of(binding, arg->offset, 0, unit, &resolved->offset, err), err, "offset");
+    struct hone_value read = hone_bool(false);
+    if (arg->read_when)
+        HONE_TRY_IN(hone_expr_eval(arg->read_when, binding->slots, NULL, &read, err), err, "read_when");
+    resolved->read_now = hone_value_truth(read);
     struct hone_plan_storage *storage = &plan->storages[arg->storage];
     storage->bytes = MAX(storage->bytes, resolved->offset + resolved->bytes);
     storage->workspace = arg->access == HONE_WORKSPACE;
@@ -150,8 +154,8 @@ enum hone_status hone_plan_make(const struct hone_binding *binding, const struct
 static bool fills_overlap(const struct hone_plan *plan, size_t i, size_t j)
 {
     const struct hone_arg *a = &plan->op->args[i], *b = &plan->op->args[j];
-    return hone_arg_is_shared(b) && a->storage == b->storage && a->fill.kind != HONE_CONTENT_NONE &&
-           b->fill.kind != HONE_CONTENT_NONE && plan->args[i].offset < plan->args[j].offset + plan->args[j].bytes &&
+    return hone_plan_is_input(plan, i) && hone_plan_is_input(plan, j) && a->storage == b->storage &&
+           plan->args[i].offset < plan->args[j].offset + plan->args[j].bytes &&
            plan->args[j].offset < plan->args[i].offset + plan->args[i].bytes &&
            (a->fill.kind != HONE_CONTENT_RANDOM || b->fill.kind != HONE_CONTENT_RANDOM ||
             plan->args[i].dtype != plan->args[j].dtype);

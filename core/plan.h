@@ -15,6 +15,7 @@ struct hone_plan_arg {
     size_t count;  /* of dtype elements, every lane counted */
     size_t bytes;  /* of a view, of local memory or of `value` */
     size_t offset; /* of a view in its storage, in bytes */
+    bool read_now; /* its read_when holds */
     _Alignas(8) unsigned char value[HONE_MAX_LANES * 8];
 };
 
@@ -30,6 +31,26 @@ struct hone_plan {
     struct hone_plan_launch launches[HONE_MAX_LAUNCHES]; /* those whose condition holds; at least one */
     size_t launch_count;
 };
+
+/* How the buffer at `position` is used in this problem, and what it holds before a run. An output is read_write while
+ * its read_when holds, and has no fill otherwise. */
+static inline enum hone_access hone_plan_access(const struct hone_plan *plan, size_t position)
+{
+    return plan->args[position].read_now ? HONE_READ_WRITE : plan->op->args[position].access;
+}
+
+static inline const struct hone_content *hone_plan_fill(const struct hone_plan *plan, size_t position)
+{
+    static const struct hone_content none = { .kind = HONE_CONTENT_NONE };
+    const struct hone_arg *arg = &plan->op->args[position];
+    return arg->read_when && !plan->args[position].read_now ? &none : &arg->fill;
+}
+
+/* Whether it is an input or an output that starts with values. */
+static inline bool hone_plan_is_input(const struct hone_plan *plan, size_t position)
+{
+    return hone_arg_is_shared(&plan->op->args[position]) && hone_plan_fill(plan, position)->kind != HONE_CONTENT_NONE;
+}
 
 /* Resolves the arguments and `launches`, which are the operation's own or its reference's. No size overflows. */
 enum hone_status hone_plan_make(const struct hone_binding *binding, const struct hone_launches *launches,

@@ -50,10 +50,12 @@ static enum hone_status add_fill(cJSON *json, const struct hone_binding *binding
                                  const struct hone_plan_arg *view, struct hone_error *err)
 {
     bool constant = hone_content_is_constant(&arg->fill);
-    if (arg->access == HONE_WORKSPACE && arg->fill.kind == HONE_CONTENT_BLOB)
-        return hone_fail(err, HONE_UNSUPPORTED, "a plan cannot hold a workspace's fill from a file; make it an input");
+    if (arg->access == HONE_WORKSPACE &&
+        (arg->fill.kind == HONE_CONTENT_BLOB || arg->fill.kind == HONE_CONTENT_GROUP_ENDS))
+        return hone_fail(err, HONE_UNSUPPORTED, "a plan cannot hold a workspace's fill from %s; make it an input",
+                         arg->fill.blob ? "a file" : "group_ends");
     if (arg->access == HONE_WORKSPACE ? arg->fill.kind != HONE_CONTENT_EXPRESSION
-                                      : arg->access != HONE_WRITE || !constant)
+                                      : arg->access != HONE_WRITE || arg->read_when || !constant)
         return HONE_OK;
     size_t count = constant ? 1 : view->count, bytes = count * hone_dtypes[view->dtype].size;
     if (bytes > MAX_FILL_BYTES)
@@ -100,7 +102,7 @@ static enum hone_status add_argument(cJSON *list, const struct hone_binding *bin
     cJSON_AddNumberToObject(json, "count", (double)resolved->count);
     if (arg->arg_class == HONE_ARG_LOCAL)
         return HONE_OK;
-    cJSON_AddStringToObject(json, "access", hone_access_names[arg->access]);
+    cJSON_AddStringToObject(json, "access", hone_access_names[hone_plan_access(plan, position)]);
     cJSON_AddNumberToObject(json, "storage", (double)arg->storage);
     cJSON_AddNumberToObject(json, "offset_bytes", (double)resolved->offset);
     cJSON_AddNumberToObject(json, "alignment", (double)alignment_of(binding, position, resolved->dtype));

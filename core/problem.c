@@ -1,6 +1,7 @@
 #include "core/problem.h"
 
 #include "core/alignment.h"
+#include "core/attribute.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -54,28 +55,6 @@ static enum hone_status parse_size(const cJSON *json, const char *name, int64_t 
     return HONE_OK;
 }
 
-/* An attribute has the type of its default, and a list holds integers. */
-static enum hone_status parse_attribute(const cJSON *json, const cJSON *standard, const cJSON **attribute,
-                                        struct hone_error *err)
-{
-    const cJSON *item;
-    struct hone_value value;
-    const char *type = cJSON_IsArray(standard)          ? "a list of integers"
-                       : hone_json_is_integer(standard) ? "an integer"
-                       : cJSON_IsNumber(standard)       ? "a number"
-                       : cJSON_IsBool(standard)         ? "true or false"
-                                                        : "text";
-    bool fits = cJSON_IsBool(standard) ? cJSON_IsBool(json) : (json->type & 0xff) == (standard->type & 0xff);
-    fits &= cJSON_IsArray(json) ||
-            (hone_value_from_json(json, &value) && hone_json_is_integer(json) >= hone_json_is_integer(standard));
-    cJSON_ArrayForEach (item, json)
-        fits &= hone_json_is_integer(item);
-    if (!fits)
-        return hone_fail(err, HONE_INVALID, "%s must be %s", standard->string, type);
-    *attribute = cJSON_Compare(json, standard, true) ? NULL : json;
-    return HONE_OK;
-}
-
 static enum hone_status parse_member(const cJSON *json, struct hone_problem *problem, bool *seen,
                                      struct hone_error *err)
 {
@@ -90,7 +69,7 @@ static enum hone_status parse_member(const cJSON *json, struct hone_problem *pro
         return parse_size(json, op->shape[at], &problem->shape[at], err);
     size_t attribute = (size_t)at - op->shape_count - op->tensor_count;
     if (attribute < op->attribute_count) {
-        HONE_TRY(parse_attribute(json, op->attributes[attribute], &problem->attributes[attribute], err));
+        HONE_TRY(hone_attribute_set(problem, attribute, json, err));
         if (op->attributes[attribute] != &hone_alignment_default)
             return HONE_OK;
         HONE_TRY_IN(hone_alignment_parse(json->valuestring, problem, err), err, HONE_UNALIGNED);
@@ -127,6 +106,7 @@ enum hone_status hone_problem_parse(const struct hone_operation *signature, cons
             hone_append_item(missing, sizeof missing, signature->shape[i]);
     if (missing[0])
         return hone_fail(err, HONE_INVALID, "%s needs a size for %s; give each as NAME=VALUE", signature->op, missing);
+    hone_attributes_settle(problem);
     return HONE_OK;
 }
 

@@ -2,11 +2,13 @@
 
 #include "core/random.h"
 
+#include <float.h>
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
-static const char *const subkinds[HONE_GEMM_SUBKIND_COUNT] = { "basic",           "optimized", "grouped",
-                                                               "grouped_slice_m", "quant",     "gelu" };
+static const char *const subkinds[HONE_GEMM_SUBKIND_COUNT] = { "basic", "optimized", "grouped", "grouped_slice_m",
+                                                               "quant", "gelu",      "batched" };
 
 static int ascending(const void *a, const void *b)
 {
@@ -56,20 +58,70 @@ static enum hone_status read_groups(const struct hone_problem *problem, struct h
     return HONE_OK;
 }
 
+static double number_or(const struct hone_problem *problem, const char *name, double fallback)
+{
+    const cJSON *attribute = hone_problem_attribute(problem, name);
+    return attribute && cJSON_IsNumber(attribute) ? attribute->valuedouble : fallback;
+}
+
+/* Kernels take it as a float, or as an int where the sum stays whole. */
+static enum hone_status read_factor(const struct hone_problem *problem, const struct hone_gemm *gemm, const char *name,
+                                    double *factor, struct hone_error *err)
+{
+    const char *epilogue = cJSON_GetStringValue(hone_problem_attribute(problem, "epilogue"));
+    bool whole = gemm->c.tensor.dtype == HONE_INT32 && !(epilogue && epilogue[0]);
+    *factor = number_or(problem, name, *factor);
+    if (whole && (*factor != floor(*factor) || *factor < INT32_MIN || *factor > INT32_MAX))
+        return hone_fail(err, HONE_INVALID, "%s=%.15g: with an int32 C it must be a whole number that fits in int32",
+                         name, *factor);
+    if (fabs(*factor) > FLT_MAX || (*factor != 0 && fabs(*factor) < FLT_MIN))
+        return hone_fail(err, HONE_INVALID, "%s=%.15g is beyond the range of fp32", name, *factor);
+    return HONE_OK;
+}
+
+static struct hone_matrix matrix_at(const struct hone_gemm *gemm, size_t position)
+{
+    return position == HONE_GEMM_A ? gemm->a : position == HONE_GEMM_B ? gemm->b : gemm->c;
+}
+
+static enum hone_status read_pitch(const struct hone_problem *problem, struct hone_gemm *gemm, size_t position,
+                                   struct hone_error *err)
+{
+    static const char *const names[] = { "lda", "ldb", "ldc" };
+    struct hone_matrix matrix = matrix_at(gemm, position);
+    const char *layout = hone_layout_names[matrix.tensor.layout];
+    size_t run = matrix.tensor.layout == HONE_ROW ? matrix.cols : matrix.rows;
+    double pitch = number_or(problem, names[position], 0);
+    if (pitch != 0 && matrix.tensor.layout != HONE_ROW && matrix.tensor.layout != HONE_COLUMN)
+        return hone_fail(err, HONE_INVALID, "%s goes with the layouts row and column, not %s", names[position], layout);
+    if (pitch != 0 && (pitch < (double)run || pitch > (double)HONE_JSON_MAX_INT))
+        return hone_fail(err, HONE_INVALID,
+                         "%s=%.15g, but a %s of %c has %zu elements; give at least that, or 0 for no padding",
+                         names[position], pitch, layout, "ABC"[position], run);
+    gemm->pitches[position] = (size_t)pitch;
+    return HONE_OK;
+}
+
 enum hone_status hone_gemm_read(const struct hone_problem *problem, struct hone_gemm *gemm, struct hone_error *err)
 {
     int subkind = hone_name_index(problem->signature->subkind, subkinds, HONE_GEMM_SUBKIND_COUNT);
-    int64_t m, n, k;
-    *gemm = (struct hone_gemm){ .group_count = 1 };
+    int64_t m, n, k, batch = 1;
+    *gemm = (struct hone_gemm){ .group_count = 1, .alpha = 1 };
     if (strcmp(problem->signature->kind, "gemm") != 0 || subkind < 0 || !hone_problem_size(problem, "m", &m) ||
         !hone_problem_size(problem, "n", &n) || !hone_problem_size(problem, "k", &k) ||
         !hone_problem_tensor(problem, "A", &gemm->a.tensor) || !hone_problem_tensor(problem, "B", &gemm->b.tensor) ||
-        !hone_problem_tensor(problem, "C", &gemm->c.tensor))
+        !hone_problem_tensor(problem, "C", &gemm->c.tensor) ||
+        (subkind == HONE_GEMM_BATCHED && !hone_problem_size(problem, "batch", &batch)))
         return hone_fail(err, HONE_UNSUPPORTED, "%s is not of the GEMM family", problem->signature->op);
     gemm->subkind = (enum hone_gemm_subkind)subkind;
     gemm->m = gemm->a.rows = gemm->c.rows = (size_t)m;
     gemm->n = gemm->b.cols = gemm->c.cols = (size_t)n;
     gemm->k = gemm->a.cols = gemm->b.rows = (size_t)k;
+    gemm->group_count = (size_t)batch;
+    HONE_TRY(read_factor(problem, gemm, "alpha", &gemm->alpha, err));
+    HONE_TRY(read_factor(problem, gemm, "beta", &gemm->beta, err));
+    for (size_t position = 0; position <= HONE_GEMM_C; position++)
+        HONE_TRY(read_pitch(problem, gemm, position, err));
     return subkind == HONE_GEMM_GROUPED || subkind == HONE_GEMM_SLICE_M ? read_groups(problem, gemm, err) : HONE_OK;
 }
 
@@ -79,20 +131,45 @@ void hone_gemm_clear(struct hone_gemm *gemm)
     gemm->group_ends = NULL;
 }
 
+struct hone_gemm_operand hone_gemm_operand(const struct hone_gemm *gemm, size_t position)
+{
+    bool own = gemm->subkind == HONE_GEMM_BATCHED || (gemm->subkind == HONE_GEMM_SLICE_M && position == HONE_GEMM_B) ||
+               (gemm->subkind == HONE_GEMM_GROUPED && position == HONE_GEMM_C);
+    struct hone_gemm_operand operand = { .stored = matrix_at(gemm, position),
+                                         .count = own ? gemm->group_count : 1,
+                                         .pitch = gemm->pitches[position] };
+    size_t *run = operand.stored.tensor.layout == HONE_ROW ? &operand.stored.cols : &operand.stored.rows;
+    if (operand.pitch) {
+        operand.gap = operand.pitch - *run;
+        *run = operand.pitch;
+    }
+    return operand;
+}
+
+static size_t start_of(const struct hone_gemm *gemm, size_t position, size_t group)
+{
+    struct hone_gemm_operand operand = hone_gemm_operand(gemm, position);
+    size_t capacity = 0;
+    if (operand.count > 1)
+        hone_matrix_capacity(operand.stored, &capacity);
+    return group * capacity;
+}
+
 struct hone_gemm_group hone_gemm_group(const struct hone_gemm *gemm, size_t group)
 {
     struct hone_gemm_group share = { .rows = gemm->m, .depths = gemm->k };
-    size_t start = gemm->group_ends && group ? gemm->group_ends[group - 1] : 0, capacity = 0;
+    size_t start = gemm->group_ends && group ? gemm->group_ends[group - 1] : 0;
     if (gemm->subkind == HONE_GEMM_GROUPED && gemm->group_ends) {
-        hone_matrix_capacity(gemm->c, &capacity);
         share.depth = start;
         share.depths = gemm->group_ends[group] - start;
-        share.c_start = group * capacity;
     } else if (gemm->group_ends) {
-        hone_matrix_capacity(gemm->b, &capacity);
         share.row = start;
         share.rows = gemm->group_ends[group] - start;
-        share.b_start = group * capacity;
+    }
+    if (group > 0) {
+        share.a_start = start_of(gemm, HONE_GEMM_A, group);
+        share.b_start = start_of(gemm, HONE_GEMM_B, group);
+        share.c_start = start_of(gemm, HONE_GEMM_C, group);
     }
     return share;
 }

@@ -16,6 +16,7 @@ struct hone_host_call {
 
     /* Set by the reference, for the tolerance: the terms in one output, and an output's typical size. */
     double reduction, magnitude;
+    bool inexact; /* a kernel rounds on the way even from whole inputs */
 };
 
 /* Writes every element of every output. The padding of a layout is neither read nor written. */

@@ -1,6 +1,6 @@
 /* The GEMM family in double precision, a panel at a time, so that any dtype and layout works in bounded memory. Sums of
  * products of 8-bit integers are exact there. */
-#include "ops/reference.h"
+#include "ops/gemm/epilogue.h"
 
 #include <cblas.h>
 #include <math.h>
@@ -8,14 +8,15 @@
 #include <string.h>
 #include <sys/param.h>
 
-#define TILE 1024 /* rows and columns of C */
+#define TILE HONE_ACC_TILE_SIDE
 #define DEPTH 256
 #define SURVEYED 1024
 
 struct product {
     const struct hone_gemm *gemm;
     struct hone_host_call *call;
-    double a[TILE * DEPTH], b[DEPTH * TILE], c[TILE * TILE];
+    const struct hone_epilogue *epilogue; /* or NULL */
+    double a[TILE * DEPTH], b[DEPTH * TILE], c[TILE * TILE], old_c[TILE * TILE];
     double scales[TILE], token_scales[TILE];
 };
 
@@ -59,6 +60,31 @@ static double multiply(struct product *p, struct hone_window tile, const struct 
     return sqrt((double)depths) * term;
 }
 
+/* `whole` is exact, and below 2^63. */
+static uint32_t low_bits(double whole)
+{
+    return (uint32_t)(int64_t)whole;
+}
+
+/* Turns the product into alpha A B + beta C. Returns the typical size of that, given the product's. */
+static double scale_and_add(struct product *p, const struct hone_patch *c, double magnitude)
+{
+    const struct hone_gemm *gemm = p->gemm;
+    size_t count = c->rows * c->cols;
+    bool whole = hone_dtypes[gemm->a.tensor.dtype].epsilon == 0, adds = gemm->beta != 0;
+    bool stays_whole = whole && gemm->c.tensor.dtype == HONE_INT32 && !p->epilogue;
+    if (adds)
+        hone_patch_load(c, p->call->inputs[HONE_GEMM_C], p->old_c);
+    for (size_t i = 0; i < count; i++) {
+        double old = adds ? p->old_c[i] : 0;
+        if (stays_whole)
+            p->c[i] = (int32_t)(low_bits(gemm->alpha) * low_bits(p->c[i]) + low_bits(gemm->beta) * low_bits(old));
+        else
+            p->c[i] = gemm->alpha * (whole ? (int32_t)low_bits(p->c[i]) : p->c[i]) + gemm->beta * old;
+    }
+    return hypot(gemm->alpha * magnitude, adds ? gemm->beta * rms(p->old_c, count) : 0);
+}
+
 /* Returns the typical factor. */
 static double apply_scales(struct product *p, struct hone_window tile, const struct hone_patch *c)
 {
@@ -82,13 +108,16 @@ static void apply_gelu(double *values, size_t count)
 static void compute_tile(struct product *p, struct hone_window tile)
 {
     struct hone_patch c = hone_window_patch(p->gemm, tile, HONE_GEMM_C);
-    double magnitude = multiply(p, tile, &c);
+    struct hone_acc_tile acc = { &c, p->c, scale_and_add(p, &c, multiply(p, tile, &c)),
+                                 hone_gemm_group(p->gemm, tile.group).depths };
     if (p->gemm->subkind == HONE_GEMM_QUANT)
-        magnitude *= apply_scales(p, tile, &c);
+        acc.magnitude *= apply_scales(p, tile, &c);
     if (p->gemm->subkind == HONE_GEMM_GELU)
         apply_gelu(p->c, tile.rows * tile.cols);
+    if (p->epilogue)
+        p->epilogue->apply(p->epilogue->context, &acc);
     hone_patch_store(&c, p->call->outputs[HONE_GEMM_C], p->c);
-    p->call->magnitude = fmax(p->call->magnitude, magnitude);
+    p->call->magnitude = fmax(p->call->magnitude, acc.magnitude);
 }
 
 static void compute_window(struct product *p, struct hone_window window)
@@ -99,7 +128,8 @@ static void compute_window(struct product *p, struct hone_window window)
                                                   MIN(TILE, window.rows - i), MIN(TILE, window.cols - j) });
 }
 
-enum hone_status hone_gemm_compute(const struct hone_gemm *gemm, struct hone_host_call *call, struct hone_error *err)
+static enum hone_status compute(const struct hone_gemm *gemm, struct hone_host_call *call,
+                                const struct hone_epilogue *epilogue, struct hone_error *err)
 {
     size_t window_count = call->sample ? call->sample->window_count : 0;
     struct product *p = malloc(sizeof *p);
@@ -107,7 +137,10 @@ enum hone_status hone_gemm_compute(const struct hone_gemm *gemm, struct hone_hos
         return hone_no_memory(err);
     p->gemm = gemm;
     p->call = call;
+    p->epilogue = epilogue;
     call->reduction = call->magnitude = 0;
+    call->inexact = epilogue || gemm->subkind == HONE_GEMM_GELU || gemm->subkind == HONE_GEMM_QUANT ||
+                    gemm->alpha != floor(gemm->alpha) || gemm->beta != floor(gemm->beta);
     for (size_t i = 0; i < window_count; i++)
         compute_window(p, call->sample->windows[i]);
     for (size_t group = 0; window_count == 0 && group < gemm->group_count; group++) {
@@ -118,14 +151,25 @@ enum hone_status hone_gemm_compute(const struct hone_gemm *gemm, struct hone_hos
     return HONE_OK;
 }
 
+enum hone_status hone_gemm_compute(const struct hone_gemm *gemm, struct hone_host_call *call, struct hone_error *err)
+{
+    return compute(gemm, call, NULL, err);
+}
+
 enum hone_status hone_gemm_reference(struct hone_host_call *call, struct hone_error *err)
+{
+    return hone_gemm_reference_with(call, NULL, err);
+}
+
+enum hone_status hone_gemm_reference_with(struct hone_host_call *call, const struct hone_epilogue *epilogue,
+                                          struct hone_error *err)
 {
     struct hone_gemm gemm;
     enum hone_status status = hone_gemm_read(call->problem, &gemm, err);
     if (status == HONE_OK)
         status = hone_gemm_check_args(&gemm, call->plan, err);
     if (status == HONE_OK)
-        status = hone_gemm_compute(&gemm, call, err);
+        status = compute(&gemm, call, epilogue, err);
     hone_gemm_clear(&gemm);
     return status;
 }

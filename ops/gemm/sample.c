@@ -32,38 +32,56 @@ struct hone_patch hone_window_patch(const struct hone_gemm *gemm, struct hone_wi
     const struct hone_tensor scales = { HONE_FP16, HONE_ROW };
     struct hone_gemm_group share = hone_gemm_group(gemm, window.group);
     const struct hone_patch patches[] = {
-        [HONE_GEMM_A] = { gemm->a, 0, window.row, share.depth, window.rows, share.depths },
-        [HONE_GEMM_B] = { gemm->b, share.b_start, share.depth, window.col, share.depths, window.cols },
-        [HONE_GEMM_C] = { gemm->c, share.c_start, window.row, window.col, window.rows, window.cols },
+        [HONE_GEMM_A] = { hone_gemm_operand(gemm, HONE_GEMM_A).stored, share.a_start, window.row, share.depth,
+                          window.rows, share.depths },
+        [HONE_GEMM_B] = { hone_gemm_operand(gemm, HONE_GEMM_B).stored, share.b_start, share.depth, window.col,
+                          share.depths, window.cols },
+        [HONE_GEMM_C] = { hone_gemm_operand(gemm, HONE_GEMM_C).stored, share.c_start, window.row, window.col,
+                          window.rows, window.cols },
         [HONE_GEMM_SCALE] = { { scales, 1, gemm->n }, 0, 0, window.col, 1, window.cols },
         [HONE_GEMM_TOKEN_SCALE] = { { scales, 1, gemm->m }, 0, 0, window.row, 1, window.rows },
     };
     return patches[position];
 }
 
+/* SIZE_MAX if no buffer can hold them. */
+static size_t count_elements(const struct hone_gemm *gemm, size_t position)
+{
+    if (position > HONE_GEMM_C)
+        return position == HONE_GEMM_SCALE ? gemm->n : gemm->m;
+    struct hone_gemm_operand operand = hone_gemm_operand(gemm, position);
+    size_t count;
+    return hone_matrix_capacity(operand.stored, &count) && !__builtin_mul_overflow(count, operand.count, &count)
+               ? count - operand.gap
+               : SIZE_MAX;
+}
+
 enum hone_status hone_gemm_check_args(const struct hone_gemm *gemm, const struct hone_plan *plan,
                                       struct hone_error *err)
 {
     for (size_t i = 0; i < count_args(gemm); i++) {
-        const struct hone_arg *arg = &plan->op->args[i];
-        struct hone_patch last = hone_window_patch(gemm, (struct hone_window){ .group = gemm->group_count - 1 }, i);
-        bool output = i == HONE_GEMM_C;
-        size_t capacity = 0;
-        if (!hone_matrix_capacity(last.matrix, &capacity) || i >= plan->op->arg_count || !hone_arg_is_shared(arg) ||
-            (output ? !hone_arg_is_output(arg) : arg->fill.kind == HONE_CONTENT_NONE) ||
-            plan->args[i].dtype != last.matrix.tensor.dtype || plan->args[i].count != last.start + capacity)
+        enum hone_dtype dtype = hone_window_patch(gemm, (struct hone_window){ 0 }, i).matrix.tensor.dtype;
+        bool output = i == HONE_GEMM_C, input = !output || gemm->beta != 0;
+        size_t count = count_elements(gemm, i);
+        if (i >= plan->op->arg_count || (output && !hone_arg_is_output(&plan->op->args[i])) ||
+            (input && !hone_plan_is_input(plan, i)) || plan->args[i].dtype != dtype || plan->args[i].count != count)
             return hone_fail(err, HONE_INVALID, "argument %zu of %s must be an %s with %zu elements of %s", i + 1,
-                             plan->op->op, output ? "output" : "input", last.start + capacity,
-                             hone_dtypes[last.matrix.tensor.dtype].name);
+                             plan->op->op,
+                             !output ? "input"
+                             : input ? "input and output"
+                                     : "output",
+                             count, hone_dtypes[dtype].name);
     }
     return HONE_OK;
 }
 
 static double whole_work(const struct hone_gemm *gemm)
 {
-    double m = (double)gemm->m, n = (double)gemm->n, k = (double)gemm->k, groups = (double)gemm->group_count;
-    return m * n * k + ELEMENT_WORK * (m * k + k * n * (gemm->subkind == HONE_GEMM_SLICE_M ? groups : 1) +
-                                       m * n * (gemm->subkind == HONE_GEMM_GROUPED ? groups : 1));
+    double m = (double)gemm->m, n = (double)gemm->n, k = (double)gemm->k;
+    double as = (double)hone_gemm_operand(gemm, HONE_GEMM_A).count,
+           bs = (double)hone_gemm_operand(gemm, HONE_GEMM_B).count,
+           cs = (double)hone_gemm_operand(gemm, HONE_GEMM_C).count;
+    return as * m * n * k + ELEMENT_WORK * (as * m * k + bs * k * n + cs * m * n);
 }
 
 static size_t size_of_group(const struct hone_gemm *gemm, size_t group)

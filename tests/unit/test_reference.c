@@ -59,7 +59,8 @@ static struct hone_gemm gemm_of(enum hone_gemm_subkind subkind, size_t m, size_t
 {
     static size_t ends[GROUPS];
     struct hone_gemm gemm = {
-        subkind, m, n, k, { .rows = m, .cols = k }, { .rows = k, .cols = n }, { .rows = m, .cols = n }, 1, NULL
+        subkind,          m,         n, k, { .rows = m, .cols = k }, { .rows = k, .cols = n }, { .rows = m, .cols = n },
+        .group_count = 1, .alpha = 1
     };
     size_t total = subkind == HONE_GEMM_GROUPED ? k : m;
     if (subkind == HONE_GEMM_GROUPED || subkind == HONE_GEMM_SLICE_M) {
@@ -131,7 +132,8 @@ static void draw_tensors(struct hone_gemm *gemm, unsigned turn)
                                                  { HONE_FP32, HONE_FP32 },  { HONE_FP16, HONE_FP32 } };
     const enum hone_dtype *pair = dtypes[gemm->subkind == HONE_GEMM_GELU ? 2 + turn % 4 : turn % HONE_COUNT(dtypes)];
     bool quant = gemm->subkind == HONE_GEMM_QUANT;
-    gemm->a.tensor = (struct hone_tensor){ quant ? HONE_INT8 : pair[0], hone_random_below(&seed, HONE_DENSE_LAYOUT_COUNT) };
+    gemm->a.tensor =
+        (struct hone_tensor){ quant ? HONE_INT8 : pair[0], hone_random_below(&seed, HONE_DENSE_LAYOUT_COUNT) };
     gemm->b.tensor = (struct hone_tensor){ gemm->a.tensor.dtype, hone_random_below(&seed, HONE_DENSE_LAYOUT_COUNT) };
     gemm->c.tensor = (struct hone_tensor){ quant ? HONE_FP16 : pair[1], turn % HONE_DENSE_LAYOUT_COUNT };
 }

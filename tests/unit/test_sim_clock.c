@@ -21,7 +21,7 @@ static struct hone_gemm gemm_of(enum hone_gemm_subkind subkind, size_t m, size_t
 {
     struct hone_tensor out = { HONE_FP16, HONE_ROW },
                        in = { subkind == HONE_GEMM_QUANT ? HONE_INT8 : HONE_FP16, HONE_ROW };
-    return (struct hone_gemm){ subkind, m, n, k, { in, m, k }, { in, k, n }, { out, m, n }, 1, NULL };
+    return (struct hone_gemm){ subkind, m, n, k, { in, m, k }, { in, k, n }, { out, m, n }, .group_count = 1 };
 }
 
 static struct hone_sim_kernel kernel_of(const char *chip, const char *native, struct hone_gemm gemm,

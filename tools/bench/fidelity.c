@@ -163,7 +163,8 @@ static void print_speed(size_t m, size_t n, size_t k, struct hone_tiling tiling)
     struct hone_tensor half = { HONE_FP16, HONE_ROW };
     struct published row = { .native = "basic", .tiling = tiling };
     double least = INFINITY;
-    row.gemm = (struct hone_gemm){ HONE_GEMM_BASIC, m, n, k, { half, m, k }, { half, k, n }, { half, m, n }, 1, NULL };
+    row.gemm = (struct hone_gemm){ HONE_GEMM_BASIC, m, n, k, { half, m, k }, { half, k, n }, { half, m, n },
+                                   .group_count = 1 };
     for (int round = 0; round < 5 && hone_chip_load("910b2", &row.chip, &err) == HONE_OK; round++) {
         double start = hone_now();
         simulate(row, NULL);
