@@ -25,16 +25,16 @@ INLINE uint2 position(const uint span, const bool depth_contiguous, uint turn)
 }
 
 /* Reads this item's share of the tile at `from`, of which `width` x `depth` exists. The rest reads as zero. */
-INLINE void fetch(float *share, const uint span, const bool depth_contiguous, __global const in_t *from, long stride,
+INLINE void fetch(SUM *share, const uint span, const bool depth_contiguous, __global const in_t *from, long stride,
                   uint width, uint depth)
 {
     UNROLL for (uint turn = 0; turn < SHARE(span); turn++) {
         const uint2 at = position(span, depth_contiguous, turn);
-        share[turn] = at.x < width && at.y < depth ? LOAD(from + OFFSET(depth_contiguous, stride, at.x, at.y)) : 0.0f;
+        share[turn] = at.x < width && at.y < depth ? LOAD(from + OFFSET(depth_contiguous, stride, at.x, at.y)) : 0;
     }
 }
 
-INLINE void publish(__local float *tile, const uint pitch, const float *share, const uint span,
+INLINE void publish(__local SUM *tile, const uint pitch, const SUM *share, const uint span,
                     const bool depth_contiguous)
 {
     UNROLL for (uint turn = 0; turn < SHARE(span); turn++) {
@@ -46,24 +46,25 @@ INLINE void publish(__local float *tile, const uint pitch, const float *share, c
 
 /* One work-group for each tile, numbered row by row along dimension 0. */
 __kernel __attribute__((reqd_work_group_size(GROUP_COLS, GROUP_ROWS, 1)))
-void gemm_tiled(__global const in_t *restrict a, __global const in_t *restrict b, __global out_t *restrict c,
-                int m, int n, int k)
+void gemm_tiled(GEMM_ARGS EPILOGUE_ARGS)
 {
-    __local float left_tile[TILE_DEPTH * LEFT_PITCH], right_tile[TILE_DEPTH * RIGHT_PITCH];
-    const struct gemm g = GEMM_VIEW(a, b, c, m, n, k);
-    const uint across = (g.cols + TILE_COLS - 1) / TILE_COLS, tile = get_group_id(0);
+    __local SUM left_tile[TILE_DEPTH * LEFT_PITCH], right_tile[TILE_DEPTH * RIGHT_PITCH];
+    FIND_GEMM(g);
+    const uint across = max((g.cols + TILE_COLS - 1) / TILE_COLS, 1L), tile = get_group_id(0);
     const long i0 = (long)(tile / across) * TILE_ROWS, j0 = (long)(tile % across) * TILE_COLS;
+    if (i0 >= g.rows || j0 >= g.cols)
+        return;
     const uint height = min(g.rows - i0, (long)TILE_ROWS), width = min(g.cols - j0, (long)TILE_COLS);
     const uint x = get_local_id(0), y = get_local_id(1);
 
-    float sum[MR][NR], left_share[SHARE(TILE_ROWS)], right_share[SHARE(TILE_COLS)];
+    SUM sum[MR][NR], left_share[SHARE(TILE_ROWS)], right_share[SHARE(TILE_COLS)];
     UNROLL for (int i = 0; i < MR; i++)
         UNROLL for (int j = 0; j < NR; j++)
-            sum[i][j] = 0.0f;
+            sum[i][j] = 0;
 
     uint depth = min(g.depth, (long)TILE_DEPTH);
-    fetch(left_share, TILE_ROWS, LEFT_ROW, LEFT_AT(g, i0, 0), LEFT_STRIDE(g), height, depth);
-    fetch(right_share, TILE_COLS, !RIGHT_ROW, RIGHT_AT(g, 0, j0), RIGHT_STRIDE(g), width, depth);
+    fetch(left_share, TILE_ROWS, LEFT_ROW, LEFT_AT(g, i0, 0), g.left_stride, height, depth);
+    fetch(right_share, TILE_COLS, !RIGHT_ROW, RIGHT_AT(g, 0, j0), g.right_stride, width, depth);
     for (long next = TILE_DEPTH; next < g.depth + TILE_DEPTH; next += TILE_DEPTH) {
         publish(left_tile, LEFT_PITCH, left_share, TILE_ROWS, LEFT_ROW);
         publish(right_tile, RIGHT_PITCH, right_share, TILE_COLS, !RIGHT_ROW);
@@ -71,8 +72,8 @@ void gemm_tiled(__global const in_t *restrict a, __global const in_t *restrict b
 
         /* The next tiles travel from global memory while these are multiplied. */
         depth = clamp(g.depth - next, 0L, (long)TILE_DEPTH);
-        fetch(left_share, TILE_ROWS, LEFT_ROW, LEFT_AT(g, i0, next), LEFT_STRIDE(g), height, depth);
-        fetch(right_share, TILE_COLS, !RIGHT_ROW, RIGHT_AT(g, next, j0), RIGHT_STRIDE(g), width, depth);
+        fetch(left_share, TILE_ROWS, LEFT_ROW, LEFT_AT(g, i0, next), g.left_stride, height, depth);
+        fetch(right_share, TILE_COLS, !RIGHT_ROW, RIGHT_AT(g, next, j0), g.right_stride, width, depth);
         for (int p = 0; p < TILE_DEPTH; p++)
             UNROLL for (int i = 0; i < MR; i++)
                 UNROLL for (int j = 0; j < NR; j++)
@@ -84,5 +85,5 @@ void gemm_tiled(__global const in_t *restrict a, __global const in_t *restrict b
     UNROLL for (int i = 0; i < MR; i++)
         UNROLL for (int j = 0; j < NR; j++)
             if (i * GROUP_ROWS + y < height && j * GROUP_COLS + x < width)
-                STORE(OUT_AT(g, i0 + i * GROUP_ROWS + y, j0 + j * GROUP_COLS + x), sum[i][j]);
+                finish_element(g, i0 + i * GROUP_ROWS + y, j0 + j * GROUP_COLS + x, sum[i][j]);
 }
