@@ -8,13 +8,21 @@
 #include <stdlib.h>
 #include <string.h>
 
+#define GEMM_RECIPE(subkind, kernel) "matrices " subkind " common " kernel
+#define OPENCL_GEMMS(subkind)                                                                                          \
+    "opencl", "ops/gemm",                                                                                              \
+    {                                                                                                                  \
+        GEMM_RECIPE(subkind, "skinny"), GEMM_RECIPE(subkind, "direct"), GEMM_RECIPE(subkind, "packed"),                \
+            GEMM_RECIPE(subkind, "tiled")                                                                              \
+    }
+
 /* The operations of one subkind on one back end. A recipe names the files, in `directory`, that are laid over one
  * another to make an operation. The first operation that suits a problem gives its default. */
 static const struct shelf {
     const char *op, *backend, *directory;
     const char *recipes[HONE_MAX_BUILTINS];
 } shelves[] = {
-    { "gemm/basic", "opencl", "ops/gemm", { "skinny", "direct", "packed", "tiled" } },
+    { "gemm/basic", OPENCL_GEMMS("basic") },
     { "gemm/basic",
       "sim",
       "ops/catlass",
@@ -24,6 +32,11 @@ static const struct shelf {
     { "gemm/grouped_slice_m", "sim", "ops/catlass", { "common groups grouped_slice_m" } },
     { "gemm/quant", "sim", "ops/catlass", { "common quant" } },
     { "gemm/gelu", "sim", "ops/catlass", { "common gelu" } },
+    { "gemm/batched", OPENCL_GEMMS("batched") },
+    { "gemm/grouped", OPENCL_GEMMS("groups grouped") },
+    { "gemm/grouped_slice_m", OPENCL_GEMMS("groups grouped_slice_m") },
+    { "gemm/quant", OPENCL_GEMMS("quant") },
+    { "gemm/gelu", OPENCL_GEMMS("gelu") },
 };
 
 static struct stock {

@@ -16,7 +16,11 @@ const char *hone_embedded_text(const char *path)
 
 static char *read_embedded(const void *context, const char *path, struct hone_error *err)
 {
-    const char *text = hone_embedded_text(path);
+    const char *up = strstr(path, "/../"), *folder = up ? memrchr(path, '/', (size_t)(up - path)) : NULL;
+    char direct[256];
+    if (folder)
+        snprintf(direct, sizeof direct, "%.*s%s", (int)(folder - path), path, up + strlen("/.."));
+    const char *text = hone_embedded_text(folder ? direct : path);
     if (!text)
         hone_error_set(err, HONE_NOT_FOUND, "%s is not embedded", path);
     return text ? strdup(text) : NULL;
