@@ -23,11 +23,11 @@ static const struct shelf {
     const char *recipes[HONE_MAX_BUILTINS];
 } shelves[] = {
     { "gemm/basic", OPENCL_GEMMS("basic") },
-    { "gemm/basic",
+    { "gemm/basic", "sim", "ops/catlass", { "common basic" } },
+    { "gemm/optimized",
       "sim",
       "ops/catlass",
-      { "common basic", "common optimized pad_none", "common optimized pad_a", "common optimized pad_b",
-        "common optimized pad_ab" } },
+      { "common optimized pad_none", "common optimized pad_a", "common optimized pad_b", "common optimized pad_ab" } },
     { "gemm/grouped", "sim", "ops/catlass", { "common groups grouped" } },
     { "gemm/grouped_slice_m", "sim", "ops/catlass", { "common groups grouped_slice_m" } },
     { "gemm/quant", "sim", "ops/catlass", { "common quant" } },
