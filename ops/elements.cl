@@ -5,8 +5,6 @@
 #ifndef ELEMENTS_CL
 #define ELEMENTS_CL
 
-#define INLINE static inline __attribute__((always_inline))
-#define NO_INLINE static __attribute__((noinline))
 #define UNROLL _Pragma("unroll")
 #define NO_UNROLL _Pragma("unroll 1")
 #define PASTE_(a, b) a##b
@@ -17,6 +15,15 @@
 #else
 #define CLANG_CPU 0
 #endif
+
+/* LLVM cuts 512-bit vectors in two, which halves the registers, in a function that does not ask for them. */
+#if CLANG_CPU && defined(__AVX512F__)
+#define FULL_WIDTH __attribute__((min_vector_width(512)))
+#else
+#define FULL_WIDTH
+#endif
+#define INLINE static inline __attribute__((always_inline)) FULL_WIDTH
+#define NO_INLINE static __attribute__((noinline)) FULL_WIDTH
 
 /* The type of an element in memory. */
 #define STORED(dtype) PASTE(STORED_, dtype)
