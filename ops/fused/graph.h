@@ -88,6 +88,7 @@ extern const struct hone_fused_named {
     const char *subkind, *summary, *expr;
     const char *row_vector; /* an input that is one by default, or NULL */
 } hone_fused_named[];
+const struct hone_fused_named *hone_fused_find_named(const char *subkind); /* or NULL */
 
 /* Makes the self-contained `document` of a built-in OpenCL GEMM end in the epilogue `text`: appends a tensor and a read
  * argument for each input but `acc`, sets the let `has_epilogue`, and puts the function epilogue() before the source.
