@@ -1,60 +1,77 @@
 /* bench-budget SHORT.json LONG.json: times the winners of two runs of `hone tune gemm --json` against each other. */
+#include "core/plan_json.h"
+#include "ops/builtin.h"
 #include "proto/formats/text_file.h"
 #include "tools/bench/contestants.h"
 
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 #define ROUNDS 15
-#define TURN_SECONDS 0.1
 #define MOST_BYTES (64 << 20)
 
 enum { SHORT, LONG, RUNS };
 
-/* The short run's speed over the long one's, by the median of rounds in which each has a turn. */
-static enum hone_status duel(struct ring rings[RUNS], double seconds[RUNS], double *share, struct hone_error *err)
+/* A job's results have no plans. */
+static enum hone_status add_plan(cJSON *answer, const struct rig *rig, struct hone_error *err)
 {
-    struct hone_samples samples[RUNS] = { 0 };
-    double each;
-    HONE_TRY(ring_time(&rings[LONG], HONE, 3, &each, err));
-    long calls = (long)ceil(TURN_SECONDS / each);
-    for (int turn = 0; turn < ROUNDS * RUNS; turn++) {
-        int run = (turn + turn / RUNS) % RUNS;
-        HONE_TRY(ring_time(&rings[run], HONE, 1 + calls / 8, &each, err));
-        HONE_TRY(ring_time(&rings[run], HONE, calls, &each, err));
-        samples[run].ns[samples[run].count++] = each * 1e9;
+    struct hone_builtins builtins = hone_builtins();
+    struct hone_problem problem;
+    struct hone_binding binding;
+    for (size_t i = 0; i < builtins.count; i++) {
+        const struct hone_operation *op = builtins.items[i];
+        if (strcmp(op->name, hone_json_text(answer, "operation", "")) != 0 || strcmp(op->subkind, "basic") != 0)
+            continue;
+        HONE_TRY(hone_problem_parse(op, answer, &problem, err));
+        HONE_TRY(hone_bind(&binding, op, &problem, &rig->device, err));
+        HONE_TRY(hone_bind_config(&binding, hone_json_get(answer, "config"), err));
+        cJSON *plan = hone_plan_to_json(&binding, err);
+        hone_json_put(answer, "plan", plan);
+        return plan ? HONE_OK : hone_failure(err);
     }
-    for (int run = 0; run < RUNS; run++)
-        seconds[run] = hone_median(&samples[run]) * 1e-9;
-    *share = hone_ratio_interval(&samples[LONG], &samples[SHORT]).median;
+    return hone_fail(err, HONE_INVALID, "no winner: %s", hone_json_text(answer, "message", ""));
+}
+
+/* Prints a line, and gives the short run's speed over the long one's. */
+static enum hone_status duel(struct ring rings[RUNS], cJSON *const answers[RUNS], double *share, struct hone_error *err)
+{
+    struct entrant entrants[RUNS];
+    const struct product *p = &rings[SHORT].product;
+    if (!cJSON_Compare(hone_json_get(answers[SHORT], "shape"), hone_json_get(answers[LONG], "shape"), true))
+        return hone_fail(err, HONE_INVALID, "the files differ in their shapes");
+    for (int run = 0; run < RUNS; run++) {
+        entrants[run] = (struct entrant){ .who = &hone_contestant, .ring = &rings[run] };
+        HONE_TRY(add_plan(answers[run], rings[run].rig, err));
+        HONE_TRY(ring_load_gemm(&rings[run], answers[run], err));
+    }
+    HONE_TRY(race(entrants, RUNS, ROUNDS, err));
+    *share = race_lead(&entrants[SHORT], &entrants[LONG]).median;
+    printf("| %d x %d x %d | %s | %s | %.3f |\n", p->m, p->n, p->k, hone_format_ns(race_time(&entrants[SHORT])).text,
+           hone_format_ns(race_time(&entrants[LONG])).text, *share);
     return HONE_OK;
 }
 
 static enum hone_status compare(cJSON *const reports[RUNS], struct hone_error *err)
 {
-    static struct ring rings[RUNS];
+    static struct rig rig;
     const cJSON *results[RUNS] = { hone_json_get(reports[SHORT], "results"), hone_json_get(reports[LONG], "results") };
     int count = cJSON_GetArraySize(results[SHORT]);
     double logs = 0;
     if (count == 0 || count != cJSON_GetArraySize(results[LONG]))
         return hone_fail(err, HONE_INVALID, "the files are not results for the same shapes");
-    hone_driver_pin_threads();
-    HONE_TRY(ring_open(&rings[SHORT], hone_json_text(results[SHORT]->child, "device", ""), err));
-    rings[LONG] = rings[SHORT];
+    HONE_TRY(rig_open(&rig, hone_json_text(results[SHORT]->child, "device", ""), err));
     puts("| m x n x k | Short run | Long run | Share of its speed |\n|---|---|---|---|");
     for (int i = 0; i < count; i++) {
-        double seconds[RUNS], share;
+        struct ring rings[RUNS] = { { .rig = &rig }, { .rig = &rig } };
+        cJSON *answers[RUNS] = { cJSON_GetArrayItem(results[SHORT], i), cJSON_GetArrayItem(results[LONG], i) };
+        double share;
+        enum hone_status status = duel(rings, answers, &share, err);
         for (int run = 0; run < RUNS; run++)
-            HONE_TRY(ring_load(&rings[run], cJSON_GetArrayItem(results[run], i), err));
-        if (rings[SHORT].m != rings[LONG].m || rings[SHORT].n != rings[LONG].n || rings[SHORT].k != rings[LONG].k)
-            return hone_fail(err, HONE_INVALID, "the files differ in their shape number %d", i + 1);
-        HONE_TRY(duel(rings, seconds, &share, err));
-        printf("| %d x %d x %d | %s | %s | %.3f |\n", rings->m, rings->n, rings->k,
-               hone_format_ns(seconds[SHORT] * 1e9).text, hone_format_ns(seconds[LONG] * 1e9).text, share);
+            ring_empty(&rings[run]);
+        HONE_TRY_IN(status, err, "shape number %d", i + 1);
         logs += log(share);
-        for (int run = 0; run < RUNS; run++)
-            ring_unload(&rings[run]);
     }
     printf("\nThe short run's winners reach %.3f of the long one's speed (geometric mean)\n", exp(logs / count));
     return HONE_OK;

@@ -13,6 +13,5 @@ $(BUILD)/tuned-%.json:
 	export HONE_HOME=$(BUILD)/bench-home; trap '$(BUILD)/hone stop' EXIT; \
 		$(BUILD)/hone tune gemm --shapes $(SHAPES) --time $* --json > $@
 
-$(BUILD)/bench-budget: $(addprefix $(BUILD)/obj/tools/bench/,budget.o contestants.o) \
-		$(call without_main,$(BACKENDS)) $(OPS) $(BASE)
-	$(LINK) $(call library,OpenCL openblas clblast) $(BASE_LIBS)
+$(BUILD)/bench-budget: $(BUILD)/obj/tools/bench/budget.o $(RACE_OBJECTS)
+	$(LINK) $(RACE_LIBS)

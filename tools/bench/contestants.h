@@ -1,35 +1,33 @@
-/* tools/bench/contestants.h: one GEMM problem on resident buffers, computed by hone's answer and by its peers. */
+/* tools/bench/contestants.h: who computes a GEMM. A new peer is a `struct contestant` and a row of the table. */
 #ifndef HONE_TOOLS_BENCH_CONTESTANTS_H
 #define HONE_TOOLS_BENCH_CONTESTANTS_H
 
-#include "backends/opencl/driver.h"
+#include "tools/bench/race.h"
 
-enum contestant { HONE, SGEMM, SGEMV, CLBLAST, EMPTY_LAUNCH, CONTESTANT_COUNT };
+#define MAX_CONTESTANTS 16
 
-struct ring {
-    struct hone_device_info device;
-    cl_context context;
-    cl_command_queue queue;
-    cl_kernel empty;
+/* The peers follow these, OpenBLAS first. */
+enum place { HONE, FMA_PEAK, EMPTY_LAUNCH, OPENBLAS };
 
-    struct hone_problem problem;
-    struct hone_plan plan;
-    int m, n, k;
-    bool by_row[3];
-    float *host[3];
-    cl_mem buffers[HONE_MAX_ARGS]; /* by storage; A, B and C come first */
-    cl_kernel kernels[HONE_MAX_LAUNCHES];
+extern const struct contestant hone_contestant;
+extern const struct contestant openblas_contestant, onednn_contestant, clblast_contestant, tuned_clblast_contestant;
+
+struct field {
+    const struct contestant *contestants[MAX_CONTESTANTS]; /* those that opened, each at its `enum place` */
+    size_t count;
 };
 
-enum hone_status ring_open(struct ring *ring, const char *device, struct hone_error *err);
+/* Says which peers are left out, and why. Fails if OpenBLAS would not run at its best. */
+enum hone_status field_open(struct field *field, const struct rig *rig, struct hone_error *err);
 
-/* Sets up the problem of a protocol answer, and checks each OpenCL contestant's result against OpenBLAS. */
-enum hone_status ring_load(struct ring *ring, const cJSON *answer, struct hone_error *err);
-void ring_unload(struct ring *ring);
+/* Fills an empty ring from an answer for a GEMM, and works out what C should be. */
+enum hone_status ring_load_gemm(struct ring *ring, const cJSON *answer, struct hone_error *err);
 
-bool ring_admits(const struct ring *ring, enum contestant who);
+/* The `enter` of a peer that has nothing but a plain product in fp32, and of one that gauges the host. */
+enum hone_status enter_plain_fp32(const struct ring *ring, struct hone_error *err);
+enum hone_status enter_on_cpu(const struct ring *ring, struct hone_error *err);
 
-/* The wall time per call over `calls` back-to-back calls, waiting for the device once at the end. */
-enum hone_status ring_time(struct ring *ring, enum contestant who, long calls, double *seconds, struct hone_error *err);
+/* The `call` that launches a ring's first winner. */
+enum hone_status launch_winner(const struct ring *ring, struct hone_error *err);
 
 #endif
