@@ -13,7 +13,12 @@
 
 void worker_start(struct worker_link *worker, const char *folder, int shared_fd)
 {
-    char *const argv[] = { HONE_BUILD_DIR "/hone-worker", (char *)folder, (char *)folder, NULL };
+    worker_start_program(worker, WORKER_PROGRAM, folder, shared_fd);
+}
+
+void worker_start_program(struct worker_link *worker, const char *program, const char *folder, int shared_fd)
+{
+    char *const argv[] = { (char *)program, (char *)folder, (char *)folder, NULL };
     posix_spawn_file_actions_t actions;
     int ends[2];
     assert_return_code(socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends), 0);

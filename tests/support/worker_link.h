@@ -6,6 +6,8 @@
 #include "proto/line.h"
 #include "tests/support/test.h"
 
+#define WORKER_PROGRAM HONE_BUILD_DIR "/hone-worker"
+
 struct worker_link {
     pid_t pid;
     int socket;
@@ -15,6 +17,7 @@ struct worker_link {
 
 /* `folder` takes its caches and holds its blobs. */
 void worker_start(struct worker_link *worker, const char *folder, int shared_fd);
+void worker_start_program(struct worker_link *worker, const char *program, const char *folder, int shared_fd);
 void worker_kill(struct worker_link *worker); /* Accepts one that is not running. */
 
 void worker_send(struct worker_link *worker, const cJSON *request);

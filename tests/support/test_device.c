@@ -1,0 +1,98 @@
+#include "tests/support/test_device.h"
+
+#include "tests/oclgrind/worker.h"
+#include "tests/support/home.h"
+
+#include <sys/mman.h>
+#include <unistd.h>
+
+#define SHOWN_BYTES 1200
+
+static const char *log_path(void)
+{
+    return format("%s/oclgrind.log", getenv("HONE_HOME"));
+}
+
+static const cJSON *result_of(const cJSON *reply)
+{
+    if (!hone_json_get(reply, "result"))
+        give_up("the worker says %s", print_json(reply));
+    return hone_json_get(reply, "result");
+}
+
+static const char *default_id(struct test_device *device)
+{
+    const cJSON *each, *listed = result_of(worker_call(&device->worker, "{'do': 'devices'}"));
+    cJSON_ArrayForEach (each, json_at(listed, "devices"))
+        if (strcmp(text_at(each, "backend"), "opencl") == 0 && strcmp(text_at(each, "type"), "gpu") == 0)
+            return text_at(each, "id");
+    return "opencl:0";
+}
+
+static void set_oclgrind_environment(enum test_device_kind kind)
+{
+    if (access(OCLGRIND_DRIVER, R_OK) != 0)
+        give_up("Oclgrind is not installed; run `make deps`");
+    write_file(log_path(), "");
+    setenv("OCLGRIND_LOG", log_path(), true);
+    if (kind == OCLGRIND_CPU)
+        setenv(OCLGRIND_AS_CPU, "1", true);
+    else
+        unsetenv(OCLGRIND_AS_CPU);
+}
+
+void test_device_open(struct test_device *device, enum test_device_kind kind)
+{
+    *device = (struct test_device){ .kind = kind, .shared_fd = memfd_create("test", MFD_CLOEXEC) };
+    if (kind != REAL_DEVICE)
+        set_oclgrind_environment(kind);
+    worker_start_program(&device->worker, kind == REAL_DEVICE ? WORKER_PROGRAM : OCLGRIND_WORKER, getenv("HONE_HOME"),
+                         device->shared_fd);
+    const cJSON *opened = result_of(worker_call(&device->worker, "{'do': 'open', 'device': '%s'}", default_id(device)));
+    hone_device_from_json(opened, &device->info);
+    if (kind != REAL_DEVICE)
+        assert_contains(device->info.name, "Oclgrind");
+}
+
+void test_device_close(struct test_device *device)
+{
+    if (device->worker.pid > 0)
+        close(device->shared_fd);
+    worker_kill(&device->worker);
+}
+
+void test_device_load(struct test_device *device, const cJSON *operation, const cJSON *problem)
+{
+    cJSON *request = parse_json(quoted("{'do': 'load', 'operations': []}"));
+    cJSON_AddItemReferenceToArray(hone_json_get(request, "operations"), (cJSON *)operation);
+    hone_json_put_copy(request, "problem", problem);
+    const cJSON *reply = worker_exchange(&device->worker, request);
+    if (hone_json_get(reply, "result"))
+        reply = worker_call(&device->worker, "{'do': 'reference'}");
+    if (strcmp(hone_json_text(hone_json_get(reply, "result"), "status", ""), "ok") != 0)
+        give_up("no reference for %s: %s", print_json(problem), print_json(reply));
+}
+
+static const char *describe(const cJSON *reply)
+{
+    if (!reply)
+        return "the worker died or hung";
+    const cJSON *outcome = result_of(reply);
+    if (strcmp(text_at(outcome, "status"), "ok") == 0 && strcmp(text_at(outcome, "verified"), "full") == 0)
+        return "";
+    return format("%s: %s", text_at(outcome, "status"), hone_json_text(outcome, "message", ""));
+}
+
+const char *test_device_fault(struct test_device *device, const cJSON *config)
+{
+    cJSON *request = parse_json(quoted("{'do': 'check', 'operation': 0}"));
+    hone_json_put_copy(request, "config", config);
+    worker_send(&device->worker, request);
+    const char *fault = describe(worker_await(&device->worker, PATIENCE_SECONDS));
+    const char *log = device->kind == REAL_DEVICE ? "" : read_file(log_path());
+    if (!fault[0] && !log[0])
+        return "";
+    test_device_close(device);
+    test_device_open(device, device->kind);
+    return format("%s%.*s", fault, SHOWN_BYTES, log);
+}

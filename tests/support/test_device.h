@@ -1,0 +1,33 @@
+/* tests/support/test_device.h: configs checked one by one by a worker, on the real OpenCL device or under Oclgrind,
+ * which interprets a kernel and reports the races and bad accesses that a real device may hide. It needs the home of a
+ * home_test(), and an Oclgrind device is some thousand times slower. */
+#ifndef HONE_TESTS_SUPPORT_TEST_DEVICE_H
+#define HONE_TESTS_SUPPORT_TEST_DEVICE_H
+
+#include "core/device.h"
+#include "tests/support/worker_link.h"
+
+enum test_device_kind {
+    REAL_DEVICE, /* the first GPU, else the first device */
+    OCLGRIND_GPU,
+    OCLGRIND_CPU, /* the same, but operations see a CPU */
+};
+
+struct test_device {
+    enum test_device_kind kind;
+    struct hone_device_info info;
+    struct worker_link worker;
+    int shared_fd;
+};
+
+void test_device_open(struct test_device *device, enum test_device_kind kind);
+void test_device_close(struct test_device *device); /* Accepts one that is zeroed or closed. */
+
+/* Loads an operation's document with a problem, and makes the reference. Fails the test if that cannot be done. */
+void test_device_load(struct test_device *device, const cJSON *operation, const cJSON *problem);
+
+/* Checks a config of the loaded operation. Gives "" if it is right, else what Oclgrind or the worker holds against it.
+ * After a fault, load the problem again: the worker is a new one. */
+const char *test_device_fault(struct test_device *device, const cJSON *config);
+
+#endif
