@@ -1,0 +1,146 @@
+/* Random problems and configs of every OpenCL GEMM against the host reference, on the real device and under Oclgrind.
+ *
+ * A case is one build, run on several shapes, and follows from its number alone. HONE_GEMM_CASES=100-299 runs those in
+ * place of the usual few; any 24 in a row hold every pair of kernel and subkind. */
+#include "core/plan.h"
+#include "core/space.h"
+#include "ops/builtin.h"
+#include "tests/support/gemm_problems.h"
+#include "tests/support/home.h"
+#include "tests/support/test_device.h"
+
+#include <stdio.h>
+
+#define KERNELS 4
+#define ATTEMPTS 200
+
+struct sweep {
+    enum test_device_kind kind;
+    unsigned first, last, shapes;
+    double work;
+};
+
+struct gemm_case {
+    const struct hone_operation *op;
+    uint64_t random;
+    const cJSON *style, *json, *config;
+    struct hone_problem problem;
+    struct hone_binding binding;
+};
+
+static struct test_device device;
+
+/* False if the kernel does not take the problem. */
+static bool draw_problem(struct gemm_case *c, double work)
+{
+    struct hone_error err;
+    c->json = draw_gemm_problem(&c->random, c->op->subkind, c->style, work);
+    if (hone_problem_parse(c->op, c->json, &c->problem, &err) != HONE_OK)
+        give_up("%s: %s", print_json(c->json), err.message);
+    return hone_bind(&c->binding, c->op, &c->problem, &device.info, &err) == HONE_OK;
+}
+
+static void draw_config(struct gemm_case *c)
+{
+    struct hone_error err;
+    struct hone_config config;
+    struct hone_space *space = hone_space_new(&c->binding, HONE_WHOLE_SPACE, &err);
+    if (!space || !hone_space_sample(space, &c->random, &config))
+        give_up("%s has no config for %s", c->op->name, print_json(c->json));
+    c->config = keep_json(hone_binding_config(hone_space_bind(space, &config)));
+    hone_space_free(space);
+}
+
+/* What the case's config is built from on its problem; "" if it is not valid there. */
+static const char *source_of(struct gemm_case *c)
+{
+    struct hone_error err;
+    assert_int_equal(hone_bind_config(&c->binding, c->config, &err), HONE_OK);
+    if (hone_config_check(&c->binding, HONE_WHOLE_SPACE.traits, &err) != HONE_OK)
+        return "";
+    char *source = hone_plan_source(&c->binding, c->op->source, &err);
+    assert_non_null(source);
+    const char *kept = format("%s", source);
+    free(source);
+    return kept;
+}
+
+static bool is_right(const struct gemm_case *c, unsigned number)
+{
+    test_device_load(&device, c->op->document, c->json);
+    const char *fault = test_device_fault(&device, c->config);
+    if (fault[0])
+        fprintf(stderr, "case %u: %s %s, %s with %s\n%s\n", number, c->op->op, hone_problem_key(&c->problem).text,
+                c->op->name, hone_json_pairs(c->config).text, fault);
+    return !fault[0];
+}
+
+static bool case_passes(const struct sweep *sweep, unsigned number)
+{
+    static const char *const subkinds[] = { "basic", "grouped_slice_m", "quant", "batched", "grouped", "gelu" };
+    const char *subkind = subkinds[(number + number / 12) % HONE_COUNT(subkinds)];
+    struct hone_builtins kernels = hone_builtins_of(format("gemm/%s", subkind), "opencl");
+    assert_int_equal(kernels.count, KERNELS);
+    struct gemm_case c = { kernels.items[number % KERNELS], .random = number * 3 + sweep->kind };
+    c.style = draw_gemm_style(&c.random, subkind);
+    for (unsigned attempt = 0; !draw_problem(&c, sweep->work); attempt++)
+        assert_true(attempt < ATTEMPTS);
+    draw_config(&c);
+    const char *source = source_of(&c);
+    bool right = is_right(&c, number);
+    for (unsigned shapes = 1, attempt = 0; right && shapes < sweep->shapes && attempt < ATTEMPTS; attempt++) {
+        if (draw_problem(&c, sweep->work) && strcmp(source_of(&c), source) == 0) {
+            right = is_right(&c, number);
+            shapes++;
+        }
+    }
+    return right;
+}
+
+static void run_sweep(struct sweep sweep)
+{
+    const char *range = getenv("HONE_GEMM_CASES");
+    if (range) {
+        char *end;
+        sweep.first = (unsigned)strtoul(range, &end, 10);
+        sweep.last = *end == '-' ? (unsigned)strtoul(end + 1, &end, 10) : sweep.first;
+        if (end == range || *end || sweep.last < sweep.first)
+            give_up("HONE_GEMM_CASES must be a number or a range such as 100-299, not '%s'", range);
+    }
+    unsigned failures = 0;
+    test_device_open(&device, sweep.kind);
+    for (unsigned number = sweep.first; number <= sweep.last; number++)
+        failures += !case_passes(&sweep, number);
+    assert_int_equal(failures, 0);
+}
+
+static void kernels_are_right_on_the_real_device(void **state)
+{
+    run_sweep((struct sweep){ REAL_DEVICE, 0, 5, .shapes = 12, .work = 4e6 });
+}
+
+static void kernels_for_a_gpu_are_clean_under_oclgrind(void **state)
+{
+    run_sweep((struct sweep){ OCLGRIND_GPU, 6, 17, .shapes = 2, .work = 1e4 });
+}
+
+static void kernels_for_a_cpu_are_clean_under_oclgrind(void **state)
+{
+    run_sweep((struct sweep){ OCLGRIND_CPU, 18, 23, .shapes = 2, .work = 1e4 });
+}
+
+static int tear_down(void **state)
+{
+    test_device_close(&device);
+    return home_teardown(state);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test_setup_teardown(kernels_for_a_gpu_are_clean_under_oclgrind, home_setup, tear_down),
+        cmocka_unit_test_setup_teardown(kernels_for_a_cpu_are_clean_under_oclgrind, home_setup, tear_down),
+        cmocka_unit_test_setup_teardown(kernels_are_right_on_the_real_device, home_setup, tear_down),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
