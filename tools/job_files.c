@@ -113,7 +113,7 @@ static enum hone_status write_timeline(const struct cli_bound *winner, const cha
     FILE *file = status == HONE_OK ? cli_file_open(path, err) : NULL;
     if (file)
         hone_sim_trace(&kernel, file);
-    hone_gemm_clear(&kernel.gemm);
+    hone_sim_kernel_clear(&kernel);
     HONE_TRY(file ? cli_file_close(file, path, err) : hone_failure(err));
     cli_note("wrote the winner's simulated timeline to %s; open it in Perfetto", path);
     return HONE_OK;

@@ -1,5 +1,6 @@
 #include "backends/sim/arithmetic.h"
 
+#include "backends/sim/registers.h"
 #include "backends/sim/tile.h"
 
 #include <cblas.h>
@@ -21,6 +22,7 @@ struct hone_sim_scratch {
     float operands[2][AREA], product[AREA];
     double values[AREA], scales[2][HONE_TILE_SIDE];
     struct hone_tile in, out;
+    struct hone_registers registers;
 };
 
 /* A part of a step, small enough for the scratch. */
@@ -31,9 +33,14 @@ struct part {
     size_t row, col, rows, cols;
 };
 
-static const char *const memory_names[HONE_SIM_MEMORY_COUNT] = {
-    "A", "B", "C", "scale", "token_scale", "the workspace", "L1", "L0A", "L0B", "L0C", "UB",
-};
+static const char *memory_name(enum hone_sim_memory memory)
+{
+    static const char *const names[HONE_SIM_MEMORY_COUNT] = {
+        "A",   "B",   "C",   "scale", "token_scale", "the workspace", HONE_PRODUCT_TILES, [HONE_IN_L1] = "L1",
+        "L0A", "L0B", "L0C", "UB",
+    };
+    return names[memory] ? names[memory] : "a tensor of the expression";
+}
 
 struct hone_sim_scratch *hone_sim_scratch_new(void)
 {
@@ -43,7 +50,7 @@ struct hone_sim_scratch *hone_sim_scratch_new(void)
 static const struct hone_tile *input(const struct part *part, size_t index, size_t row, size_t col, size_t rows,
                                      size_t cols)
 {
-    const struct hone_place *place = &part->step->in[index];
+    const struct hone_sim_place *place = &part->step->in[index];
     hone_tile_at(&part->scratch->in, part->memories[place->memory].data, place, row, col, rows, cols);
     return &part->scratch->in;
 }
@@ -179,7 +186,7 @@ static void transform(const struct part *part)
 }
 
 /* In every layout the last element of a window lies furthest. */
-static enum hone_status check_bounds(const struct hone_place *place, size_t rows, size_t cols,
+static enum hone_status check_bounds(const struct hone_sim_place *place, size_t rows, size_t cols,
                                      const struct hone_sim_buffer *memories, struct hone_error *err)
 {
     struct hone_matrix layout = hone_place_layout(place);
@@ -187,12 +194,27 @@ static enum hone_status check_bounds(const struct hone_place *place, size_t rows
         return HONE_OK;
     if (place->row + rows > layout.rows || place->col + cols > layout.cols)
         return hone_fail(err, HONE_DEVICE, "%zux%zu elements at (%zu, %zu) leave a matrix of %zux%zu in %s", rows, cols,
-                         place->row, place->col, layout.rows, layout.cols, memory_names[place->memory]);
+                         place->row, place->col, layout.rows, layout.cols, memory_name(place->memory));
     size_t last = hone_row_offset(layout, place->row + rows - 1) + hone_col_offset(layout, place->col + cols - 1);
     size_t end = place->offset + (last + 1) * hone_dtypes[place->matrix.tensor.dtype].size;
     if (end > memories[place->memory].bytes)
         return hone_fail(err, HONE_DEVICE, "a tile does not fit %s: it ends at byte %zu of %zu",
-                         memory_names[place->memory], end, memories[place->memory].bytes);
+                         memory_name(place->memory), end, memories[place->memory].bytes);
+    return HONE_OK;
+}
+
+static enum hone_status run_program(const struct hone_step *step, const struct hone_sim_buffer *memories,
+                                    struct hone_sim_scratch *scratch, struct hone_error *err)
+{
+    const struct hone_sim_program *program = step->run.program;
+    struct hone_sim_place buffer = step->out;
+    buffer.matrix = (struct hone_matrix){ { HONE_U8, HONE_ROW }, 1, program->buffer_bytes };
+    HONE_TRY(check_bounds(&buffer, 1, program->buffer_bytes, memories, err));
+    if (step->rows > program->height || step->cols > program->width)
+        return hone_fail(err, HONE_DEVICE, "%zux%zu elements leave a tile of %zux%zu in UB", step->rows, step->cols,
+                         program->height, program->width);
+    hone_registers_run(&scratch->registers, &step->run, (char *)memories[HONE_IN_UB].data + buffer.offset, step->rows,
+                       step->cols);
     return HONE_OK;
 }
 
@@ -200,6 +222,8 @@ enum hone_status hone_sim_carry_out(const struct hone_step *step,
                                     const struct hone_sim_buffer memories[HONE_SIM_MEMORY_COUNT],
                                     struct hone_sim_scratch *scratch, struct hone_error *err)
 {
+    if (step->action == HONE_STEP_PROGRAM)
+        return run_program(step, memories, scratch, err);
     bool cube = step->action == HONE_STEP_MULTIPLY || step->action == HONE_STEP_ACCUMULATE;
     HONE_TRY(check_bounds(&step->out, step->rows, step->cols, memories, err));
     HONE_TRY(check_bounds(&step->in[0], step->rows, cube ? step->depths : step->cols, memories, err));

@@ -9,7 +9,7 @@ struct hone_sim_buffer {
     size_t bytes;
 };
 
-/* Room for the operands of one step. Release it with free(). NULL without memory. */
+/* Room for the operands of one step, and the vector registers. Release it with free(). NULL without memory. */
 struct hone_sim_scratch *hone_sim_scratch_new(void);
 
 /* A step that would leave its matrix or its memory is not carried out: HONE_DEVICE, with the memory's name. */

@@ -2,7 +2,7 @@
 #include "backends/sim/sim.h"
 
 #include "backends/runner.h"
-#include "ops/gemm_family.h"
+#include "backends/sim/schedule.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -66,16 +66,28 @@ static void *open_chip(const char *id, struct hone_worker *worker, struct hone_d
     return NULL;
 }
 
+/* What no config could solve is refused once. */
+static enum hone_status check_problem(const struct hone_binding *lead, struct hone_error *err)
+{
+    if (lead->op->native && strcmp(lead->op->native, HONE_FUSED_NATIVE) == 0) {
+        struct hone_fused_graph *graph = hone_fused_of_problem(lead->problem, err);
+        enum hone_status status = graph ? HONE_OK : hone_failure(err);
+        free(graph);
+        return status;
+    }
+    struct hone_gemm gemm;
+    enum hone_status status = hone_gemm_read(lead->problem, &gemm, err);
+    hone_gemm_clear(&gemm);
+    return status;
+}
+
 static enum hone_status load(void *state, const struct hone_binding *lead, struct hone_error *err)
 {
     struct simulator *sim = state;
     struct hone_plan plan;
-    struct hone_gemm gemm;
     sim->lead = lead;
     sim->runner_has_lead = false;
-    enum hone_status status = hone_gemm_read(lead->problem, &gemm, err);
-    hone_gemm_clear(&gemm);
-    HONE_TRY(status);
+    HONE_TRY(check_problem(lead, err));
     HONE_TRY(hone_plan_shared(lead, &plan, err));
     return hone_plan_fits(&plan, &sim->device->info, &sim->tensor_bytes, err);
 }

@@ -146,13 +146,14 @@ bool hone_sim_predict(struct hone_device *device, const struct hone_binding *con
     struct hone_affliction affliction = { 0 };
     double left = (double)device->info.memory_size - tensor_bytes;
     bool fits = resolve(device, config, &kernel, &affliction, outcome);
-    if (fits && (double)kernel.workspace_bytes > left)
-        fits = hone_outcome_fail(
-            outcome, HONE_TRIAL_LAUNCH, "no room for the workspace: it needs %s, and %s has %s left",
-            hone_format_bytes((double)kernel.workspace_bytes).text, device->info.id, hone_format_bytes(left).text);
+    double needed = (double)(kernel.workspace_bytes + kernel.product_tile_bytes);
+    if (fits && needed > left)
+        fits =
+            hone_outcome_fail(outcome, HONE_TRIAL_LAUNCH, "no room for the workspace: it needs %s, and %s has %s left",
+                              hone_format_bytes(needed).text, device->info.id, hone_format_bytes(left).text);
     if (fits)
         *ns = read_clock(&kernel, outcome) * affliction.slowdown;
-    hone_gemm_clear(&kernel.gemm);
+    hone_sim_kernel_clear(&kernel);
     return fits;
 }
 
@@ -170,8 +171,23 @@ double hone_sim_observe(struct hone_device *device, double ns)
 static void discard(struct hone_program *program)
 {
     if (program)
-        hone_gemm_clear(&program->kernel.gemm);
+        hone_sim_kernel_clear(&program->kernel);
     free(program);
+}
+
+/* The memory that the argument at `position` is to the kernel, or HONE_SIM_ARG_COUNT if none. */
+static size_t memory_of(const struct hone_sim_kernel *kernel, const struct hone_operation *op, size_t position)
+{
+    const struct hone_arg *arg = &op->args[position];
+    if (arg->access == HONE_WORKSPACE)
+        return kernel->program && strcmp(arg->name, HONE_PRODUCT_TILES) == 0 ? HONE_IN_PRODUCT_TILES
+                                                                             : HONE_IN_WORKSPACE;
+    if (!hone_is_sweep(kernel) && position <= (kernel->program ? HONE_IN_C : HONE_IN_TOKEN_SCALE))
+        return position;
+    for (size_t i = 0; kernel->program && i < kernel->program->graph->memory_count; i++)
+        if (strcmp(arg->name, kernel->program->tensors[i].source->name) == 0)
+            return HONE_IN_TENSOR + i;
+    return HONE_SIM_ARG_COUNT;
 }
 
 static struct hone_program *build(struct hone_device *device, const struct hone_binding *config, const char *source,
@@ -186,10 +202,9 @@ static struct hone_program *build(struct hone_device *device, const struct hone_
         return NULL;
     }
     for (size_t i = 0; i < plan->op->arg_count; i++) {
-        bool is_workspace = plan->op->args[i].access == HONE_WORKSPACE;
-        if (buffers[i] && (is_workspace || i < HONE_IN_WORKSPACE))
-            program->args[is_workspace ? HONE_IN_WORKSPACE : i] =
-                (struct hone_sim_buffer){ buffers[i]->data, buffers[i]->bytes };
+        size_t memory = memory_of(&program->kernel, plan->op, i);
+        if (buffers[i] && memory < HONE_SIM_ARG_COUNT)
+            program->args[memory] = (struct hone_sim_buffer){ buffers[i]->data, buffers[i]->bytes };
     }
     return program;
 }

@@ -87,6 +87,20 @@ static void run_blocks(struct launch *launch, const struct hone_sim_kernel *kern
     }
 }
 
+/* A vector core runs all its tasks before the next starts, which inherits nothing in UB. */
+static void run_sweep(struct launch *launch, const struct hone_sim_kernel *kernel)
+{
+    const struct hone_sweep *sweep = &kernel->sweep;
+    for (size_t i = 0; i < sweep->vector_cores; i++) {
+        unsigned unit = 1 + i % HONE_VECTORS_PER_CORE;
+        struct hone_sim_buffer ub = launch->machine->buffers[UB + unit - 1];
+        memset(ub.data, STALE, ub.bytes);
+        for (size_t task = hone_sweep_first_task(sweep, i);
+             task < hone_sweep_first_task(sweep, i + 1) && launch->status == HONE_OK; task++)
+            hone_visit_task(kernel, task, unit, &launch->cores[i / HONE_VECTORS_PER_CORE]);
+    }
+}
+
 enum hone_status hone_machine_run(struct hone_machine *machine, const struct hone_sim_kernel *kernel,
                                   const struct hone_sim_buffer args[HONE_SIM_ARG_COUNT],
                                   const struct hone_sample *sample, struct hone_error *err)
@@ -100,5 +114,6 @@ enum hone_status hone_machine_run(struct hone_machine *machine, const struct hon
         memset(machine->buffers[i].data, STALE, machine->buffers[i].bytes);
     run_padding(&launch, kernel, sample);
     run_blocks(&launch, kernel, sample);
+    run_sweep(&launch, kernel);
     return launch.status;
 }

@@ -49,7 +49,7 @@ struct hone_block hone_schedule_block(const struct hone_sim_kernel *kernel, stru
     return block;
 }
 
-static void use_stage(struct hone_place *place, const struct hone_place *first, size_t stride, unsigned stage)
+static void use_stage(struct hone_sim_place *place, const struct hone_sim_place *first, size_t stride, unsigned stage)
 {
     place->stage = first->stage + stage;
     place->offset = first->offset + stage * stride;

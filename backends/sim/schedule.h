@@ -3,11 +3,14 @@
  *
  * A launch is the padding stage, if any, and then every block. Pieces of the padding stage are independent of one
  * another. So are blocks, provided that each runs to its end before the next starts: to compute part of C, run the
- * pieces that hold its rows of A and columns of B, then the blocks that touch it. */
+ * pieces that hold its rows of A and columns of B, then the blocks that touch it.
+ *
+ * The element-wise kernel has neither: it is a sweep of the vector cores over a matrix, in independent tasks. */
 #ifndef HONE_BACKENDS_SIM_SCHEDULE_H
 #define HONE_BACKENDS_SIM_SCHEDULE_H
 
 #include "backends/sim/chip.h"
+#include "backends/sim/program.h"
 #include "core/binding.h"
 #include "ops/gemm_family.h"
 
@@ -15,7 +18,13 @@ struct hone_tiling {
     size_t l1_m, l1_n, l1_k, l0_k, swizzle_offset, swizzle_dir;
 };
 
-enum hone_epilogue { HONE_EPILOGUE_NONE, HONE_EPILOGUE_DEQUANTIZE, HONE_EPILOGUE_GELU };
+enum hone_sim_epilogue { HONE_EPILOGUE_NONE, HONE_EPILOGUE_DEQUANTIZE, HONE_EPILOGUE_GELU, HONE_EPILOGUE_PROGRAM };
+
+#define HONE_EPILOGUE_BUFFERS 2
+
+/* The element-wise kernel's name, and the argument through which products reach an epilogue's program. */
+#define HONE_FUSED_NATIVE "fused"
+#define HONE_PRODUCT_TILES "product_tiles"
 
 /* A dispatch policy. L1 and L0B have two stages in all of them, and L0C one. */
 struct hone_policy {
@@ -28,7 +37,7 @@ struct hone_native {
     enum hone_gemm_subkind subkind;
     struct hone_policy policy;
     bool repack[2]; /* A, B */
-    enum hone_epilogue epilogue;
+    enum hone_sim_epilogue epilogue;
 };
 
 /* The first five are the arguments at the same positions. UB is that of the step's vector core. */
@@ -39,7 +48,9 @@ enum hone_sim_memory {
     HONE_IN_SCALE = HONE_GEMM_SCALE,
     HONE_IN_TOKEN_SCALE = HONE_GEMM_TOKEN_SCALE,
     HONE_IN_WORKSPACE,
-    HONE_IN_L1,
+    HONE_IN_PRODUCT_TILES,
+    HONE_IN_TENSOR, /* the first of a program's, in the order of its graph's `memory` */
+    HONE_IN_L1 = HONE_IN_TENSOR + HONE_MAX_TENSORS,
     HONE_IN_L0A,
     HONE_IN_L0B,
     HONE_IN_L0C,
@@ -51,7 +62,7 @@ enum hone_sim_memory {
 #define HONE_STAGE_COUNT 30
 
 /* A window that starts at (row, col) of a matrix that starts `offset` bytes into a memory. */
-struct hone_place {
+struct hone_sim_place {
     enum hone_sim_memory memory;
     unsigned stage;
     size_t offset;
@@ -61,7 +72,7 @@ struct hone_place {
 
 /* The matrix to give to hone_row_offset() and hone_col_offset(). It is the place's own, except that the fractals of
  * L0C are 16 x 16 although its elements have four bytes. */
-static inline struct hone_matrix hone_place_layout(const struct hone_place *place)
+static inline struct hone_matrix hone_place_layout(const struct hone_sim_place *place)
 {
     struct hone_matrix matrix = place->matrix;
     if (place->memory == HONE_IN_L0C)
@@ -69,18 +80,36 @@ static inline struct hone_matrix hone_place_layout(const struct hone_place *plac
     return matrix;
 }
 
-/* Borrows the chip and the GEMM's group list. It may be copied. */
+struct hone_sweep_config {
+    size_t ub_tile, buffers, unroll, core_tiles;
+};
+
+/* Tiles are numbered row by row, and a task is one tile. But if a reduction's row is longer than a tile, the sweep
+ * streams: a task is then a row, whose tiles go through UB once for each pass. */
+struct hone_sweep {
+    struct hone_sweep_config config;
+    size_t rows, cols; /* as it is swept, which may be as one row */
+    size_t across;     /* tiles in a row */
+    bool streams;
+    size_t task_count, vector_cores;
+};
+
+/* Borrows the chip and, unless it was resolved from a binding, the GEMM's group list. */
 struct hone_sim_kernel {
     const struct hone_chip *chip;
     const struct hone_native *native;
+    struct hone_sim_program *program; /* of a sweep or an epilogue; or NULL */
+    struct hone_sweep sweep;          /* zeroed in a GEMM, as all that follows is in a sweep */
+
     struct hone_gemm gemm;
     struct hone_tiling tiling;
-    enum hone_dtype accumulator;   /* fp32 or int32 */
-    struct hone_place operands[2]; /* A and B as the cube cores read them: in the workspace, if they are repacked */
-    struct hone_place l1[2], l0[2], l0c; /* the first stage of each; the others follow at `*_stride` bytes */
+    enum hone_sim_epilogue epilogue;
+    enum hone_dtype accumulator;       /* fp32 or int32 */
+    struct hone_sim_place operands[2]; /* A and B as the cube cores read them: in the workspace, if they are repacked */
+    struct hone_sim_place l1[2], l0[2], l0c; /* the first stage of each; the others follow at `*_stride` bytes */
     size_t l1_stride[2], l0_stride[2];
     size_t vector_rows; /* of a block, that a vector core takes at a time */
-    size_t workspace_bytes;
+    size_t workspace_bytes, product_tile_bytes;
     size_t block_count, piece_count[2];
 };
 
@@ -89,10 +118,28 @@ struct hone_sim_kernel {
 enum hone_status hone_sim_resolve(const struct hone_chip *chip, const char *native, const struct hone_gemm *gemm,
                                   struct hone_tiling tiling, struct hone_sim_kernel *kernel, struct hone_error *err);
 
-/* The same for a bound config. The kernel then owns its group list: call hone_gemm_clear(&kernel->gemm) afterwards,
- * even on failure. */
+/* The same for a sweep, which takes over the bound `graph`; a NULL one is a failure that `err` already holds. Clear
+ * the kernel afterwards, even on failure. */
+enum hone_status hone_sweep_resolve(const struct hone_chip *chip, struct hone_fused_graph *graph, size_t rows,
+                                    size_t cols, struct hone_sweep_config config, struct hone_sim_kernel *kernel,
+                                    struct hone_error *err);
+
+/* Either, from a bound config. Clear the kernel afterwards, even on failure. */
 enum hone_status hone_sim_resolve_binding(const struct hone_chip *chip, const struct hone_binding *config,
                                           struct hone_sim_kernel *kernel, struct hone_error *err);
+
+void hone_sim_kernel_clear(struct hone_sim_kernel *kernel);
+
+static inline bool hone_is_sweep(const struct hone_sim_kernel *kernel)
+{
+    return kernel->sweep.task_count > 0;
+}
+
+/* A vector core's tasks end where the next one's start. `vector_core` is at most sweep->vector_cores. */
+size_t hone_sweep_first_task(const struct hone_sweep *sweep, size_t vector_core);
+
+/* How many of a row's tiles a pass visits in a sweep that streams. */
+size_t hone_sweep_pass_tiles(const struct hone_sim_kernel *kernel, unsigned pass);
 
 /* One tile of C over the whole depth of its group. Rows, columns and depths are those of the whole matrices. */
 struct hone_block {
@@ -139,6 +186,7 @@ enum hone_action {
     HONE_STEP_ACCUMULATE, /* the same, added to `out` */
     HONE_STEP_DEQUANTIZE, /* in[0][i][j] * in[1][0][j] * in[2][i][0], rounded to the dtype of `out` */
     HONE_STEP_GELU,       /* of in[0], rounded to the dtype of `out` */
+    HONE_STEP_PROGRAM,    /* `run`, on the buffer of UB that starts at `out`; it fills a window of each output */
 };
 
 struct hone_step {
@@ -146,7 +194,9 @@ struct hone_step {
     enum hone_pipe pipe;
     unsigned unit; /* 0 for the cube core, 1 and 2 for its vector cores */
     size_t rows, cols, depths;
-    struct hone_place in[3], out; /* inputs that the action lacks are zeroed */
+    struct hone_sim_place in[3], out; /* inputs that the action lacks are zeroed */
+    bool repacks;                     /* it belongs to the padding stage */
+    struct hone_program_run run;
 };
 
 /* Follows one core. Zero `turns` at first: they say which stage of each buffer comes next. */
@@ -168,5 +218,10 @@ void hone_visit_tiles(const struct hone_sim_kernel *kernel, const struct hone_bl
                       struct hone_visitor *visitor);
 void hone_visit_output(const struct hone_sim_kernel *kernel, const struct hone_block *block,
                        struct hone_visitor *visitor);
+
+/* A sweep's task on the vector core `unit`, and one of its tiles. `pass` matters only where the sweep streams. */
+void hone_visit_task(const struct hone_sim_kernel *kernel, size_t task, unsigned unit, struct hone_visitor *visitor);
+void hone_visit_sweep_tile(const struct hone_sim_kernel *kernel, size_t index, unsigned pass, unsigned unit,
+                           struct hone_visitor *visitor);
 
 #endif

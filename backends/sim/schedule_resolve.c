@@ -4,7 +4,6 @@
 #include <string.h>
 #include <sys/param.h>
 
-#define LARGEST_PARAMETER ((size_t)1 << 20)
 #define VECTOR_ELEMENTS 8192
 
 /* The quantised kernel is built with two stages of L0A, although its default space is pruned as if it had four. */
@@ -30,6 +29,7 @@ static enum hone_status find_native(const char *name, struct hone_sim_kernel *ke
         return hone_fail(err, HONE_UNSUPPORTED, "there is no native kernel '%s'; %s", name,
                          hone_suggest(name, names, HONE_COUNT(names)).text);
     kernel->native = &natives[at];
+    kernel->epilogue = natives[at].epilogue;
     if (natives[at].subkind != kernel->gemm.subkind)
         return hone_fail(err, HONE_UNSUPPORTED, "the native kernel '%s' computes another subkind", name);
     return HONE_OK;
@@ -57,14 +57,14 @@ static enum hone_status check_alignment(const struct hone_sim_kernel *kernel, st
     if (!kernel->native->policy.preload)
         unit = MAX(unit, HONE_FRACTAL_BYTES / hone_element_size(kernel->gemm.a));
     for (size_t i = 0; i < HONE_COUNT(sides); i++)
-        if (sides[i] == 0 || sides[i] % unit != 0 || sides[i] > LARGEST_PARAMETER)
+        if (sides[i] == 0 || sides[i] % unit != 0 || sides[i] > HONE_LARGEST_PARAMETER)
             return hone_fail(err, HONE_UNSUPPORTED, "%s=%zu must be a multiple of %zu, from %zu to %zu",
-                             hone_tiling_names[i], sides[i], unit, unit, LARGEST_PARAMETER);
+                             hone_tiling_names[i], sides[i], unit, unit, HONE_LARGEST_PARAMETER);
     if (tiling->l0_k > tiling->l1_k)
         return hone_fail(err, HONE_UNSUPPORTED, "l0_k=%zu exceeds l1_k=%zu", tiling->l0_k, tiling->l1_k);
-    if (tiling->swizzle_offset == 0 || tiling->swizzle_offset > LARGEST_PARAMETER)
+    if (tiling->swizzle_offset == 0 || tiling->swizzle_offset > HONE_LARGEST_PARAMETER)
         return hone_fail(err, HONE_UNSUPPORTED, "swizzle_offset=%zu must be from 1 to %zu", tiling->swizzle_offset,
-                         LARGEST_PARAMETER);
+                         HONE_LARGEST_PARAMETER);
     if (tiling->swizzle_dir > 1)
         return hone_fail(err, HONE_UNSUPPORTED, "swizzle_dir=%zu must be 0 or 1", tiling->swizzle_dir);
     return HONE_OK;
@@ -96,9 +96,9 @@ static void place_operand(struct hone_sim_kernel *kernel, unsigned operand)
     }
     kernel->l1_stride[operand] = bytes_of(l1);
     kernel->l0_stride[operand] = bytes_of(l0);
-    kernel->l1[operand] = (struct hone_place){ .memory = HONE_IN_L1, .stage = HONE_STAGE_L1A, .matrix = l1 };
-    kernel->l0[operand] = (struct hone_place){ .memory = HONE_IN_L0A, .stage = HONE_STAGE_L0A, .matrix = l0 };
-    kernel->operands[operand] = (struct hone_place){ .memory = operand ? HONE_IN_B : HONE_IN_A, .matrix = whole };
+    kernel->l1[operand] = (struct hone_sim_place){ .memory = HONE_IN_L1, .stage = HONE_STAGE_L1A, .matrix = l1 };
+    kernel->l0[operand] = (struct hone_sim_place){ .memory = HONE_IN_L0A, .stage = HONE_STAGE_L0A, .matrix = l0 };
+    kernel->operands[operand] = (struct hone_sim_place){ .memory = operand ? HONE_IN_B : HONE_IN_A, .matrix = whole };
     if (operand) {
         kernel->l1[1].stage = HONE_STAGE_L1B;
         kernel->l1[1].offset = 2 * kernel->l1_stride[0];
@@ -111,7 +111,7 @@ static void place_operand(struct hone_sim_kernel *kernel, unsigned operand)
     kernel->piece_count[operand] = howmany(whole.rows, full.rows) * howmany(whole.cols, full.cols);
     whole.tensor = fractal;
     kernel->operands[operand] =
-        (struct hone_place){ .memory = HONE_IN_WORKSPACE, .offset = kernel->workspace_bytes, .matrix = whole };
+        (struct hone_sim_place){ .memory = HONE_IN_WORKSPACE, .offset = kernel->workspace_bytes, .matrix = whole };
     kernel->workspace_bytes += bytes_of(whole);
 }
 
@@ -119,20 +119,20 @@ static void place_output(struct hone_sim_kernel *kernel)
 {
     const struct hone_tiling *tiling = &kernel->tiling;
     struct hone_matrix tile = { { kernel->accumulator, HONE_ZN }, tiling->l1_m, tiling->l1_n };
-    kernel->l0c = (struct hone_place){ .memory = HONE_IN_L0C, .stage = HONE_STAGE_L0C, .matrix = tile };
+    kernel->l0c = (struct hone_sim_place){ .memory = HONE_IN_L0C, .stage = HONE_STAGE_L0C, .matrix = tile };
     kernel->vector_rows = MAX(1, MIN(VECTOR_ELEMENTS / tiling->l1_n, tiling->l1_m / 4));
-    if (kernel->native->epilogue == HONE_EPILOGUE_DEQUANTIZE)
+    if (kernel->epilogue == HONE_EPILOGUE_DEQUANTIZE)
         kernel->workspace_bytes = bytes_of(tile) * kernel->chip->cores * 2;
-    else if (kernel->native->epilogue == HONE_EPILOGUE_GELU)
+    else if (kernel->epilogue == HONE_EPILOGUE_GELU)
         kernel->workspace_bytes = kernel->gemm.m * kernel->gemm.n * hone_element_size(tile);
 }
 
 static size_t ub_need(const struct hone_sim_kernel *kernel)
 {
     size_t staged = 2 * hone_ub_stage(kernel).bytes, half_tile = kernel->tiling.l1_m * kernel->tiling.l1_n / 2;
-    if (kernel->native->epilogue == HONE_EPILOGUE_GELU) /* CATLASS holds a half tile: twice in fp32, once in fp16. */
+    if (kernel->epilogue == HONE_EPILOGUE_GELU) /* CATLASS holds a half tile: twice in fp32, once in fp16. */
         return MAX(staged, half_tile * (2 * 4 + 2));
-    if (kernel->native->epilogue == HONE_EPILOGUE_DEQUANTIZE)
+    if (kernel->epilogue == HONE_EPILOGUE_DEQUANTIZE)
         return staged;
     return kernel->piece_count[0] || kernel->piece_count[1] ? 2 * HONE_PIECE_BYTES : 0;
 }
@@ -160,11 +160,10 @@ static enum hone_status check_fit(const struct hone_sim_kernel *kernel, struct h
     return HONE_OK;
 }
 
-/* Far beyond any memory, and low enough that no count of blocks or bytes overflows. */
 static enum hone_status check_size(const struct hone_gemm *gemm, struct hone_error *err)
 {
     double m = (double)gemm->m, n = (double)gemm->n, k = (double)gemm->k;
-    if (!gemm->m || !gemm->n || !gemm->k || (m * n + m * k + k * n) * (double)gemm->group_count > 0x1p50)
+    if (!gemm->m || !gemm->n || !gemm->k || (m * n + m * k + k * n) * (double)gemm->group_count > HONE_MOST_ELEMENTS)
         return hone_fail(err, HONE_UNSUPPORTED, "%zux%zux%zu is empty or too large to simulate", gemm->m, gemm->n,
                          gemm->k);
     return HONE_OK;
@@ -185,33 +184,4 @@ enum hone_status hone_sim_resolve(const struct hone_chip *chip, const char *nati
     for (size_t group = 0; group < gemm->group_count; group++)
         kernel->block_count += hone_group_blocks(kernel, hone_gemm_group(gemm, group).rows);
     return HONE_OK;
-}
-
-static enum hone_status read_tiling(const struct hone_binding *config, struct hone_tiling *tiling,
-                                    struct hone_error *err)
-{
-    size_t values[HONE_COUNT(hone_tiling_names)], at;
-    for (size_t i = 0; i < HONE_COUNT(values); i++) {
-        int64_t value;
-        HONE_TRY(hone_operation_param(config->op, hone_tiling_names[i], &at, err));
-        if (!hone_value_to_integer(config->slots[HONE_SLOT_PARAMS + at], &value) || value < 0)
-            return hone_fail(err, HONE_UNSUPPORTED, "%s must be a whole number, and not negative",
-                             hone_tiling_names[i]);
-        values[i] = (size_t)value;
-    }
-    *tiling = (struct hone_tiling){ values[0], values[1], values[2], values[3], values[4], values[5] };
-    return HONE_OK;
-}
-
-enum hone_status hone_sim_resolve_binding(const struct hone_chip *chip, const struct hone_binding *config,
-                                          struct hone_sim_kernel *kernel, struct hone_error *err)
-{
-    struct hone_tiling tiling;
-    *kernel = (struct hone_sim_kernel){ .chip = chip };
-    if (!config->op->native)
-        return hone_fail(err, HONE_UNSUPPORTED, "%s names no native kernel", config->op->name);
-    HONE_TRY(read_tiling(config, &tiling, err));
-    HONE_TRY(hone_gemm_read(config->problem, &kernel->gemm, err));
-    struct hone_gemm gemm = kernel->gemm;
-    return hone_sim_resolve(chip, config->op->native, &gemm, tiling, kernel, err);
 }

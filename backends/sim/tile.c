@@ -13,7 +13,7 @@ static void tabulate(size_t *offsets, size_t (*offset)(struct hone_matrix, size_
         offsets[i] = i == 0 || (first + i) % LINEAR == 0 ? offset(layout, first + i) * size : offsets[i - 1] + stride;
 }
 
-void hone_tile_at(struct hone_tile *tile, void *memory, const struct hone_place *place, size_t row, size_t col,
+void hone_tile_at(struct hone_tile *tile, void *memory, const struct hone_sim_place *place, size_t row, size_t col,
                   size_t rows, size_t cols)
 {
     struct hone_matrix layout = hone_place_layout(place);

@@ -16,7 +16,7 @@ struct hone_tile {
 };
 
 /* The part of a place's window that starts `row` and `col` into it. `memory` is where the place's memory starts. */
-void hone_tile_at(struct hone_tile *tile, void *memory, const struct hone_place *place, size_t row, size_t col,
+void hone_tile_at(struct hone_tile *tile, void *memory, const struct hone_sim_place *place, size_t row, size_t col,
                   size_t rows, size_t cols);
 
 /* The shapes and dtypes must be equal. */

@@ -75,8 +75,9 @@ static size_t affordable_waves(const struct hone_sim_kernel *kernel)
     size_t depths = howmany(kernel->gemm.k, kernel->gemm.subkind == HONE_GEMM_GROUPED ? kernel->gemm.group_count : 1);
     size_t tiles = MIN(howmany(depths, tiling->l1_k), HONE_TILES_STEPPED) + 2; /* Two are for the contention. */
     size_t steps = tiles * (2 + 3 * howmany(MIN(depths, tiling->l1_k), tiling->l0_k));
-    if (kernel->native->epilogue != HONE_EPILOGUE_NONE)
-        steps += 5 * howmany(tiling->l1_m, kernel->vector_rows);
+    if (kernel->epilogue != HONE_EPILOGUE_NONE)
+        steps += (kernel->program ? kernel->program->graph->memory_count + 1 : 5) *
+                 howmany(tiling->l1_m, kernel->vector_rows);
     return MAX(FEWEST_WAVES, MIN(MOST_WAVES, MOST_STEPS / (steps * kernel->chip->cores)));
 }
 
@@ -107,7 +108,7 @@ static void run_waves(struct launch *launch)
 static void start(struct launch *launch)
 {
     const struct hone_sim_kernel *kernel = launch->kernel;
-    bool mixed = kernel->native->epilogue != HONE_EPILOGUE_NONE || kernel->piece_count[0] || kernel->piece_count[1];
+    bool mixed = kernel->epilogue != HONE_EPILOGUE_NONE || kernel->piece_count[0] || kernel->piece_count[1];
     struct hone_span span = { .name = "launch" };
     struct hone_core core = { .turns = { 0 } };
     span.ns = kernel->chip->launch_ns + (mixed ? kernel->chip->mixed_launch_ns : 0);
@@ -122,21 +123,23 @@ static void start(struct launch *launch)
     }
 }
 
-struct hone_timing hone_sim_time_spans(const struct hone_sim_kernel *kernel, const struct hone_span_sink *sink)
+static void time_gemm(const struct hone_sim_kernel *kernel, const struct hone_span_sink *sink,
+                      struct hone_timing *timing)
 {
     struct launch launch; /* Not zeroed: most of it is for cores that the chip lacks. */
-    struct hone_timing timing = { 0 };
     launch.kernel = kernel;
     launch.sink = sink;
     launch.cursor = (struct hone_block_cursor){ 0 };
     start(&launch);
     run_waves(&launch);
-    for (size_t i = 0; i < kernel->chip->cores; i++) {
-        timing.ns = MAX(timing.ns, hone_core_end(&launch.cores[i]));
-        for (unsigned unit = 0; unit < HONE_UNIT_COUNT; unit++)
-            for (unsigned pipe = 0; pipe < HONE_PIPE_COUNT; pipe++)
-                timing.busy_ns[pipe] = MAX(timing.busy_ns[pipe], launch.cores[i].busy[unit][pipe]);
-    }
+    for (size_t i = 0; i < kernel->chip->cores; i++)
+        hone_timing_include(timing, &launch.cores[i]);
+}
+
+struct hone_timing hone_sim_time_spans(const struct hone_sim_kernel *kernel, const struct hone_span_sink *sink)
+{
+    struct hone_timing timing = { 0 };
+    (hone_is_sweep(kernel) ? hone_time_sweep : time_gemm)(kernel, sink, &timing);
     for (unsigned pipe = 0; pipe < HONE_PIPE_COUNT; pipe++) {
         timing.busy_ns[pipe] = MIN(timing.busy_ns[pipe], timing.ns); /* A sample may overstate it. */
         if (timing.busy_ns[pipe] > timing.busy_ns[timing.bottleneck])

@@ -7,42 +7,39 @@
 #define TILES_MEASURED 2
 #define PIECES_STEPPED 32
 
-struct run {
-    struct hone_core *core;
-    const struct hone_sim_kernel *kernel;
-    const struct hone_contention *contention;
-    const struct hone_span_sink *sink;
-    size_t index;
-    double last_product_ns; /* when the latest cube step started */
-};
-
 static const char *step_name(const struct hone_step *step)
 {
-    static const char *const actions[] = { "copy", "multiply", "multiply", "dequantize", "GELU" };
+    static const char *const actions[] = { "copy", "multiply", "multiply", "dequantize", "GELU", "program" };
     static const char *const copies[HONE_SIM_MEMORY_COUNT] = {
-        [HONE_IN_C] = "store C",    [HONE_IN_WORKSPACE] = "store to workspace",
-        [HONE_IN_L1] = "A to L1",   [HONE_IN_L0A] = "A to L0A",
-        [HONE_IN_L0B] = "B to L0B", [HONE_IN_UB] = "load to UB",
+        [HONE_IN_C] = "store C",
+        [HONE_IN_WORKSPACE] = "store to workspace",
+        [HONE_IN_L1] = "A to L1",
+        [HONE_IN_L0A] = "A to L0A",
+        [HONE_IN_L0B] = "B to L0B",
+        [HONE_IN_UB] = "load to UB",
+        [HONE_IN_PRODUCT_TILES] = "store to workspace",
     };
     if (step->action != HONE_STEP_COPY)
         return actions[step->action];
+    if (!copies[step->out.memory])
+        return "store from UB";
     return step->out.memory == HONE_IN_L1 && step->out.stage >= HONE_STAGE_L1B ? "B to L1" : copies[step->out.memory];
 }
 
-static void report(const struct run *run, struct hone_span span)
+void hone_core_report(const struct hone_core_run *run, struct hone_span span)
 {
     span.core = run->index;
     run->sink->take(run->sink->context, &span);
 }
 
-static void take_step(void *context, const struct hone_step *step)
+void hone_core_take_step(void *context, const struct hone_step *step)
 {
-    struct run *run = context;
+    struct hone_core_run *run = context;
     struct hone_core *core = run->core;
     double ns = hone_step_ns(run->kernel, step, run->contention);
     double ready = core->written[step->in[0].stage], least_end = 0;
-    /* Unless the product goes to the quantised kernel's workspace, FixPipe drains L0C behind the last cube step. */
-    if (step->pipe == HONE_PIPE_FIXPIPE && run->kernel->native->epilogue != HONE_EPILOGUE_DEQUANTIZE) {
+    /* Unless the product goes to one of the core's own two tiles, FixPipe drains L0C behind the last cube step. */
+    if (step->pipe == HONE_PIPE_FIXPIPE && run->kernel->epilogue != HONE_EPILOGUE_DEQUANTIZE && !run->kernel->program) {
         least_end = ready;
         ready = run->last_product_ns;
     }
@@ -51,6 +48,8 @@ static void take_step(void *context, const struct hone_step *step)
     double end = MAX(start + ns, least_end);
 
     core->free[step->unit][step->pipe] = core->written[step->out.stage] = end;
+    if (step->pipe == HONE_PIPE_MTE2 && run->contention)
+        core->written[step->out.stage] += run->contention->arrival_ns;
     core->busy[step->unit][step->pipe] += ns;
     for (size_t i = 0; i < HONE_COUNT(step->in) && step->in[i].stage; i++)
         core->read[step->in[i].stage] = MAX(core->read[step->in[i].stage], end);
@@ -58,7 +57,7 @@ static void take_step(void *context, const struct hone_step *step)
     if (step->pipe == HONE_PIPE_CUBE)
         run->last_product_ns = start;
     if (run->sink)
-        report(run, (struct hone_span){ step_name(step), 0, step->unit, step->pipe, end - ns, ns, step });
+        hone_core_report(run, (struct hone_span){ step_name(step), 0, step->unit, step->pipe, end - ns, ns, step });
 }
 
 /* Shifts the first `pipes` pipes of one unit. */
@@ -88,14 +87,15 @@ void hone_core_repeat(struct hone_core *core, const struct hone_core *before, do
 
 /* The slowest pipe sets the pace, even while the others still live off what was buffered. The output of the block
  * before is left where it is, since it drains meanwhile. */
-static void skip_tiles(struct run *run, const struct hone_core *before, size_t tiles)
+static void skip_tiles(struct hone_core_run *run, const struct hone_core *before, size_t tiles)
 {
     struct hone_core *core = run->core;
     double period = 0, times = (double)tiles / TILES_MEASURED;
     for (unsigned pipe = 0; pipe <= HONE_PIPE_CUBE; pipe++)
         period = MAX(period, core->free[0][pipe] - before->free[0][pipe]);
     for (unsigned pipe = 0; run->sink && pipe <= HONE_PIPE_CUBE; pipe++)
-        report(run, (struct hone_span){ "more of the k loop", 0, 0, pipe, core->free[0][pipe], period * times, NULL });
+        hone_core_report(
+            run, (struct hone_span){ "more of the k loop", 0, 0, pipe, core->free[0][pipe], period * times, NULL });
     repeat_pipes(core, before, 0, HONE_PIPE_CUBE + 1, period, times);
     shift_stages(core, HONE_STAGE_L0C, period * times);
 }
@@ -103,8 +103,8 @@ static void skip_tiles(struct run *run, const struct hone_core *before, size_t t
 void hone_core_run_block(struct hone_core *core, const struct hone_sim_kernel *kernel, const struct hone_block *block,
                          const struct hone_contention *contention, const struct hone_span_sink *sink)
 {
-    struct run run = { core, kernel, contention, sink, block->core, 0 };
-    struct hone_visitor visitor = { take_step, &run, core->turns };
+    struct hone_core_run run = { core, kernel, contention, sink, block->core, 0 };
+    struct hone_visitor visitor = { hone_core_take_step, &run, core->turns };
     struct hone_block plain = *block;
     size_t next = 0;
     /* Where a core starts in k matters to L2 alone, and `contention` has allowed for that. */
@@ -126,8 +126,8 @@ void hone_core_run_block(struct hone_core *core, const struct hone_sim_kernel *k
 void hone_core_run_padding(struct hone_core *core, const struct hone_sim_kernel *kernel,
                            const struct hone_span_sink *sink)
 {
-    struct run run = { .core = core, .kernel = kernel, .sink = sink };
-    struct hone_visitor visitor = { take_step, &run, core->turns };
+    struct hone_core_run run = { .core = core, .kernel = kernel, .sink = sink };
+    struct hone_visitor visitor = { hone_core_take_step, &run, core->turns };
     size_t vectors = kernel->chip->cores * HONE_VECTORS_PER_CORE;
     for (unsigned operand = 0; operand < 2; operand++) {
         size_t share = howmany(kernel->piece_count[operand], vectors), stepped = MIN(share, PIECES_STEPPED);
@@ -139,7 +139,8 @@ void hone_core_run_padding(struct hone_core *core, const struct hone_sim_kernel 
         double period = core->busy[1][HONE_PIPE_MTE3] - before.busy[1][HONE_PIPE_MTE3];
         double times = (double)(share - stepped) / (double)stepped, start = core->free[1][HONE_PIPE_MTE3];
         if (sink)
-            report(&run, (struct hone_span){ "more pieces", 0, 1, HONE_PIPE_MTE3, start, period * times, NULL });
+            hone_core_report(&run,
+                             (struct hone_span){ "more pieces", 0, 1, HONE_PIPE_MTE3, start, period * times, NULL });
         hone_core_repeat(core, &before, period, times);
     }
 }
@@ -158,4 +159,12 @@ double hone_core_end(const struct hone_core *core)
         for (unsigned pipe = 0; pipe < HONE_PIPE_COUNT; pipe++)
             end = MAX(end, core->free[unit][pipe]);
     return end;
+}
+
+void hone_timing_include(struct hone_timing *timing, const struct hone_core *core)
+{
+    timing->ns = MAX(timing->ns, hone_core_end(core));
+    for (unsigned unit = 0; unit < HONE_UNIT_COUNT; unit++)
+        for (unsigned pipe = 0; pipe < HONE_PIPE_COUNT; pipe++)
+            timing->busy_ns[pipe] = MAX(timing->busy_ns[pipe], core->busy[unit][pipe]);
 }

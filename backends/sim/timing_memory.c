@@ -2,12 +2,6 @@
  * says when each was last read, so any wave can be judged without running those before it. */
 #include "backends/sim/timing_model.h"
 
-/* The chance that data is gone when `bytes` of others have passed through L2. A hashed cache has no sharp edge. */
-static double evicted(const struct hone_chip *chip, double bytes)
-{
-    return MAX(0, MIN(1, (bytes / (double)chip->l2_bytes - 0.75) * 2));
-}
-
 static double panel_bytes(const struct hone_sim_kernel *kernel, const struct hone_block *block, unsigned operand)
 {
     size_t side = operand ? block->cols : block->rows;
@@ -22,8 +16,18 @@ static double matrix_bytes(struct hone_matrix matrix)
 /* Of one element of C. GELU also leaves its product in a workspace of the same shape. */
 static double written_bytes(const struct hone_sim_kernel *kernel)
 {
-    size_t product = kernel->native->epilogue == HONE_EPILOGUE_GELU ? hone_dtypes[kernel->accumulator].size : 0;
+    size_t product = kernel->epilogue == HONE_EPILOGUE_GELU ? hone_dtypes[kernel->accumulator].size : 0;
     return (double)(hone_element_size(kernel->gemm.c) + product);
+}
+
+/* What an epilogue's program reads from HBM for one element of C. Its vectors are too small to count. */
+static double epilogue_bytes(const struct hone_sim_kernel *kernel)
+{
+    size_t bytes = 0;
+    for (size_t i = 1; kernel->program && i < kernel->program->graph->input_count; i++)
+        if (kernel->program->tensors[i].source->varies == (HONE_BY_ROW | HONE_BY_COL))
+            bytes += hone_element_size(kernel->program->tensors[i].whole);
+    return (double)bytes;
 }
 
 /* The share of results that the launch's other data pushes out of L2 before it ends. */
@@ -34,7 +38,7 @@ static double spilling(const struct hone_sim_kernel *kernel)
     size_t cs = gemm->subkind == HONE_GEMM_GROUPED ? gemm->group_count : 1;
     double all = matrix_bytes(gemm->a) + (double)bs * matrix_bytes(gemm->b) +
                  (double)(cs * gemm->m * gemm->n) * written_bytes(kernel);
-    return MAX(0, 1 - (double)kernel->chip->l2_bytes / all);
+    return hone_spilling(kernel->chip, all + (double)(gemm->m * gemm->n) * epilogue_bytes(kernel));
 }
 
 /* How many tasks ago the block's panel was last read, or 0 if never. A lane keeps its panel of one operand for the
@@ -55,13 +59,13 @@ static double miss_chance(const struct hone_sim_kernel *kernel, const struct hon
     const struct hone_tiling *tiling = &kernel->tiling;
     size_t ago = last_use(kernel, block, operand);
     if (!ago) /* The padding stage leaves what it wrote in L2. */
-        return kernel->native->repack[operand] ? evicted(kernel->chip, 2 * (double)kernel->workspace_bytes) : 1;
+        return kernel->native->repack[operand] ? hone_evicted(kernel->chip, 2 * (double)kernel->workspace_bytes) : 1;
     if (operand == tiling->swizzle_dir || block->lane)
-        return evicted(kernel->chip, wave_bytes);
+        return hone_evicted(kernel->chip, wave_bytes);
     double between = (double)(block->along + 1) * panel_bytes(kernel, block, operand) +
                      (double)(block->lanes + tiling->swizzle_offset) * panel_bytes(kernel, block, !operand) +
                      (double)(ago * tiling->l1_m * tiling->l1_n) * written_bytes(kernel);
-    return evicted(kernel->chip, MAX(between, wave_bytes));
+    return hone_evicted(kernel->chip, MAX(between, wave_bytes));
 }
 
 struct tally {
@@ -155,8 +159,9 @@ struct hone_contention hone_wave_contention(const struct hone_sim_kernel *kernel
                                       leader_share(kernel, blocks, operand, read[operand] / distinct[operand], tiles);
     }
     double spilt = written * spilling(kernel);
-    double floor_ns = MAX((fetched[0] + fetched[1] + spilt) / kernel->chip->hbm_gb_s,
-                          (read[0] + read[1] + written) / kernel->chip->l2_gb_s);
+    double besides = written / written_bytes(kernel) * epilogue_bytes(kernel);
+    double floor_ns = MAX((fetched[0] + fetched[1] + spilt + besides) / kernel->chip->hbm_gb_s,
+                          (read[0] + read[1] + written + besides) / kernel->chip->l2_gb_s);
     contention.stretch = stretch_to(kernel, blocks, count, &contention, floor_ns);
     return contention;
 }

@@ -118,23 +118,30 @@ static double cube_cycles(const struct hone_chip *chip, const struct hone_step *
            fractals(step->rows, step->depths, step->in[0].matrix) * (double)columns * FRACTAL_MACS / chip->cube_macs;
 }
 
+static double window_bytes(const struct hone_step *step)
+{
+    return (double)(step->rows * step->cols * hone_element_size(step->in[0].matrix));
+}
+
 static double vector_cycles(const struct hone_chip *chip, const struct hone_step *step)
 {
-    double bytes = (double)(step->rows * step->cols * hone_element_size(step->in[0].matrix));
+    if (step->action == HONE_STEP_PROGRAM)
+        return hone_program_cycles(chip, step);
     return (step->action == HONE_STEP_GELU ? GELU_PASSES : DEQUANTIZE_PASSES) *
-           (chip->vector_cycles + bytes / chip->vector_rate);
+           (chip->vector_cycles + window_bytes(step) / chip->vector_rate);
 }
 
 double hone_step_ns(const struct hone_sim_kernel *kernel, const struct hone_step *step,
                     const struct hone_contention *contention)
 {
     const struct hone_chip *chip = kernel->chip;
-    if (step->unit && kernel->native->epilogue == HONE_EPILOGUE_NONE)
+    if (step->repacks)
         return repack_ns(chip, step);
     switch (step->pipe) {
     case HONE_PIPE_MTE2:
         if (step->unit)
-            return transfer_ns(chip, runs_of(chip, step->in[0].matrix, step->out.matrix, step), chip->mte2_rate, 1);
+            return MAX(transfer_ns(chip, runs_of(chip, step->in[0].matrix, step->out.matrix, step), chip->mte2_rate, 1),
+                       window_bytes(step) * contention->load_ns_per_byte);
         return operand_load_ns(chip, step, contention);
     case HONE_PIPE_MTE1:
         return feed_cycles(chip, step) * 1e3 / chip->mhz;
@@ -145,6 +152,6 @@ double hone_step_ns(const struct hone_sim_kernel *kernel, const struct hone_step
     case HONE_PIPE_VECTOR:
         return vector_cycles(chip, step) * 1e3 / chip->mhz;
     default:
-        return store_ns(chip, step, chip->mte3_rate);
+        return MAX(store_ns(chip, step, chip->mte3_rate), window_bytes(step) * contention->store_ns_per_byte);
     }
 }

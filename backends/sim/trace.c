@@ -74,21 +74,34 @@ static void finish_core(struct trace *trace, size_t core, const char *chip)
     }
 }
 
+static void describe_config(const struct hone_sim_kernel *kernel, FILE *file)
+{
+    const struct hone_tiling *tiling = &kernel->tiling;
+    const struct hone_sweep *sweep = &kernel->sweep;
+    if (hone_is_sweep(kernel))
+        fprintf(file, "\"shape\":\"%zux%zu\",\"tile\":\"%zux%zu\",\"buffers\":%zu,\"vector_cores\":%zu", sweep->rows,
+                sweep->cols, kernel->program->height, kernel->program->width, sweep->config.buffers,
+                sweep->vector_cores);
+    else
+        fprintf(file, "\"shape\":\"%zux%zux%zu\",\"tile\":\"%zux%zux%zu\",\"l0_k\":%zu,\"swizzle\":\"%zux%zu\"",
+                kernel->gemm.m, kernel->gemm.n, kernel->gemm.k, tiling->l1_m, tiling->l1_n, tiling->l1_k, tiling->l0_k,
+                tiling->swizzle_offset, tiling->swizzle_dir);
+}
+
 void hone_sim_trace(const struct hone_sim_kernel *kernel, FILE *file)
 {
     const struct hone_chip *chip = kernel->chip;
-    const struct hone_tiling *tiling = &kernel->tiling;
-    struct trace trace = { .file = file, .spans_per_core = MOST_SPANS / MIN(chip->cores, kernel->block_count) };
+    size_t working = hone_is_sweep(kernel) ? howmany(kernel->sweep.vector_cores, HONE_VECTORS_PER_CORE)
+                                           : MIN(chip->cores, kernel->block_count);
+    struct trace trace = { .file = file, .spans_per_core = MOST_SPANS / working };
     fputs("{\"displayTimeUnit\":\"ns\",\"traceEvents\":[\n"
           "{\"ph\":\"M\",\"name\":\"process_labels\",\"pid\":1,\"args\":{\"labels\":\"simulated\"}}",
           file);
     struct hone_timing timing = hone_sim_time_spans(kernel, &(struct hone_span_sink){ take_span, &trace });
     for (size_t core = 0; core < chip->cores; core++)
         finish_core(&trace, core, chip->name);
-    fprintf(file,
-            "\n],\"otherData\":{\"simulated\":true,\"device\":\"sim:%s\",\"kernel\":\"%s\",\"shape\":\"%zux%zux%zu\","
-            "\"tile\":\"%zux%zux%zu\",\"l0_k\":%zu,\"swizzle\":\"%zux%zu\",\"time_ns\":%.0f,\"bottleneck\":\"%s\"}}\n",
-            chip->name, kernel->native->name, kernel->gemm.m, kernel->gemm.n, kernel->gemm.k, tiling->l1_m,
-            tiling->l1_n, tiling->l1_k, tiling->l0_k, tiling->swizzle_offset, tiling->swizzle_dir, timing.ns,
-            hone_pipe_names[timing.bottleneck]);
+    fprintf(file, "\n],\"otherData\":{\"simulated\":true,\"device\":\"sim:%s\",\"kernel\":\"%s\",", chip->name,
+            kernel->native->name);
+    describe_config(kernel, file);
+    fprintf(file, ",\"time_ns\":%.0f,\"bottleneck\":\"%s\"}}\n", timing.ns, hone_pipe_names[timing.bottleneck]);
 }
