@@ -86,3 +86,9 @@ void cli_bound_clear(struct cli_bound *bound)
     hone_operation_free(bound->owned);
     bound->owned = NULL;
 }
+
+enum hone_status cli_simulate(const struct cli_bound *bound, struct cli_simulated *simulated, struct hone_error *err)
+{
+    HONE_TRY(hone_chip_load(bound->device.id + strlen("sim:"), &simulated->chip, err));
+    return hone_sim_resolve_binding(&simulated->chip, &bound->binding, &simulated->kernel, err);
+}

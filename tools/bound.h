@@ -2,6 +2,7 @@
 #ifndef HONE_TOOLS_BOUND_H
 #define HONE_TOOLS_BOUND_H
 
+#include "backends/sim/schedule.h"
 #include "core/binding.h"
 #include "tools/cli.h"
 
@@ -24,5 +25,14 @@ struct cli_bound {
  * Fails if it no longer takes the config. Clear the result afterwards, even on failure. */
 enum hone_status cli_bind_answer(struct cli *cli, const cJSON *answer, struct cli_bound *bound, struct hone_error *err);
 void cli_bound_clear(struct cli_bound *bound);
+
+/* Zeroed, it is empty. It must not be copied. */
+struct cli_simulated {
+    struct hone_chip chip;
+    struct hone_sim_kernel kernel;
+};
+
+/* The kernel of a config that is bound to a simulated device. Clear the kernel afterwards, even on failure. */
+enum hone_status cli_simulate(const struct cli_bound *bound, struct cli_simulated *simulated, struct hone_error *err);
 
 #endif

@@ -82,14 +82,31 @@ static enum hone_status write_plan(FILE *out, const struct cli_emission *emissio
     return HONE_OK;
 }
 
+static bool has_source(const struct cli_emission *emission)
+{
+    return hone_json_get(emission->plan, "source_text") != NULL;
+}
+
+static bool has_tiling(const struct cli_emission *emission)
+{
+    return !has_source(emission) && hone_json_get(hone_json_get(emission->answer, "config"), "l1_m");
+}
+
+static bool has_program(const struct cli_emission *emission)
+{
+    const char *epilogue = hone_json_text(hone_json_get(emission->answer, "attributes"), "epilogue", "");
+    return !has_source(emission) && (!has_tiling(emission) || epilogue[0]);
+}
+
 static const struct product {
-    bool native; /* for the simulator's operations, or else OpenCL's */
+    bool (*applies)(const struct cli_emission *emission);
     const char *extension;
     enum hone_status (*write)(FILE *out, const struct cli_emission *emission, struct hone_error *err);
 } products[] = {
-    { true, "h", cli_emit_header },
-    { false, "cl", write_source },
-    { false, "json", write_plan },
+    { has_tiling, "h", cli_emit_header },
+    { has_program, "lst", cli_emit_listing },
+    { has_source, "cl", write_source },
+    { has_source, "json", write_plan },
 };
 
 /* The content is made first, so that a failure leaves an earlier file as it was. */
@@ -115,16 +132,16 @@ static enum hone_status write_product(const struct product *product, const struc
 }
 
 /* Every path is checked before any is written, so that a source is not left beside another answer's plan. */
-static enum hone_status write_products(const char *directory, const cJSON *answer, const cJSON *plan, cJSON *files,
-                                       struct hone_error *err)
+static enum hone_status write_products(struct cli *cli, const char *directory, const cJSON *answer, const cJSON *plan,
+                                       cJSON *files, struct hone_error *err)
 {
-    struct cli_emission emission = { .answer = answer, .plan = plan };
+    struct cli_emission emission = { .cli = cli, .answer = answer, .plan = plan };
     char paths[HONE_COUNT(products)][2 * PATH_MAX] = { "" };
     snprintf(emission.stem, sizeof emission.stem, "hone_%s", hone_json_text(answer, "op", ""));
     for (char *at = emission.stem; *at; at++)
         *at = isalnum((unsigned char)*at) ? *at : '_';
     for (size_t i = 0; i < HONE_COUNT(products); i++) {
-        if (products[i].native == (hone_json_get(plan, "source_text") != NULL))
+        if (!products[i].applies(&emission))
             continue;
         snprintf(paths[i], sizeof paths[i], "%s%s%s.%s", directory, directory[strlen(directory) - 1] == '/' ? "" : "/",
                  emission.stem, products[i].extension);
@@ -167,7 +184,7 @@ enum hone_status cli_emit(struct cli *cli, struct hone_error *err)
         status =
             hone_fail(err, HONE_UNSUPPORTED, "%s", hone_json_text(answer, "why_no_plan", "the answer has no plan"));
     if (status == HONE_OK)
-        status = write_products(directory, answer, plan, files, err);
+        status = write_products(cli, directory, answer, plan, files, err);
     hone_json_put_copy(result, "answer", answer);
     if (status == HONE_OK)
         report(cli, result);

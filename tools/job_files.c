@@ -106,14 +106,12 @@ static enum hone_status write_output(struct cli *cli, const char *path, const cJ
 /* The clock is deterministic, so the client runs it again rather than have the daemon keep every timeline. */
 static enum hone_status write_timeline(const struct cli_bound *winner, const char *path, struct hone_error *err)
 {
-    struct hone_chip chip;
-    struct hone_sim_kernel kernel = { 0 };
-    HONE_TRY(hone_chip_load(winner->device.id + strlen("sim:"), &chip, err));
-    enum hone_status status = hone_sim_resolve_binding(&chip, &winner->binding, &kernel, err);
+    struct cli_simulated simulated = { 0 };
+    enum hone_status status = cli_simulate(winner, &simulated, err);
     FILE *file = status == HONE_OK ? cli_file_open(path, err) : NULL;
     if (file)
-        hone_sim_trace(&kernel, file);
-    hone_sim_kernel_clear(&kernel);
+        hone_sim_trace(&simulated.kernel, file);
+    hone_sim_kernel_clear(&simulated.kernel);
     HONE_TRY(file ? cli_file_close(file, path, err) : hone_failure(err));
     cli_note("wrote the winner's simulated timeline to %s; open it in Perfetto", path);
     return HONE_OK;

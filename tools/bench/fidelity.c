@@ -28,8 +28,16 @@ struct fit {
     double values[HONE_COUNT(constants)];
 };
 
-static struct published rows[MOST_PUBLISHED];
-static size_t row_count;
+static struct published_table table;
+static const struct published *const rows = table.gemms;
+
+static void stop_unless(enum hone_status status, const struct hone_error *err)
+{
+    if (status != HONE_OK) {
+        fprintf(stderr, "bench-fidelity: %s\n", err->message);
+        exit(1);
+    }
+}
 
 /* With the chip's own constants if `fit` is NULL. */
 static struct hone_timing simulate(struct published row, const struct fit *fit)
@@ -38,10 +46,7 @@ static struct hone_timing simulate(struct published row, const struct fit *fit)
     struct hone_error err;
     for (size_t i = 0; fit && i < HONE_COUNT(constants); i++)
         memcpy((char *)&row.chip + constants[i].offset, &fit->values[i], sizeof(double));
-    if (hone_sim_resolve(&row.chip, row.native, &row.gemm, row.tiling, &kernel, &err) != HONE_OK) {
-        fprintf(stderr, "bench-fidelity: %s\n", err.message);
-        exit(1);
-    }
+    stop_unless(hone_sim_resolve(&row.chip, row.native, &row.gemm, row.tiling, &kernel, &err), &err);
     return hone_sim_time(&kernel);
 }
 
@@ -55,7 +60,7 @@ static double loss(const struct fit *fit, const char *left_out)
     double sum = 0;
     for (size_t i = 0; i < HONE_COUNT(constants); i++)
         sum += PULL * pow(log(fit->values[i] / constants[i].guess), 2);
-    for (size_t i = 0; i < row_count; i++)
+    for (size_t i = 0; i < table.gemm_count; i++)
         if (strcmp(rows[i].set, left_out) != 0)
             sum += pow(log1p(error_of(&rows[i], fit)), 2);
     return sum;
@@ -97,7 +102,7 @@ static void hold_out(double *errors)
         printf(" %15s", constants[i].name);
     putchar('\n');
     struct fit fit = fit_without("");
-    for (size_t i = 0; i < row_count; i++) {
+    for (size_t i = 0; i < table.gemm_count; i++) {
         if (i == 0 || strcmp(rows[i].set, rows[i - 1].set) != 0)
             fit = fit_without(rows[i].set);
         errors[i] = error_of(&rows[i], &fit);
@@ -108,7 +113,7 @@ static void print_rows(const double *errors, const double *held_out)
 {
     printf("\n%-4s %-10s %-6s %-17s %-21s %10s %10s %7s %9s  %s\n", "set", "kernel", "chip", "shape",
            "tile, l0_k, swizzle", "real us", "model us", "error", "held out", "bottleneck");
-    for (size_t i = 0; i < row_count; i++) {
+    for (size_t i = 0; i < table.gemm_count; i++) {
         const struct published *row = &rows[i];
         char shape[64], tile[128];
         snprintf(shape, sizeof shape, "%zux%zux%zu", row->gemm.m, row->gemm.n, row->gemm.k);
@@ -126,10 +131,44 @@ static int ascending(const void *a, const void *b)
     return (x > y) - (x < y);
 }
 
+static void print_spread(const char *title, double *sizes, size_t count)
+{
+    qsort(sizes, count, sizeof *sizes, ascending);
+    printf("%-34s median error %.1f%% and worst %.1f%% of %zu rows", title,
+           (sizes[count / 2] + sizes[(count - 1) / 2]) / 2, sizes[count - 1], count);
+}
+
+/* None of these rows is in the fit. */
+static void print_sums(void)
+{
+    double sizes[MOST_PUBLISHED];
+    if (!table.sum_count)
+        return;
+    printf("\n%-4s %-10s %-6s %-17s %-21s %10s %10s %7s  %s\n", "set", "kernel", "chip", "shape", "ub_tile, buffers",
+           "real us", "model us", "error", "bottleneck");
+    for (size_t i = 0; i < table.sum_count; i++) {
+        const struct published_sum *sum = &table.sums[i];
+        struct hone_sim_kernel kernel;
+        struct hone_error err;
+        char shape[64], tile[64];
+        stop_unless(published_sum_resolve(sum, &kernel, &err), &err);
+        struct hone_timing timing = hone_sim_time(&kernel);
+        double error = 100 * (timing.ns / 1e3 / sum->us - 1);
+        hone_sim_kernel_clear(&kernel);
+        sizes[i] = fabs(error);
+        snprintf(shape, sizeof shape, "%zux%zu", sum->rows, sum->cols);
+        snprintf(tile, sizeof tile, "%zu %zu", sum->config.ub_tile, sum->config.buffers);
+        printf("%-4s %-10s %-6s %-17s %-21s %10.2f %10.2f %+6.1f%%  %s\n", sum->set, "add", sum->chip.name, shape, tile,
+               sum->us, timing.ns / 1e3, error, hone_pipe_names[timing.bottleneck]);
+    }
+    print_spread("Element-wise add:", sizes, table.sum_count);
+    puts("\n");
+}
+
 /* Neighbouring rows of sets A and B that time one problem in two ways. */
 static bool starts_pair(size_t i)
 {
-    if (i + 1 == row_count || strcmp(rows[i].set, rows[i + 1].set) != 0 ||
+    if (i + 1 == table.gemm_count || strcmp(rows[i].set, rows[i + 1].set) != 0 ||
         (strcmp(rows[i].set, "A") != 0 && strcmp(rows[i].set, "B") != 0))
         return false;
     const struct hone_gemm *a = &rows[i].gemm, *b = &rows[i + 1].gemm;
@@ -140,7 +179,7 @@ static void print_score(const char *title, const double *errors)
 {
     double sizes[MOST_PUBLISHED] = { 0 };
     size_t count = 0, pairs = 0, right = 0;
-    for (size_t i = 0; i < row_count; i++) {
+    for (size_t i = 0; i < table.gemm_count; i++) {
         if (rows[i].scored)
             sizes[count++] = 100 * fabs(errors[i]);
         if (!starts_pair(i))
@@ -151,9 +190,8 @@ static void print_score(const char *title, const double *errors)
     }
     if (!count)
         return;
-    qsort(sizes, count, sizeof *sizes, ascending);
-    printf("%-34s median error %.1f%% and worst %.1f%% of %zu rows; %zu of %zu pairs ranked as measured\n", title,
-           (sizes[count / 2] + sizes[(count - 1) / 2]) / 2, sizes[count - 1], count, right, pairs);
+    print_spread(title, sizes, count);
+    printf("; %zu of %zu pairs ranked as measured\n", right, pairs);
 }
 
 /* The least of a few runs, since the work is always the same. */
@@ -178,11 +216,8 @@ int main(int argc, char **argv)
 {
     static double errors[MOST_PUBLISHED], held_out[MOST_PUBLISHED], fixed_swizzle[MOST_PUBLISHED];
     struct hone_error err = { HONE_INVALID, "usage: bench-fidelity FILE" };
-    if (argc != 2 || published_read(argv[1], rows, &row_count, &err) != HONE_OK) {
-        fprintf(stderr, "bench-fidelity: %s\n", err.message);
-        return 1;
-    }
-    for (size_t i = 0; i < row_count; i++) {
+    stop_unless(argc == 2 ? published_read(argv[1], &table, &err) : HONE_INVALID, &err);
+    for (size_t i = 0; i < table.gemm_count; i++) {
         struct published row = rows[i];
         errors[i] = error_of(&row, NULL);
         row.tiling.swizzle_dir *= row.swizzle_given;
@@ -194,6 +229,7 @@ int main(int argc, char **argv)
     print_score("As shipped:", errors);
     print_score("With 3x0 where none is published:", fixed_swizzle);
     print_score("Each set left out of the fit:", held_out);
+    print_sums();
     print_speed(8192, 8192, 8192, (struct hone_tiling){ 128, 256, 256, 64, 3, 0 });
     print_speed(256, 512, 1024, (struct hone_tiling){ 32, 128, 128, 32, 3, 0 });
     print_speed(65000, 65000, 65000, (struct hone_tiling){ 16, 16, 4096, 16, 3, 0 });

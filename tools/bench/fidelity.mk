@@ -5,6 +5,5 @@ MEASUREMENTS ?= tests/data/ascend_measurements.csv
 bench-fidelity: $(BUILD)/bench-fidelity
 	$< $(MEASUREMENTS)
 
-$(BUILD)/bench-fidelity: $(addprefix $(BUILD)/obj/tools/bench/,fidelity.o published.o) $(OPS) $(BASE) \
-		$(patsubst %.c,$(BUILD)/obj/%.o,$(wildcard $(addprefix backends/sim/,chip.c schedule*.c timing*.c)))
+$(BUILD)/bench-fidelity: $(addprefix $(BUILD)/obj/tools/bench/,fidelity.o published.o) $(BUILD)/sim.a $(OPS) $(BASE)
 	$(LINK) $(BASE_LIBS)

@@ -81,6 +81,49 @@ static void read_tiling(const struct record *record, struct published *row)
     };
 }
 
+static enum hone_status read_chip(const char *device, struct hone_chip *chip, struct hone_error *err)
+{
+    return hone_chip_load(strchr(device, ':') ? strchr(device, ':') + 1 : device, chip, err);
+}
+
+static enum hone_status read_time(const struct record *record, double *us, struct hone_error *err)
+{
+    *us = strtod(cell(record, "time_us"), NULL);
+    return *us > 0 ? HONE_OK : hone_fail(err, HONE_INVALID, "time_us must be positive");
+}
+
+enum hone_status published_sum_resolve(const struct published_sum *sum, struct hone_sim_kernel *kernel,
+                                       struct hone_error *err)
+{
+    const struct hone_tensor tensors[] = { sum->tensor, sum->tensor, sum->tensor };
+    struct hone_fused_graph *graph = hone_fused_parse("z = x + y", NULL, err);
+    if (graph && hone_fused_bind(graph, tensors, (int64_t)sum->rows, (int64_t)sum->cols, err) != HONE_OK) {
+        free(graph);
+        graph = NULL;
+    }
+    return hone_sweep_resolve(&sum->chip, graph, sum->rows, sum->cols, sum->config, kernel, err);
+}
+
+/* The published kernels say nothing of unrolling, so they get the default's. */
+static enum hone_status read_sum(const struct record *record, struct published_sum *sum, struct hone_error *err)
+{
+    struct hone_sim_kernel kernel;
+    struct hone_matrix matrix;
+    if (strcmp(cell(record, "op"), "add") != 0)
+        return hone_fail(err, HONE_INVALID, "the op of an element-wise row must be add");
+    HONE_TRY(read_matrix(cell(record, "dtype_in"), cell(record, "layout_a"), size_in(record, "m"), size_in(record, "n"),
+                         &matrix, err));
+    *sum = (struct published_sum){ .tensor = matrix.tensor, .rows = matrix.rows, .cols = matrix.cols };
+    sum->config = (struct hone_sweep_config){ size_in(record, "l1_m") * size_in(record, "l1_n"),
+                                              strstr(cell(record, "note"), "double buffer") ? 2 : 1, 4, 1 };
+    snprintf(sum->set, sizeof sum->set, "%s", cell(record, "set"));
+    HONE_TRY(read_chip(cell(record, "sim_device"), &sum->chip, err));
+    HONE_TRY(read_time(record, &sum->us, err));
+    enum hone_status status = published_sum_resolve(sum, &kernel, err);
+    hone_sim_kernel_clear(&kernel);
+    return status;
+}
+
 /* Leaves `row->us` at 0 if the row is not for us. */
 static enum hone_status read_row(const struct record *record, struct published *row, struct hone_error *err)
 {
@@ -96,16 +139,15 @@ static enum hone_status read_row(const struct record *record, struct published *
     if (strncmp(op, "gemm/", strlen("gemm/")) != 0)
         return HONE_OK;
     snprintf(row->set, sizeof row->set, "%s", cell(record, "set"));
-    HONE_TRY(hone_chip_load(strchr(device, ':') ? strchr(device, ':') + 1 : device, &row->chip, err));
+    HONE_TRY(read_chip(device, &row->chip, err));
     HONE_TRY(read_gemm(record, &row->gemm, err));
     HONE_TRY(choose_native(op + strlen("gemm/"), row, err));
     read_tiling(record, row);
     HONE_TRY(hone_sim_resolve(&row->chip, row->native, &row->gemm, row->tiling, &kernel, err));
-    row->us = strtod(cell(record, "time_us"), NULL);
-    return row->us > 0 ? HONE_OK : hone_fail(err, HONE_INVALID, "time_us must be positive");
+    return read_time(record, &row->us, err);
 }
 
-static enum hone_status read_rows(const char *text, struct record *record, struct published *rows, size_t *count,
+static enum hone_status read_rows(const char *text, struct record *record, struct published_table *table,
                                   struct hone_error *err)
 {
     struct hone_row_cursor cursor = { .next = text, .delimiter = ',' };
@@ -116,24 +158,26 @@ static enum hone_status read_rows(const char *text, struct record *record, struc
         HONE_TRY(hone_row_read(&cursor, &record->row, err));
         if (record->row.comment)
             continue;
-        if (*count == MOST_PUBLISHED)
-            return hone_fail(err, HONE_INVALID, "there are more than %d GEMMs", MOST_PUBLISHED - 1);
-        HONE_TRY_IN(read_row(record, &rows[*count], err), err, "line %zu", record->row.line);
-        if (rows[*count].us > 0)
-            scored += rows[(*count)++].scored;
+        if (table->gemm_count + table->sum_count == MOST_PUBLISHED)
+            return hone_fail(err, HONE_INVALID, "there are more than %d kernels", MOST_PUBLISHED - 1);
+        struct published *row = &table->gemms[table->gemm_count];
+        HONE_TRY_IN(read_row(record, row, err), err, "line %zu", record->row.line);
+        scored += row->us > 0 && row->scored;
+        table->gemm_count += row->us > 0;
+        if (strcmp(cell(record, "sim_op"), "elementwise/fused") == 0)
+            HONE_TRY_IN(read_sum(record, &table->sums[table->sum_count++], err), err, "line %zu", record->row.line);
     }
     return scored ? HONE_OK : hone_fail(err, HONE_INVALID, "no row's sim_op is a GEMM");
 }
 
-enum hone_status published_read(const char *path, struct published rows[MOST_PUBLISHED], size_t *count,
-                                struct hone_error *err)
+enum hone_status published_read(const char *path, struct published_table *table, struct hone_error *err)
 {
     struct record record = { 0 };
     char *text = hone_text_file_read(path, LARGEST_FILE, err);
-    *count = 0;
+    table->gemm_count = table->sum_count = 0;
     if (!text)
         return hone_failure(err);
-    enum hone_status status = read_rows(text, &record, rows, count, err);
+    enum hone_status status = read_rows(text, &record, table, err);
     if (status != HONE_OK)
         hone_error_prefix(err, "%s", path);
     hone_row_clear(&record.header);

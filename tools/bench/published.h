@@ -16,8 +16,27 @@ struct published {
     double us;
 };
 
-/* Passes over the rows that are no GEMM of ours. Every row that it returns resolves. */
-enum hone_status published_read(const char *path, struct published rows[MOST_PUBLISHED], size_t *count,
-                                struct hone_error *err);
+/* The sum of two matrices on the vector cores. */
+struct published_sum {
+    char set[8];
+    struct hone_chip chip;
+    struct hone_tensor tensor;
+    size_t rows, cols;
+    struct hone_sweep_config config;
+    double us;
+};
+
+struct published_table {
+    struct published gemms[MOST_PUBLISHED];
+    struct published_sum sums[MOST_PUBLISHED];
+    size_t gemm_count, sum_count;
+};
+
+/* Passes over the rows that are no kernel of ours. Every row that it returns resolves. */
+enum hone_status published_read(const char *path, struct published_table *table, struct hone_error *err);
+
+/* Clear the kernel afterwards, even on failure. */
+enum hone_status published_sum_resolve(const struct published_sum *sum, struct hone_sim_kernel *kernel,
+                                       struct hone_error *err);
 
 #endif
