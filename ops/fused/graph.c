@@ -123,15 +123,21 @@ struct hone_fused_graph *hone_fused_of_problem(const struct hone_problem *proble
     return NULL;
 }
 
-size_t hone_fused_lanes(const struct hone_fused_graph *graph, size_t bytes)
+size_t hone_fused_widest_cast(const struct hone_fused_graph *graph)
 {
     size_t widest = 1;
-    for (size_t i = 0; i < graph->memory_count; i++)
-        widest = MAX(widest, hone_dtypes[graph->tensors[graph->memory[i]].config.dtype].size);
     for (size_t c = 0; c < graph->call_count; c++)
         for (size_t d = 0; d < HONE_DTYPE_COUNT; d++)
             if (strcmp(graph->calls[c].kind->name, hone_dtypes[d].name) == 0)
                 widest = MAX(widest, hone_dtypes[d].size);
+    return widest;
+}
+
+size_t hone_fused_lanes(const struct hone_fused_graph *graph, size_t bytes)
+{
+    size_t widest = hone_fused_widest_cast(graph);
+    for (size_t i = 0; i < graph->memory_count; i++)
+        widest = MAX(widest, hone_dtypes[graph->tensors[graph->memory[i]].config.dtype].size);
     return bytes / widest;
 }
 

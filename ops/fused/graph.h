@@ -72,6 +72,7 @@ struct hone_fused_graph *hone_fused_of_problem(const struct hone_problem *proble
 
 /* How many lanes a register of `bytes` has: they follow the widest dtype in memory or named by a cast. */
 size_t hone_fused_lanes(const struct hone_fused_graph *graph, size_t bytes);
+size_t hone_fused_widest_cast(const struct hone_fused_graph *graph); /* in bytes; 1 without a cast */
 
 /* Marks the calls that `pass` runs along a row: its reductions and stores, and all that they read, back to the loads
  * and to the reductions of earlier passes, which are not marked. */
@@ -91,7 +92,7 @@ extern const struct hone_fused_named {
 const struct hone_fused_named *hone_fused_find_named(const char *subkind); /* or NULL */
 
 /* Makes the self-contained `document` of a built-in OpenCL GEMM end in the epilogue `text`: appends a tensor and a read
- * argument for each input but `acc`, sets the let `has_epilogue`, and puts the function epilogue() before the source.
+ * argument for each input but `acc`, sets the let `has_epilogue`, and puts the function epilogue() into the source.
  * A name that the GEMM has already is refused with its position. After a failure the document is only fit to delete. */
 enum hone_status hone_epilogue_apply(cJSON *document, const char *text, struct hone_error *err);
 

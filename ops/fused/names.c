@@ -8,8 +8,8 @@
 
 static const char *const attribute_names[] = { "expr", "cache", "flush_mib", HONE_UNALIGNED };
 
-/* The generated source has macros with these endings for each tensor. */
-static const char *const macro_endings[] = { "_DTYPE", "_LAYOUT" };
+/* The generated source and document have names with these endings for each tensor. */
+static const char *const macro_endings[] = { "_DTYPE", "_LAYOUT", "_aligned" };
 
 static enum hone_place place_of(char letter)
 {

@@ -56,6 +56,8 @@ INLINE struct part find_row_piece(__global const int *ends, int count, int piece
 #define FIND_PART {0, m, 0, k, 0, 0, 0}
 #endif
 
+#include "../fused/maths.cl"
+
 #if defined(SUBKIND_quant)
 
 #define EPILOGUE_INPUTS(X) X(scale) X(token_scale)
@@ -75,12 +77,13 @@ INLINE floatv epilogue(floatv acc, floatv scale, floatv token_scale)
 #define EPILOGUE_INPUTS(X)
 INLINE floatv epilogue(floatv acc)
 {
-    return acc / (1.0f + exp(-1.595769f * (acc + 0.044715f * acc * acc * acc)));
+    return acc / (1.0f + fused_exp(-1.595769f * (acc + 0.044715f * acc * acc * acc)));
 }
 
 #endif
 
-/* A user's epilogue comes before the source, and defines EPILOGUE_INPUTS and epilogue() in the same way. */
+/* A user's epilogue goes here. */
+
 #ifdef EPILOGUE_INPUTS
 #define HAS_EPILOGUE 1
 #else

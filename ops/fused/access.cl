@@ -1,0 +1,103 @@
+/* access.cl: loads, broadcasts and stores of one register under the tail's mask, for each of INPUTS and OUTPUTS. */
+
+#define INPUT_MEMBER(name) __global const STORED(name##_DTYPE) *name;
+#define OUTPUT_MEMBER(name) __global STORED(name##_DTYPE) *name;
+
+/* Where a pass is. The mask holds the first `lanes` lanes. */
+struct place {
+    INPUTS(INPUT_MEMBER)
+    OUTPUTS(OUTPUT_MEMBER)
+    float row_count, col_count; /* The problem's, which an expression may read. */
+    long rows, cols;            /* Those that are walked: with FLAT, the matrix is one row. */
+    long row, col;
+    int lanes, unrolled; /* `unrolled` counts the copies of the loop's body. */
+    __local vreg *kept;
+};
+
+union lanes {
+    vreg all;
+    float lane[VW];
+};
+
+/* The distances between the rows, and between the columns, of a tensor in each layout. */
+#define STEPS(name) PASTE(STEPS_, name##_LAYOUT)
+#define STEPS_row (long2)(at.cols, 1)
+#define STEPS_column (long2)(1, at.rows)
+#define STEPS_scalar (long2)(0, 0)
+#define STEPS_row_vector (long2)(0, 1)
+#define STEPS_column_vector (long2)(1, 0)
+#define VARIES_BY_COL(name) PASTE(BY_COL_, name##_LAYOUT)
+#define VARIES_BY_ROW(name) PASTE(BY_ROW_, name##_LAYOUT)
+enum { BY_COL_scalar, BY_COL_column_vector = 0, BY_COL_row = 1, BY_COL_column = 1, BY_COL_row_vector = 1 };
+enum { BY_ROW_scalar, BY_ROW_row_vector = 0, BY_ROW_row = 1, BY_ROW_column = 1, BY_ROW_column_vector = 1 };
+
+/* A GPU moves a vector in one instruction, and a CPU writes it past the caches, only if it is known to be aligned. */
+#if ALIGNED && VW > 1 && (STREAM || !CLANG_CPU)
+#undef WRITE_VECTOR
+#if CLANG_CPU
+#define WRITE_VECTOR(type, n, p, x) __builtin_nontemporal_store(x, (__global VECTOR(type, n) *)(p))
+#else
+#define WRITE_VECTOR(type, n, p, x) (*(__global VECTOR(type, n) *)(p) = (x))
+#undef READ_VECTOR
+#define READ_VECTOR(type, n, p) (*(__global const VECTOR(type, n) *)(p))
+#undef LOAD_HALF
+#define LOAD_HALF(n, p) SCALAR_OR_VECTOR(n, vload_half(0, (__global const half *)(p)), from_halves(READ_RAW(ushort, n, p)))
+INLINE vreg from_halves(VECTOR(ushort, VW) bits)
+{
+    return VECTOR(vload_half, VW)(0, (const half *)&bits);
+}
+#endif
+#undef STORE_HALF
+#define STORE_HALF(n, p, x)                                                                                            \
+    SCALAR_OR_VECTOR(n, vstore_half(x, 0, (__global half *)(p)), WRITE_RAW(ushort, n, p, to_halves(x)))
+INLINE VECTOR(ushort, VW) to_halves(vreg x)
+{
+    VECTOR(ushort, VW) bits;
+    VECTOR(vstore_half, VW)(x, 0, (half *)&bits);
+    return bits;
+}
+#endif
+
+/* Lanes outside the mask hold other elements of the tensor. */
+#define DEFINE_LOAD(name)                                                                                              \
+    INLINE vreg load_##name(const struct place at)                                                                     \
+    {                                                                                                                  \
+        const long2 steps = STEPS(name);                                                                               \
+        const long first = at.row * steps.x + at.col * steps.y, last = (at.rows - 1) * steps.x + at.cols - 1;          \
+        if (!VARIES_BY_COL(name))                                                                                      \
+            return (vreg)LOAD_AS(float, name##_DTYPE, 1, at.name + first);                                             \
+        if (steps.y == 1 && (at.lanes == VW || first + VW - 1 <= last))                                                \
+            return LOAD_AS(float, name##_DTYPE, VW, at.name + first);                                                  \
+        union lanes x;                                                                                                 \
+        UNROLL for (int l = 0; l < VW; l++)                                                                            \
+            x.lane[l] = LOAD_AS(float, name##_DTYPE, 1, at.name + first + (l < at.lanes ? l : 0) * steps.y);           \
+        return x.all;                                                                                                  \
+    }
+INPUTS(DEFINE_LOAD)
+#define LOAD(name) load_##name(at)
+
+/* A CPU indexes lanes through its cache, which is quicker to compile; a GPU has to name each register. */
+#if CLANG_CPU
+#define FOR_LANES_IN_MASK(l) NO_UNROLL for (int l = 0; l < at.lanes; l++)
+#else
+#define FOR_LANES_IN_MASK(l) UNROLL for (int l = 0; l < VW; l++) if (l < at.lanes)
+#endif
+
+/* An element that several rows or columns share is written for the first of them. */
+#define DEFINE_STORE(name)                                                                                             \
+    INLINE void store_##name(const struct place at, vreg value)                                                        \
+    {                                                                                                                  \
+        const long2 steps = STEPS(name);                                                                               \
+        __global STORED(name##_DTYPE) *const to = at.name + at.row * steps.x + at.col * steps.y;                       \
+        const union lanes x = {value};                                                                                 \
+        if ((!VARIES_BY_ROW(name) && at.row > 0) || (!VARIES_BY_COL(name) && at.col > 0))                              \
+            return;                                                                                                    \
+        if (!VARIES_BY_COL(name))                                                                                      \
+            STORE_FROM(float, name##_DTYPE, 1, to, x.lane[0]);                                                         \
+        else if (steps.y == 1 && at.lanes == VW)                                                                       \
+            STORE_FROM(float, name##_DTYPE, VW, to, value);                                                            \
+        else                                                                                                           \
+            FOR_LANES_IN_MASK(l) STORE_FROM(float, name##_DTYPE, 1, to + l * steps.y, x.lane[l]);                      \
+    }
+OUTPUTS(DEFINE_STORE)
+#define STORE(name, value) store_##name(at, value)
