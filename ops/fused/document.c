@@ -9,7 +9,7 @@
 
 #define DIRECTORY "ops/fused"
 
-/* The first of each is the default. The simulator has all but the last layout. */
+/* The first of each is the default. */
 static const char *const dtypes[] = { "fp32", "fp16", "bf16", "int32", "int8", "u8" };
 static const char *const layouts[] = { "row", "scalar", "row_vector", "column_vector", "column" };
 
@@ -42,7 +42,7 @@ static cJSON *add_tensor(cJSON *document, const struct hone_fused_tensor *tensor
     cJSON *choices = cJSON_AddObjectToObject(section(document, "tensors"), tensor->name);
     cJSON *arg = hone_json_push_object(hone_json_get(document, "args"));
     hone_json_put(choices, "dtypes", cJSON_CreateStringArray(dtypes, HONE_COUNT(dtypes)));
-    hone_json_put(choices, "layouts", cJSON_CreateStringArray(layouts, (int)HONE_COUNT(layouts) - !is_opencl));
+    hone_json_put(choices, "layouts", cJSON_CreateStringArray(layouts, HONE_COUNT(layouts)));
     put_with(arg, "name", "@", tensor);
     put_with(arg, "size", size, tensor);
     put_with(arg, "access", tensor->is_output ? "write" : "read", tensor);
@@ -63,17 +63,19 @@ static void put_first(cJSON *list, const char *text)
 }
 
 /* The names that tell the back ends' layers about the graph and its tensors. */
-static void add_facts(cJSON *let, const struct hone_fused_graph *graph, bool is_opencl)
+static void add_facts(cJSON *let, const struct hone_fused_graph *graph)
 {
     static const struct {
         const char *name, *start, *term, *end;
-        bool needs_opencl;
     } facts[] = {
         { "widest_stored", "max([", "sizeof(@_dtype), ", "1])" },
-        { "element_bytes", "", "(sizeof(@_dtype) if @_layout in ['row', 'column'] else 0) + ", "0" },
+        { "dense_bytes", "", "sizeof(@_dtype) * (@_layout in ['row', 'column']) + ", "0" },
+        { "row_vector_bytes", "", "sizeof(@_dtype) * (@_layout == 'row_vector') + ", "0" },
+        { "column_vector_bytes", "", "sizeof(@_dtype) * (@_layout == 'column_vector') + ", "0" },
+        { "scalar_bytes", "", "sizeof(@_dtype) * (@_layout == 'scalar') + ", "0" },
         { "all_by_row", "", "@_layout in ['row', 'scalar'] and ", "True" },
         { "all_by_column", "", "@_layout in ['column', 'scalar'] and ", "True" },
-        { "placed_well", "", "(@_aligned or @_layout in ['scalar', 'column_vector']) and ", "True", true },
+        { "placed_well", "", "(@_aligned or @_layout in ['scalar', 'column_vector']) and ", "True" },
     };
     char text[HONE_MAX_TENSORS * (2 * HONE_FUSED_MAX_NAME + 64)];
     bool reduces = false;
@@ -84,13 +86,10 @@ static void add_facts(cJSON *let, const struct hone_fused_graph *graph, bool is_
         for (size_t i = 0; i < graph->memory_count; i++)
             append_with(text, sizeof text, facts[f].term, &graph->tensors[graph->memory[i]]);
         hone_append(text, sizeof text, "%s", facts[f].end);
-        if (is_opencl || !facts[f].needs_opencl)
-            cJSON_AddStringToObject(let, facts[f].name, text);
+        cJSON_AddStringToObject(let, facts[f].name, text);
     }
     cJSON_AddNumberToObject(let, "widest_cast", (double)hone_fused_widest_cast(graph));
     cJSON_AddNumberToObject(let, "call_count", (double)graph->call_count);
-    cJSON_AddNumberToObject(let, "pass_count", graph->pass_count);
-    cJSON_AddNumberToObject(let, "tensor_count", (double)graph->memory_count);
     cJSON_AddNumberToObject(let, "kept_values", hone_fused_kept_values(graph));
     cJSON_AddBoolToObject(let, "reduces", reduces);
 }
@@ -141,7 +140,7 @@ static enum hone_status fill_document(cJSON *document, const struct hone_fused_g
         if (named && named->row_vector && strcmp(named->row_vector, tensor->name) == 0)
             put_first(choices, hone_layout_names[HONE_ROW_VECTOR]);
     }
-    add_facts(section(document, "let"), graph, is_opencl);
+    add_facts(section(document, "let"), graph);
     HONE_TRY(hone_layers_assemble(document, DIRECTORY, "common", err));
     HONE_TRY(hone_layers_assemble(document, DIRECTORY, backend, err));
     rename_own_args(document, graph->memory_count);
@@ -178,6 +177,9 @@ static bool gemm_has(const cJSON *document, const char *name)
 
 static enum hone_status add_epilogue(cJSON *document, const struct hone_fused_graph *graph, struct hone_error *err)
 {
+    bool is_opencl = !hone_json_get(document, "native");
+    if (!is_opencl)
+        HONE_TRY(hone_layers_assemble(document, DIRECTORY, "sim_epilogue", err));
     for (const struct hone_fused_call *call = graph->calls + 1; call < graph->calls + graph->call_count; call++) {
         const struct hone_fused_tensor *tensor = &graph->tensors[call->inputs[0]];
         if (call->kind->role != HONE_CALL_LOAD)
@@ -185,8 +187,10 @@ static enum hone_status add_epilogue(cJSON *document, const struct hone_fused_gr
         if (gemm_has(document, tensor->name))
             return hone_refuse_at(err, graph->text, call->at,
                                   "the GEMM has a '%s' of its own; give this input another name", tensor->name);
-        add_tensor(document, tensor, "capacity(@_dtype, @_layout, m, n)", true);
+        add_tensor(document, tensor, "capacity(@_dtype, @_layout, m, n)", is_opencl);
     }
+    if (!is_opencl)
+        return HONE_OK;
     cJSON_ReplaceItemInObjectCaseSensitive(section(document, "let"), "has_epilogue", cJSON_CreateTrue());
     return put_source(document, hone_fused_epilogue_source(graph, hone_json_text(document, "source_text", ""), err),
                       err);
