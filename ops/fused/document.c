@@ -63,7 +63,7 @@ static void put_first(cJSON *list, const char *text)
 }
 
 /* The names that tell the back ends' layers about the graph and its tensors. */
-static void add_facts(cJSON *let, const struct hone_fused_graph *graph)
+static void add_facts(cJSON *let, const struct hone_fused_graph *graph, bool is_opencl)
 {
     static const struct {
         const char *name, *start, *term, *end;
@@ -76,12 +76,12 @@ static void add_facts(cJSON *let, const struct hone_fused_graph *graph)
         { "all_by_row", "", "@_layout in ['row', 'scalar'] and ", "True" },
         { "all_by_column", "", "@_layout in ['column', 'scalar'] and ", "True" },
         { "placed_well", "", "(@_aligned or @_layout in ['scalar', 'column_vector']) and ", "True" },
-    };
+    }; /* The simulator knows nothing of the last. */
     char text[HONE_MAX_TENSORS * (2 * HONE_FUSED_MAX_NAME + 64)];
     bool reduces = false;
     for (size_t c = 0; c < graph->call_count; c++)
         reduces |= graph->calls[c].kind->role == HONE_CALL_REDUCE;
-    for (size_t f = 0; f < HONE_COUNT(facts); f++) {
+    for (size_t f = 0; f < HONE_COUNT(facts) - !is_opencl; f++) {
         snprintf(text, sizeof text, "%s", facts[f].start);
         for (size_t i = 0; i < graph->memory_count; i++)
             append_with(text, sizeof text, facts[f].term, &graph->tensors[graph->memory[i]]);
@@ -140,7 +140,7 @@ static enum hone_status fill_document(cJSON *document, const struct hone_fused_g
         if (named && named->row_vector && strcmp(named->row_vector, tensor->name) == 0)
             put_first(choices, hone_layout_names[HONE_ROW_VECTOR]);
     }
-    add_facts(section(document, "let"), graph);
+    add_facts(section(document, "let"), graph, is_opencl);
     HONE_TRY(hone_layers_assemble(document, DIRECTORY, "common", err));
     HONE_TRY(hone_layers_assemble(document, DIRECTORY, backend, err));
     rename_own_args(document, graph->memory_count);
