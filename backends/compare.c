@@ -27,6 +27,18 @@ static bool block_clearly_passes(const float *got, const float *want, const stru
     return passing == BLOCK;
 }
 
+/* `got` and `want` point at the elements that `difference` describes. */
+static void note(struct hone_comparison *comparison, const void *got, const void *want,
+                 struct hone_difference difference)
+{
+    size_t size = hone_dtypes[comparison->dtype].size;
+    difference.got_poison = memcmp(got, &comparison->poison, size) == 0;
+    difference.want_poison = memcmp(want, &comparison->poison, size) == 0;
+    comparison->unwritten += difference.got_poison;
+    if (comparison->differing++ == 0)
+        comparison->first = difference;
+}
+
 static void compare_block(struct hone_comparison *comparison, const unsigned char *got, const unsigned char *want,
                           size_t count)
 {
@@ -43,11 +55,8 @@ static void compare_block(struct hone_comparison *comparison, const unsigned cha
         double error = fabs(gots[i] - wants[i]);
         if ((bound && isfinite(error) && error <= hone_bound_at(bound, wants[i])) || memcmp(got, want, info->size) == 0)
             continue;
-        bool unwritten = memcmp(got, &comparison->poison, info->size) == 0;
-        comparison->unwritten += unwritten;
-        if (comparison->differing++ == 0)
-            comparison->first = (struct hone_difference){ comparison->seen + i, gots[i], wants[i], unwritten,
-                                                          memcmp(want, &comparison->poison, info->size) == 0 };
+        note(comparison, got, want,
+             (struct hone_difference){ .index = comparison->seen + i, .got = gots[i], .want = wants[i] });
     }
 }
 
@@ -60,6 +69,71 @@ void hone_compare(struct hone_comparison *comparison, const void *got, const voi
         size_t step = MIN(count - first, BLOCK);
         if (memcmp(a, b, step * size) != 0)
             compare_block(comparison, a, b, step);
+        comparison->seen += step;
+    }
+}
+
+static bool floats_lie_between(const float *got, const float *lower, const float *upper)
+{
+    int passing = 0;
+    for (size_t i = 0; i < BLOCK; i++)
+        passing += (lower[i] <= got[i]) & (got[i] <= upper[i]);
+    return passing == BLOCK;
+}
+
+/* Orders the bits of a 16-bit float as its value, with the NaNs beyond the infinities. */
+static int16_t rank(int16_t bits)
+{
+    return (int16_t)(bits < 0 ? INT16_MIN - bits : bits);
+}
+
+static bool halves_lie_between(const int16_t *got, const int16_t *lower, const int16_t *upper, int16_t poison)
+{
+    int16_t passing = 0;
+    for (size_t i = 0; i < BLOCK; i++)
+        passing += (rank(lower[i]) <= rank(got[i])) & (rank(got[i]) <= rank(upper[i])) & (got[i] != poison);
+    return passing == BLOCK;
+}
+
+/* Errs only towards false, as block_clearly_passes() does. */
+static bool block_lies_between(const struct hone_comparison *comparison, const void *got, const void *lower,
+                               const void *upper)
+{
+    if (comparison->dtype == HONE_FP16 || comparison->dtype == HONE_BF16)
+        return halves_lie_between(got, lower, upper, (int16_t)comparison->poison);
+    return comparison->dtype == HONE_FP32 && floats_lie_between(got, lower, upper);
+}
+
+static void compare_block_between(struct hone_comparison *comparison, const unsigned char *got,
+                                  const unsigned char *lower, const unsigned char *upper, size_t count)
+{
+    size_t size = hone_dtypes[comparison->dtype].size;
+    double gots[BLOCK], lows[BLOCK], highs[BLOCK];
+    hone_dtype_load(comparison->dtype, got, 0, count, gots);
+    hone_dtype_load(comparison->dtype, lower, 0, count, lows);
+    hone_dtype_load(comparison->dtype, upper, 0, count, highs);
+    for (size_t i = 0; i < count; i++, got += size, lower += size) {
+        if ((lows[i] <= gots[i] && gots[i] <= highs[i]) || memcmp(got, lower, size) == 0)
+            continue;
+        bool allowed = isnan(highs[i]) && (isnan(gots[i]) || !isnan(lows[i]));
+        if (!allowed || memcmp(got, &comparison->poison, size) == 0 || memcmp(lower, &comparison->poison, size) == 0)
+            note(comparison, got, lower,
+                 (struct hone_difference){
+                     .index = comparison->seen + i, .got = gots[i], .want = lows[i], .upper = highs[i] });
+    }
+}
+
+void hone_compare_between(struct hone_comparison *comparison, const void *got, const void *lower, const void *upper,
+                          size_t count)
+{
+    size_t size = hone_dtypes[comparison->dtype].size;
+    for (size_t first = 0; first < count; first += BLOCK) {
+        const unsigned char *value = (const unsigned char *)got + first * size;
+        const unsigned char *low = (const unsigned char *)lower + first * size;
+        const unsigned char *high = (const unsigned char *)upper + first * size;
+        size_t step = MIN(count - first, BLOCK);
+        if (memcmp(value, low, step * size) != 0 && (step < BLOCK || !block_lies_between(comparison, value, low, high)))
+            compare_block_between(comparison, value, low, high, step);
         comparison->seen += step;
     }
 }

@@ -22,11 +22,17 @@ struct hone_comparison {
         size_t index;
         double got, want;
         bool got_poison, want_poison;
+        double upper; /* from hone_compare_between(), where `want` is the lower end */
     } first;
 };
 
 /* Compares the next `count` elements. Equal bits always pass; any other NaN does not. */
 void hone_compare(struct hone_comparison *comparison, const void *got, const void *want, size_t count);
+
+/* The same, where each element has a least and a greatest right value, and `bound` is not used. NaN at both ends
+ * asks for a NaN, and at the upper alone allows anything. Neither allows poison, which only padding may hold. */
+void hone_compare_between(struct hone_comparison *comparison, const void *got, const void *lower, const void *upper,
+                          size_t count);
 
 double hone_bound_at(const struct hone_bound *bound, double want);
 

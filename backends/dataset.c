@@ -2,6 +2,7 @@
 
 #include "backends/arena.h"
 #include "backends/gemm_inputs.h"
+#include "ops/reference.h"
 
 #include <fcntl.h>
 #include <math.h>
@@ -55,13 +56,15 @@ static bool place(struct hone_dataset *data, size_t *offset, size_t bytes)
 
 static bool lay_out(struct hone_dataset *data)
 {
+    bool has_uppers = hone_problem_is_fused(data->lead->problem);
     for (size_t i = 0; i < data->plan.op->arg_count; i++) {
         const struct hone_arg *arg = &data->plan.op->args[i];
         if (!hone_arg_is_shared(arg))
             continue;
         size_t bytes = data->plan.storages[arg->storage].bytes;
         if (!place(data, &data->initial[arg->storage], bytes) ||
-            (hone_arg_is_output(arg) && !place(data, &data->expected[arg->storage], bytes)))
+            (hone_arg_is_output(arg) && !place(data, &data->expected[arg->storage], bytes)) ||
+            (hone_arg_is_output(arg) && has_uppers && !place(data, &data->upper[arg->storage], bytes)))
             return false;
     }
     return !__builtin_mul_overflow(data->set_bytes, data->planned_sets, &data->bytes) &&
@@ -74,8 +77,10 @@ static enum hone_status choose_sample(struct hone_dataset *data, struct hone_err
     enum hone_status status = hone_gemm_read(data->lead->problem, &gemm, err);
     if (status == HONE_OK)
         status = hone_gemm_check_args(&gemm, &data->plan, err);
-    if (status == HONE_OK)
+    if (status == HONE_OK) {
         hone_sample_choose(&gemm, &data->sample);
+        hone_sample_add_epilogue(&gemm, data->lead->problem, &data->plan, &data->sample);
+    }
     hone_gemm_clear(&gemm);
     return status;
 }
@@ -105,7 +110,7 @@ enum hone_status hone_dataset_plan(struct hone_dataset *data, const struct hone_
     if (!lay_out(data))
         return hone_fail(err, HONE_UNSUPPORTED, "the problem's buffers are too large to address; use a smaller shape");
 
-    if (device->simulated)
+    if (device->simulated && strcmp(lead->op->kind, "gemm") == 0)
         HONE_TRY(choose_sample(data, err));
     bool in_host_memory = device->simulated || strcmp(device->type, "cpu") == 0;
     double needed =
@@ -172,6 +177,12 @@ unsigned char *hone_dataset_initial(const struct hone_dataset *data, enum hone_i
 unsigned char *hone_dataset_expected(const struct hone_dataset *data, enum hone_input_set set, size_t storage)
 {
     return (unsigned char *)data->header + HEADER_BYTES + set * data->set_bytes + data->expected[storage];
+}
+
+unsigned char *hone_dataset_upper(const struct hone_dataset *data, enum hone_input_set set, size_t storage)
+{
+    size_t offset = data->upper[storage];
+    return offset ? (unsigned char *)data->header + HEADER_BYTES + set * data->set_bytes + offset : NULL;
 }
 
 bool hone_dataset_walk(const struct hone_dataset *data, size_t position, hone_run_visitor *visit, void *context)

@@ -1,8 +1,9 @@
 /* backends/dataset.h: a problem's inputs and expected outputs, in the memory file that its workers share.
  *
  * The file has a header, then for each input set an image of every shared storage as it is before a run, guards
- * included, and another of every writable storage as it should be afterwards. Each worker derives this layout from
- * the problem alone. Where only a sample is checked the file is sparse: nothing else is ever written or read. */
+ * included, and another of every writable storage as it should be afterwards; a fused problem has two of those, with
+ * the least and the greatest right values. Each worker derives this layout from the problem alone. Where only a sample
+ * is checked the file is sparse: nothing else is ever written or read. */
 #ifndef HONE_BACKENDS_DATASET_H
 #define HONE_BACKENDS_DATASET_H
 
@@ -24,8 +25,9 @@ struct hone_dataset {
     struct hone_sample sample; /* has windows only on a simulated device, which can run a part of a kernel */
     unsigned planned_sets;
     size_t bytes, set_bytes;
-    size_t initial[HONE_MAX_ARGS], expected[HONE_MAX_ARGS]; /* by storage: offsets in a set, or 0 for none */
-    struct hone_dataset_header *header;                     /* the start of the mapping, or NULL */
+    /* By storage: offsets in a set, or 0 for none. */
+    size_t initial[HONE_MAX_ARGS], expected[HONE_MAX_ARGS], upper[HONE_MAX_ARGS];
+    struct hone_dataset_header *header; /* the start of the mapping, or NULL */
 };
 
 /* Lays out the problem of `lead`, which is borrowed, and refuses one that the device or the host cannot hold. */
@@ -46,6 +48,9 @@ enum hone_status hone_dataset_fill(struct hone_dataset *data, struct hone_filler
 /* The first byte of a storage, which guard zones surround; and of a writable one after a correct run. */
 unsigned char *hone_dataset_initial(const struct hone_dataset *data, enum hone_input_set set, size_t storage);
 unsigned char *hone_dataset_expected(const struct hone_dataset *data, enum hone_input_set set, size_t storage);
+
+/* The greatest right values, where the expected ones are the least; or NULL, where a tolerance applies. */
+unsigned char *hone_dataset_upper(const struct hone_dataset *data, enum hone_input_set set, size_t storage);
 
 static inline bool hone_dataset_is_sampled(const struct hone_dataset *data)
 {

@@ -14,6 +14,16 @@
 #define DRAWS_FOR_FEW 4
 #define INPUT_SAMPLE 4096
 
+/* An output that is NaN or infinite says little of a kernel, so an expression such as sum(log(x)) gets other inputs.
+ * The first range is left for the second unless nearly all is finite; after that, a fair share will do. */
+#define NEARLY_ALL 0.875
+#define FAIR_SHARE 0.25
+#define DRAWS_OF_RANGES 4
+#define REDRAWN_BYTES (8 << 20) /* a larger set is drawn once in each range */
+static const double other_ranges[][2] = {
+    { 0x1p-7, 1 }, { 1, 8 }, { -1, -0x1p-7 }, { -0x1p-7, 0x1p-7 }, { -1024, 1024 }
+};
+
 static const struct {
     const char *op;
     hone_host_reference *compute;
@@ -31,6 +41,7 @@ struct oracle {
     struct hone_instance instance; /* has a program only if some output needs a run on the device */
     struct hone_filler filler;
     struct hone_output_facts facts[HONE_MAX_ARGS];
+    double finite_share; /* from the reference of a fused problem */
 };
 
 static unsigned char *view_of(const struct oracle *oracle, size_t position, bool expected)
@@ -70,14 +81,22 @@ static enum hone_status compute_on_host(struct oracle *oracle, struct hone_error
     const struct hone_dataset *data = &oracle->stage->data;
     struct hone_host_call call = { .problem = oracle->filler.binding.problem,
                                    .plan = oracle->plan,
-                                   .sample = &data->sample };
+                                   .sample = &data->sample,
+                                   .whole_inputs = oracle->filler.set == HONE_SET_WHOLE };
     for (size_t i = 0; i < op->arg_count; i++) {
         call.inputs[i] = hone_plan_is_input(oracle->plan, i) ? view_of(oracle, i, false) : NULL;
         call.outputs[i] = hone_arg_is_output(&op->args[i]) ? view_of(oracle, i, true) : NULL;
-        if (call.outputs[i] && !hone_dataset_is_sampled(data)) /* Padding must stay as it was. */
-            memcpy(call.outputs[i], view_of(oracle, i, false), oracle->plan->args[i].bytes);
+        unsigned char *upper =
+            call.outputs[i] ? hone_dataset_upper(data, oracle->filler.set, op->args[i].storage) : NULL;
+        call.uppers[i] = upper ? upper + oracle->plan->args[i].offset : NULL;
+        if (!call.outputs[i] || hone_dataset_is_sampled(data))
+            continue;
+        memcpy(call.outputs[i], view_of(oracle, i, false), oracle->plan->args[i].bytes); /* Padding must stay. */
+        if (upper)
+            memcpy(call.uppers[i], view_of(oracle, i, false), oracle->plan->args[i].bytes);
     }
     HONE_TRY(oracle->host(&call, err));
+    oracle->finite_share = call.finite_share;
     for (size_t i = 0; i < op->arg_count; i++) {
         oracle->facts[i].reduction = call.reduction;
         oracle->facts[i].magnitude = call.magnitude;
@@ -273,13 +292,55 @@ static enum hone_status make_set(struct oracle *oracle, enum hone_input_set set,
     return HONE_OK;
 }
 
+static enum hone_status compute_fused(struct oracle *oracle, struct hone_error *err)
+{
+    hone_worker_enter(oracle->stage->device->worker, HONE_PHASE_HOST);
+    HONE_TRY(hone_dataset_fill(&oracle->stage->data, &oracle->filler, err));
+    return compute_on_host(oracle, err);
+}
+
+static enum hone_status try_range(struct oracle *oracle, size_t attempt, struct hone_error *err)
+{
+    size_t choices = 1 + HONE_COUNT(other_ranges), choice = attempt % choices;
+    oracle->filler.range = choice ? other_ranges[choice - 1] : NULL;
+    oracle->filler.draw = (unsigned)(attempt / choices);
+    return compute_fused(oracle, err);
+}
+
+/* The outputs are ranges, which need no tolerance and may hold NaN. The whole set keeps both signs in any case. */
+static enum hone_status make_fused_set(struct oracle *oracle, enum hone_input_set set, bool *usable,
+                                       struct hone_error *err)
+{
+    size_t attempts = (1 + HONE_COUNT(other_ranges)) * DRAWS_OF_RANGES, attempt = 0, best = 0;
+    double best_share = 0;
+    *usable = true;
+    oracle->filler.set = set;
+    if (set != HONE_SET_RANDOM)
+        return try_range(oracle, 0, err);
+    if (oracle->stage->data.set_bytes > REDRAWN_BYTES)
+        attempts /= DRAWS_OF_RANGES;
+    for (; attempt < attempts && best_share < (attempt == 1 ? NEARLY_ALL : FAIR_SHARE); attempt++) {
+        HONE_TRY(try_range(oracle, attempt, err));
+        if (oracle->finite_share > best_share) {
+            best_share = oracle->finite_share;
+            best = attempt;
+        }
+    }
+    if (best_share == 0)
+        return hone_fail(err, HONE_INVALID,
+                         "an output of the expression is NaN or infinite everywhere, on small and large inputs of "
+                         "either sign, so no config can be checked");
+    return best + 1 == attempt ? HONE_OK : try_range(oracle, best, err);
+}
+
 static enum hone_status make_sets(struct oracle *oracle, struct hone_error *err)
 {
     struct hone_dataset *data = &oracle->stage->data;
     unsigned count = 0;
     HONE_TRY(hone_dataset_create(data, oracle->stage->device->worker->shared_fd, err));
     for (bool usable = true; usable && count < data->planned_sets; count += usable)
-        HONE_TRY(make_set(oracle, (enum hone_input_set)count, &usable, err));
+        HONE_TRY((oracle->host == hone_fused_reference ? make_fused_set : make_set)(oracle, (enum hone_input_set)count,
+                                                                                    &usable, err));
     if (oracle->instance.outcome->status == HONE_TRIAL_OK)
         hone_dataset_publish(data, count);
     return HONE_OK;
@@ -325,6 +386,8 @@ enum hone_status hone_runner_reference(void *state, const struct hone_binding *c
     for (size_t i = 0; i < HONE_COUNT(host_references); i++)
         if (strcmp(op->op, host_references[i].op) == 0)
             oracle.host = host_references[i].compute;
+    if (hone_problem_is_fused(config->problem))
+        oracle.host = hone_fused_reference;
 
     if (!oracle.host && any(op, needs_run))
         hone_stage_prepare(stage, &oracle.instance, 1);

@@ -20,7 +20,8 @@ struct hone_filler {
     struct hone_binding binding; /* its slot for `i` is overwritten */
     const char *blob_dir;
     enum hone_input_set set;
-    unsigned draw; /* 0, or the number of another sample of the same set */
+    unsigned draw;       /* 0, or the number of another sample of the same set */
+    const double *range; /* both ends, for the random inputs that declare none; or NULL for the usual ones */
 };
 
 /* Writes `content` as the elements of `view`, which is the argument at `position`. */

@@ -4,15 +4,21 @@
 #include <stdio.h>
 #include <sys/param.h>
 
-/* Compares `bytes` of a slot with `want`. False only if they cannot be read. */
+/* Compares `bytes` of a slot with `want`, or with the range from there to any `upper`. False only if they cannot be
+ * read. */
 static bool scan(struct hone_stage *stage, struct hone_instance *instance, size_t slot, size_t offset,
-                 const unsigned char *want, size_t bytes, struct hone_comparison *comparison)
+                 const unsigned char *want, const unsigned char *upper, size_t bytes,
+                 struct hone_comparison *comparison)
 {
     for (size_t done = 0; done < bytes; done += HONE_CHUNK_BYTES) {
         size_t step = MIN(bytes - done, HONE_CHUNK_BYTES);
         if (!hone_stage_read(stage, instance, slot, offset + done, stage->chunk, step))
             return false;
-        hone_compare(comparison, stage->chunk, want + done, step / hone_dtypes[comparison->dtype].size);
+        size_t count = step / hone_dtypes[comparison->dtype].size;
+        if (upper)
+            hone_compare_between(comparison, stage->chunk, want + done, upper + done, count);
+        else
+            hone_compare(comparison, stage->chunk, want + done, count);
     }
     return true;
 }
@@ -35,7 +41,7 @@ static bool inspect_guard(struct hone_stage *stage, struct hone_instance *instan
     hone_fill_pattern(pattern, sizeof pattern,
                       hone_guard_pattern(plan->args[hone_storage_edge(plan, storage, false)].dtype, slot));
     if (!scan(stage, instance, slot, after ? HONE_GUARD_BYTES + plan->storages[storage].bytes : 0,
-              (const unsigned char *)pattern, sizeof pattern, &comparison))
+              (const unsigned char *)pattern, NULL, sizeof pattern, &comparison))
         return false;
     if (comparison.differing == 0)
         return true;
@@ -104,7 +110,7 @@ static bool inspect_unchanged(struct hone_stage *stage, struct hone_instance *in
     bool in_elements = stretch.owner >= 0 && stretch.start % size == 0 && stretch.end % size == 0;
     struct hone_comparison comparison = { .dtype = in_elements ? view->dtype : HONE_U8 };
     if (!scan(stage, instance, storage, HONE_GUARD_BYTES + stretch.start,
-              hone_dataset_initial(&stage->data, set, storage) + stretch.start, stretch.end - stretch.start,
+              hone_dataset_initial(&stage->data, set, storage) + stretch.start, NULL, stretch.end - stretch.start,
               &comparison))
         return false;
     if (comparison.differing == 0)
@@ -185,9 +191,12 @@ static bool report_output(const char *name, const struct hone_comparison *compar
         hone_append(text, sizeof text, "is %s", format_element(comparison->dtype, first->got).text);
     if (first->want_poison)
         hone_append(text, sizeof text, ", but the reference leaves it unwritten");
-    else
+    else if (!comparison->bound && first->want < first->upper)
+        hone_append(text, sizeof text, ", want %s to %s", format_element(comparison->dtype, first->want).text,
+                    format_element(comparison->dtype, first->upper).text);
+    else if (comparison->bound || isnan(first->want) || !isnan(first->upper))
         hone_append(text, sizeof text, ", want %s", format_element(comparison->dtype, first->want).text);
-    if (hone_dtypes[comparison->dtype].epsilon > 0 && isfinite(first->got - first->want))
+    if (comparison->bound && hone_dtypes[comparison->dtype].epsilon > 0 && isfinite(first->got - first->want))
         hone_append(text, sizeof text, " within %.2g", hone_bound_at(comparison->bound, first->want));
     hone_append(text, sizeof text, "; %zu of %zu elements differ", comparison->differing, comparison->seen);
     if (comparison->unwritten > 0)
@@ -203,10 +212,11 @@ static bool compare_output_run(void *context, struct hone_run run)
     struct hone_comparison *comparison = &inspection->comparison;
     struct stretch stretch = stretch_of(inspection, run);
     size_t storage = data->plan.op->args[inspection->position].storage, seen = comparison->seen;
+    const unsigned char *upper = hone_dataset_upper(data, inspection->set, storage);
     bool agreed = comparison->differing == 0;
     if (!scan(inspection->stage, inspection->instance, storage, HONE_GUARD_BYTES + stretch.start,
-              hone_dataset_expected(data, inspection->set, storage) + stretch.start, stretch.end - stretch.start,
-              comparison))
+              hone_dataset_expected(data, inspection->set, storage) + stretch.start,
+              upper ? upper + stretch.start : NULL, stretch.end - stretch.start, comparison))
         return false;
     if (agreed && comparison->differing > 0)
         comparison->first.index = run.first + (comparison->first.index - seen);
@@ -221,12 +231,10 @@ bool hone_inspect_outputs(struct hone_stage *stage, struct hone_instance *instan
         enum hone_dtype dtype = data->plan.args[i].dtype;
         if (!hone_arg_is_output(arg))
             continue;
+        const struct hone_bound *bound =
+            hone_dataset_upper(data, set, arg->storage) ? NULL : &data->header->bounds[set][i];
         struct inspection inspection = {
-            stage,
-            instance,
-            set,
-            i,
-            { .dtype = dtype, .bound = &data->header->bounds[set][i], .poison = hone_poison(dtype, set) },
+            stage, instance, set, i, { .dtype = dtype, .bound = bound, .poison = hone_poison(dtype, set) },
         };
         if (!hone_dataset_walk(data, i, compare_output_run, &inspection))
             return false;

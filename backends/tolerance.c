@@ -1,5 +1,7 @@
 #include "backends/tolerance.h"
 
+#include "ops/reference.h"
+
 #include <float.h>
 #include <math.h>
 
@@ -65,9 +67,8 @@ enum hone_status hone_tolerance_derive(const struct hone_binding *lead, const st
     /* Sizes alone do not tell an element-wise kernel from a matrix product, whose outputs share their inputs. */
     double unseen = facts->reduction > 0 || flops > 0 || tolerance->reduction ? 1 : fmin(inputs, UNSEEN_REDUCTION);
 
-    /* Rounding errors add up like a random walk. */
     double growth = sqrt(fmax(reduction, 1));
-    double spread = 16 * accumulator_epsilon(plan) * fmax(growth, sqrt(unseen));
+    double spread = hone_sum_spread(accumulator_epsilon(plan), fmax(reduction, unseen));
     double working_epsilon = facts->rounds_once ? FLT_EPSILON : epsilon;
     if (working_epsilon > FLT_EPSILON) /* The kernel may compute in its output's precision. */
         spread += fmin(2 * epsilon * growth, HALF_PRECISION_LIMIT);

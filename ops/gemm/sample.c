@@ -160,6 +160,37 @@ void hone_sample_choose(const struct hone_gemm *gemm, struct hone_sample *sample
             work += add_window(gemm, groups[i], spots[spot], sample);
 }
 
+static struct hone_patch broadcast_patch(const struct hone_gemm *gemm, struct hone_window window,
+                                         struct hone_tensor tensor)
+{
+    unsigned varies = hone_layout_varies(tensor.layout);
+    struct hone_patch patch = { { tensor, gemm->m, gemm->n }, 0, window.row, window.col, window.rows, window.cols };
+    if (tensor.layout >= HONE_DENSE_LAYOUT_COUNT)
+        patch.matrix.tensor.layout = varies & HONE_BY_COL ? HONE_ROW : HONE_COLUMN;
+    if (!(varies & HONE_BY_ROW)) {
+        patch.row = 0;
+        patch.rows = patch.matrix.rows = 1;
+    }
+    if (!(varies & HONE_BY_COL)) {
+        patch.col = 0;
+        patch.cols = patch.matrix.cols = 1;
+    }
+    return patch;
+}
+
+void hone_sample_add_epilogue(const struct hone_gemm *gemm, const struct hone_problem *problem,
+                              const struct hone_plan *plan, struct hone_sample *sample)
+{
+    for (size_t position = count_args(gemm); position < plan->op->arg_count; position++) {
+        struct hone_tensor tensor;
+        if (!hone_plan_is_input(plan, position) ||
+            !hone_problem_tensor(problem, plan->op->args[position].name, &tensor))
+            continue;
+        for (size_t i = 0; i < sample->window_count; i++)
+            add_patch(sample, position, broadcast_patch(gemm, sample->windows[i], tensor));
+    }
+}
+
 bool hone_sample_touches(const struct hone_sample *sample, struct hone_window area)
 {
     for (const struct hone_window *window = sample->windows; window < sample->windows + sample->window_count; window++)

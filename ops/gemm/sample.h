@@ -20,11 +20,15 @@ struct hone_sample {
     struct hone_sample_patch {
         size_t position; /* of the argument */
         struct hone_patch patch;
-    } patches[HONE_MAX_WINDOWS * (HONE_GEMM_TOKEN_SCALE + 1)];
+    } patches[HONE_MAX_WINDOWS * HONE_MAX_TENSORS];
 };
 
 /* Depends on nothing but the problem. Chooses no windows if the whole takes about a second or less. */
 void hone_sample_choose(const struct hone_gemm *gemm, struct hone_sample *sample);
+
+/* Adds what its windows take from the inputs of an epilogue: the tensors of `problem` after the GEMM's own. */
+void hone_sample_add_epilogue(const struct hone_gemm *gemm, const struct hone_problem *problem,
+                              const struct hone_plan *plan, struct hone_sample *sample);
 
 /* Whether the sample needs any element of `area`. */
 bool hone_sample_touches(const struct hone_sample *sample, struct hone_window area);
