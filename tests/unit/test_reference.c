@@ -12,12 +12,15 @@ static uint64_t seed;
 
 struct operand {
     struct hone_matrix matrix;
-    size_t capacity, bytes;
+    size_t pitch, capacity, bytes;
     void *data;
 };
 
 static size_t index_of(const struct operand *operand, size_t copy, size_t i, size_t j)
 {
+    if (operand->pitch)
+        return copy * operand->capacity +
+               (operand->matrix.tensor.layout == HONE_ROW ? i * operand->pitch + j : j * operand->pitch + i);
     return copy * operand->capacity + hone_row_offset(operand->matrix, i) + hone_col_offset(operand->matrix, j);
 }
 
@@ -33,20 +36,22 @@ static void put(struct operand *operand, size_t copy, size_t i, size_t j, double
     hone_dtype_store(operand->matrix.tensor.dtype, operand->data, index_of(operand, copy, i, j), 1, &value);
 }
 
-static struct operand blank(struct hone_matrix matrix, size_t copies)
+static struct operand blank(struct hone_matrix matrix, size_t pitch, size_t copies)
 {
-    struct operand operand = { .matrix = matrix };
+    struct operand operand = { .matrix = matrix, .pitch = pitch };
     assert_true(hone_matrix_capacity(matrix, &operand.capacity));
+    if (pitch)
+        operand.capacity = pitch * (matrix.tensor.layout == HONE_ROW ? matrix.rows : matrix.cols);
     operand.bytes = copies * operand.capacity * hone_dtypes[matrix.tensor.dtype].size;
     operand.data = memset(kept_memory(operand.bytes), UNTOUCHED, operand.bytes);
     return operand;
 }
 
 /* Integers cover their whole range. Floats have few bits, so that no sum depends on its order. */
-static struct operand drawn(struct hone_matrix matrix, size_t copies)
+static struct operand drawn(struct hone_matrix matrix, size_t pitch, size_t copies)
 {
     const struct hone_dtype_info *info = &hone_dtypes[matrix.tensor.dtype];
-    struct operand operand = blank(matrix, copies);
+    struct operand operand = blank(matrix, pitch, copies);
     for (size_t i = 0; i < copies * matrix.rows * matrix.cols; i++) {
         double byte = (double)hone_random_below(&seed, 256);
         put(&operand, i / matrix.cols / matrix.rows, i / matrix.cols % matrix.rows, i % matrix.cols,
@@ -67,24 +72,38 @@ static struct hone_gemm gemm_of(enum hone_gemm_subkind subkind, size_t m, size_t
         gemm.group_count = GROUPS;
         gemm.group_ends = memcpy(ends, (size_t[GROUPS]){ 0, total / 5, total * 3 / 4, total }, sizeof ends);
     }
+    if (subkind == HONE_GEMM_BATCHED)
+        gemm.group_count = GROUPS;
     return gemm;
+}
+
+/* C is read only if beta asks for it, and an int32 one wraps around. */
+static double scale_and_add(const struct hone_gemm *gemm, double product, double old)
+{
+    if (gemm->c.tensor.dtype != HONE_INT32)
+        return gemm->alpha * product + (gemm->beta != 0 ? gemm->beta * old : 0);
+    int64_t sum = (int64_t)gemm->alpha * (int64_t)product + (int64_t)gemm->beta * (int64_t)old;
+    return (int32_t)(uint32_t)sum;
 }
 
 static void multiply_plainly(const struct hone_gemm *gemm, const struct operand *inputs, struct operand *c)
 {
     bool splits_k = gemm->subkind == HONE_GEMM_GROUPED, splits_m = gemm->subkind == HONE_GEMM_SLICE_M;
+    bool batched = gemm->subkind == HONE_GEMM_BATCHED;
     for (size_t g = 0, from = 0; g < gemm->group_count; g++) {
         size_t to = gemm->group_ends ? gemm->group_ends[g] : 0;
+        size_t of_a = batched ? g : 0, of_b = batched || splits_m ? g : 0, of_c = batched || splits_k ? g : 0;
         for (size_t i = splits_m ? from : 0; i < (splits_m ? to : gemm->m); i++) {
             for (size_t j = 0; j < gemm->n; j++) {
                 double x = 0;
                 for (size_t l = splits_k ? from : 0; l < (splits_k ? to : gemm->k); l++)
-                    x += get(&inputs[HONE_GEMM_A], 0, i, l) * get(&inputs[HONE_GEMM_B], splits_m ? g : 0, l, j);
+                    x += get(&inputs[HONE_GEMM_A], of_a, i, l) * get(&inputs[HONE_GEMM_B], of_b, l, j);
+                x = scale_and_add(gemm, x, get(c, of_c, i, j));
                 if (gemm->subkind == HONE_GEMM_QUANT)
                     x = x * get(&inputs[HONE_GEMM_SCALE], 0, 0, j) * get(&inputs[HONE_GEMM_TOKEN_SCALE], 0, 0, i);
                 if (gemm->subkind == HONE_GEMM_GELU)
                     x /= 1 + exp(-1.595769 * (x + 0.044715 * pow(x, 3)));
-                put(c, splits_k ? g : 0, i, j, x);
+                put(c, of_c, i, j, x);
             }
         }
         from = to;
@@ -94,20 +113,23 @@ static void multiply_plainly(const struct hone_gemm *gemm, const struct operand 
 static void assert_agrees(const struct hone_gemm *gemm)
 {
     const struct hone_tensor scales = { HONE_FP16, HONE_ROW };
-    size_t outputs = gemm->subkind == HONE_GEMM_GROUPED ? GROUPS : 1;
-    struct operand want = blank(gemm->c, outputs), args[] = {
-        drawn(gemm->a, 1),
-        drawn(gemm->b, gemm->subkind == HONE_GEMM_SLICE_M ? GROUPS : 1),
-        blank(gemm->c, outputs),
-        drawn((struct hone_matrix){ scales, 1, gemm->n }, 1),
-        drawn((struct hone_matrix){ scales, 1, gemm->m }, 1),
+    size_t batch = gemm->subkind == HONE_GEMM_BATCHED ? GROUPS : 1;
+    size_t outputs = gemm->subkind == HONE_GEMM_GROUPED ? GROUPS : batch;
+    struct operand args[] = {
+        drawn(gemm->a, gemm->pitches[HONE_GEMM_A], batch),
+        drawn(gemm->b, gemm->pitches[HONE_GEMM_B], gemm->subkind == HONE_GEMM_SLICE_M ? GROUPS : batch),
+        (gemm->beta != 0 ? drawn : blank)(gemm->c, gemm->pitches[HONE_GEMM_C], outputs),
+        drawn((struct hone_matrix){ scales, 1, gemm->n }, 0, 1),
+        drawn((struct hone_matrix){ scales, 1, gemm->m }, 0, 1),
     };
+    struct operand want = args[HONE_GEMM_C];
+    want.data = memcpy(kept_memory(want.bytes), want.data, want.bytes);
     struct hone_host_call call = { .outputs[HONE_GEMM_C] = args[HONE_GEMM_C].data };
     struct hone_error err;
     for (size_t i = 0; i < HONE_COUNT(args); i++)
         call.inputs[i] = args[i].data;
     assert_int_equal(hone_gemm_compute(gemm, &call, &err), HONE_OK);
-    assert_true(call.magnitude < 1e6 && call.reduction > 0);
+    assert_true(call.magnitude < 1e6 * fmax(1, fabs(gemm->alpha)) + 0x1p32 * fabs(gemm->beta) && call.reduction > 0);
     multiply_plainly(gemm, args, &want);
 
     enum hone_dtype dtype = gemm->c.tensor.dtype;
@@ -147,6 +169,29 @@ static void every_subkind_dtype_and_layout_agrees_with_plain_loops(void **state)
             draw_tensors(&gemm, turn);
             assert_agrees(&gemm);
         }
+    }
+}
+
+static void factors_and_leading_dimensions_agree_with_plain_loops(void **state)
+{
+    static const double reals[] = { 0, 1, -0.75, 2.5 }, wholes[] = { 0, 1, -3, 1 << 24 };
+    for (unsigned turn = 0; turn < 48 * HONE_GEMM_SUBKIND_COUNT; turn++) {
+        size_t sizes[3];
+        for (size_t i = 0; i < HONE_COUNT(sizes); i++)
+            sizes[i] = turn % 24 == i ? 1100 : 1 + hone_random_below(&seed, 9);
+        struct hone_gemm gemm = gemm_of(turn % HONE_GEMM_SUBKIND_COUNT, sizes[0], sizes[1], sizes[2]);
+        struct hone_matrix *matrices[] = { &gemm.a, &gemm.b, &gemm.c };
+        draw_tensors(&gemm, turn / HONE_GEMM_SUBKIND_COUNT);
+        for (size_t i = 0; i < HONE_COUNT(matrices); i++) {
+            bool by_row = hone_random_below(&seed, 2);
+            size_t padding = hone_random_below(&seed, 4);
+            matrices[i]->tensor.layout = by_row ? HONE_ROW : HONE_COLUMN;
+            gemm.pitches[i] = padding ? (by_row ? matrices[i]->cols : matrices[i]->rows) + padding : 0;
+        }
+        const double *factors = gemm.c.tensor.dtype == HONE_INT32 ? wholes : reals;
+        gemm.alpha = factors[hone_random_below(&seed, HONE_COUNT(reals))];
+        gemm.beta = factors[hone_random_below(&seed, HONE_COUNT(reals))];
+        assert_agrees(&gemm);
     }
 }
 
@@ -193,6 +238,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_subkind_dtype_and_layout_agrees_with_plain_loops),
+        cmocka_unit_test(factors_and_leading_dimensions_agree_with_plain_loops),
         cmocka_unit_test(long_sides_span_panels_and_padded_blocks),
         cmocka_unit_test(a_sample_has_corners_edges_and_outer_groups),
     };
