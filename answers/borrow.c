@@ -24,11 +24,12 @@ static enum hone_status enrol(struct loan *loan, const struct hone_neighbour *ne
     struct hone_pool *pool = loan->question->pool;
     struct hone_voter *voter = &loan->vote.voters[loan->vote.voter_count++];
     const struct hone_operation *op;
-    *voter = (struct hone_voter){ .neighbour = neighbour,
+    *voter = (struct hone_voter){ .entry = loan->question->entry,
+                                  .neighbour = neighbour,
                                   .answer = hone_store_answer_at(pool->store, neighbour->site, err) };
     if (!voter->answer)
         return hone_failure(err);
-    HONE_TRY(hone_pool_find(pool, pool->entries, hone_json_text(voter->answer, "operation", ""), &op, err));
+    HONE_TRY(hone_pool_find(pool, voter->entry, hone_json_text(voter->answer, "operation", ""), &op, err));
     voter->stale = !op || !hone_question_is_fresh(loan->question, op, voter->answer);
     enum hone_status status = op ? hone_question_check_addresses(loan->question, op, voter->answer, err) : HONE_OK;
     if (!hone_is_rejection(status))

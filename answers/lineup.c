@@ -2,7 +2,6 @@
 #include "answers/pool.h"
 #include "core/cache_mode.h"
 #include "core/plan.h"
-#include "ops/builtin.h"
 #include "ops/gemm_family.h"
 
 #include <string.h>
@@ -33,11 +32,11 @@ static const struct hone_operation *find_lead(const struct hone_op_config *entry
     struct hone_binding binding;
     struct hone_error ignored;
     if (entry->signature->builtin)
-        candidates = hone_builtins();
+        candidates = entry->builtins;
     const struct hone_operation *first = NULL;
     for (size_t i = 0; i < candidates.count; i++) {
         const struct hone_operation *op = candidates.items[i];
-        if (strcmp(op->op, entry->signature->op) != 0 || accepts(op, problem, device, &binding, &ignored) != HONE_OK)
+        if (accepts(op, problem, device, &binding, &ignored) != HONE_OK)
             continue;
         if (has_own_reference(op))
             return op;

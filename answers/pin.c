@@ -30,7 +30,7 @@ static enum hone_status choose_operation(struct hone_question *question, const c
             *op = accepted->items[i];
     }
     if (name)
-        HONE_TRY(hone_pool_find(question->pool, question->pool->entries, name, op, err));
+        HONE_TRY(hone_pool_find(question->pool, question->entry, name, op, err));
     if (!*op || strcmp((*op)->backend, question->pool->device.backend) != 0)
         return hone_fail(err, HONE_NOT_FOUND, "%s has no operation '%s' for %s; %s", question->problem.signature->op,
                          name, question->pool->device.id, hone_suggest(name, names, accepted->count).text);

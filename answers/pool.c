@@ -2,13 +2,11 @@
 
 #include "core/problem.h"
 #include "core/replay.h"
-#include "ops/builtin.h"
+#include "ops/generated.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-
-#define MAX_SUBKINDS 64
 
 /* Takes `op`, which is NULL after a failure. */
 static const struct hone_operation *adopt(struct hone_pool *pool, struct hone_operation *op, struct hone_error *err)
@@ -51,53 +49,51 @@ static enum hone_status check_compatible(const struct hone_operation *op, const 
     return hone_args_pair(op, signature, partner, err);
 }
 
-static enum hone_status file_operation(struct hone_pool *pool, const struct hone_operation *op, struct hone_error *err)
+/* The one after the last if there is none. */
+static struct hone_op_config *entry_of(const struct hone_pool *pool, const char *op)
 {
     struct hone_op_config *entry = pool->entries;
-    while (entry < pool->entries + pool->count && strcmp(entry->signature->op, op->op) != 0)
+    while (entry < pool->entries + pool->count && strcmp(entry->signature->op, op) != 0)
         entry++;
-    if (entry == pool->entries + MAX_SUBKINDS || entry->operations.count == HONE_MAX_COMPETITORS)
-        return hone_fail(err, HONE_INVALID, "a job takes at most %d subkinds of %d operations each", MAX_SUBKINDS,
+    return entry;
+}
+
+static enum hone_status refuse_twin(const struct hone_operation *op, struct hone_error *err)
+{
+    return hone_fail(err, HONE_INVALID, "%s has a built-in operation called '%s'; give yours another \"name\"", op->op,
+                     op->name);
+}
+
+/* `builtins` are those that the operation competes with, if it is the first of its subkind. */
+static enum hone_status file_operation(struct hone_pool *pool, const struct hone_operation *op,
+                                       struct hone_builtins builtins, struct hone_error *err)
+{
+    struct hone_op_config *entry = entry_of(pool, op->op);
+    if (entry == pool->entries + HONE_MAX_SUBKINDS || entry->operations.count == HONE_MAX_COMPETITORS)
+        return hone_fail(err, HONE_INVALID, "a job takes at most %d subkinds of %d operations each", HONE_MAX_SUBKINDS,
                          HONE_MAX_COMPETITORS);
-    if (!entry->signature) {
-        const struct hone_operation *builtin = hone_builtin_signature(op->op, op->backend);
-        *entry = (struct hone_op_config){ .signature = builtin ? builtin : op, .position = pool->count++ };
-    }
+    if (!entry->signature)
+        *entry = (struct hone_op_config){ .signature = builtins.count ? builtins.items[0] : op,
+                                          .builtins = builtins,
+                                          .position = pool->count++ };
+    if (!op->builtin && named(entry->builtins.items, entry->builtins.count, op->op, op->name))
+        return refuse_twin(op, err);
     const struct hone_operation *twin = named(entry->operations.items, entry->operations.count, op->op, op->name);
     if (twin)
         return strcmp(twin->identity.text, op->identity.text) == 0
                    ? HONE_OK
                    : hone_fail(err, HONE_INVALID, "two operations of %s are called '%s'; give one another \"name\"",
                                op->op, op->name);
-    if (!op->builtin)
+    if (!op->builtin && !hone_needs_expression(entry->signature))
         HONE_TRY(check_compatible(op, entry->signature, err));
     entry->operations.items[entry->operations.count++] = op;
     return HONE_OK;
 }
 
-static enum hone_status refuse_name(struct hone_pool *pool, const char *name, const char *op, struct hone_error *err)
+/* The built-in operations that a user's one is pooled with, though the request does not name them. */
+static struct hone_builtins rivals_of(const struct hone_operation *op)
 {
-    const struct hone_operation *elsewhere = hone_builtin_signature(op, NULL);
-    if (elsewhere)
-        return hone_fail(
-            err, HONE_UNSUPPORTED,
-            "%s has no operation for %s devices; use a device of the %s back end from `hone devices`, with --device",
-            op, pool->backend, elsewhere->backend);
-    const char *known[256];
-    size_t count = 0;
-    const cJSON *row;
-    struct hone_builtins builtins = hone_builtins();
-    cJSON *registered = hone_store_registered(pool->store, NULL, err);
-    for (size_t i = 0; i < builtins.count; i++)
-        if (hone_name_index(builtins.items[i]->op, known, count) < 0)
-            known[count++] = builtins.items[i]->op;
-    cJSON_ArrayForEach (row, registered)
-        if (count < HONE_COUNT(known) && hone_name_index(hone_json_text(row, "op", ""), known, count) < 0)
-            known[count++] = hone_json_text(row, "op", "");
-    hone_error_set(err, HONE_NOT_FOUND, "unknown operation '%s'; %s; tuning an operation file adds it to `hone ops`",
-                   name, hone_suggest(op, known, count).text);
-    cJSON_Delete(registered);
-    return HONE_NOT_FOUND;
+    return hone_joins_builtins(op) ? hone_builtins_of(op->op, op->backend) : (struct hone_builtins){ 0 };
 }
 
 /* The latest registration leads; older ones that no longer match it, or that the request replaces, are left out. */
@@ -110,38 +106,55 @@ static enum hone_status file_registered(struct hone_pool *pool, const char *subk
         const struct hone_operation *op = adopt(pool, hone_store_share_operation(pool->store, subkind, row, err), err);
         if (!op)
             return hone_failure(err);
+        if (hone_builtins_yield(op->op, op->backend) && hone_joins_builtins(op))
+            continue;
         latest = latest ? latest : op;
         if (!named((const struct hone_operation *const *)pool->owned, pool->sent_count, op->op, op->name) &&
             check_compatible(op, latest, err) == HONE_OK)
-            HONE_TRY(file_operation(pool, op, err));
+            HONE_TRY(file_operation(pool, op, rivals_of(op), err));
     }
     return HONE_OK;
 }
 
-/* A name stands for the subkind's built-in operations if it has any, else for those that users have registered. */
 static enum hone_status file_name(struct hone_pool *pool, const char *name, struct hone_error *err)
 {
     char op[256];
-    struct hone_builtins builtins = hone_builtins();
+    struct hone_builtins builtins;
+    cJSON *rows;
     hone_subkind_named(name, strlen(name), op, sizeof op);
-    const struct hone_operation *builtin = hone_builtin_signature(op, pool->backend);
-
-    for (size_t i = 0; i < builtins.count; i++)
-        if (strcmp(builtins.items[i]->op, op) == 0 && strcmp(builtins.items[i]->backend, pool->backend) == 0)
-            HONE_TRY(file_operation(pool, builtins.items[i], err));
-    if (builtin)
-        return HONE_OK;
-    cJSON *rows = hone_store_registrations(pool->store, op, err);
-    enum hone_status status = !rows         ? hone_failure(err)
-                              : rows->child ? file_registered(pool, op, rows, err)
-                                            : refuse_name(pool, name, op, err);
+    HONE_TRY(hone_name_meaning(pool->store, op, pool->backend, &builtins, &rows, err));
+    enum hone_status status = builtins.count ? HONE_OK
+                              : rows->child  ? file_registered(pool, op, rows, err)
+                                             : hone_name_refuse(pool->store, name, op, pool->backend, err);
     cJSON_Delete(rows);
+    for (size_t i = 0; i < builtins.count; i++)
+        HONE_TRY(file_operation(pool, builtins.items[i], builtins, err));
     return status;
+}
+
+/* A file that has once been pooled with built-in operations that would yield to it goes on competing with them, which
+ * its registered document records. */
+static enum hone_status file_sent(struct hone_pool *pool, struct hone_operation *op, struct hone_error *err)
+{
+    const struct hone_op_config *entry = entry_of(pool, op->op);
+    bool filed = entry < pool->entries + pool->count, competes = filed && entry->builtins.count > 0;
+    if (!hone_builtins_yield(op->op, op->backend) || hone_json_get(op->document, "competes"))
+        return file_operation(pool, op, rivals_of(op), err);
+    const cJSON *row;
+    cJSON *rows = hone_store_registrations(pool->store, op->op, err);
+    if (!rows)
+        return hone_failure(err);
+    cJSON_ArrayForEach (row, (filed ? NULL : rows))
+        competes |=
+            strcmp(hone_json_text(row, "name", ""), op->name) == 0 && hone_registration_joins(pool->store, op->op, row);
+    cJSON_Delete(rows);
+    if (competes)
+        hone_json_put(op->document, "competes", cJSON_CreateTrue());
+    return file_operation(pool, op, rivals_of(op), err);
 }
 
 static enum hone_status adopt_sent(struct hone_pool *pool, const cJSON *documents, struct hone_error *err)
 {
-    struct hone_builtins builtins = hone_builtins();
     const cJSON *document;
     cJSON_ArrayForEach (document, documents) {
         const struct hone_operation *op = adopt(pool, hone_operation_parse(document, err), err);
@@ -156,9 +169,6 @@ static enum hone_status adopt_sent(struct hone_pool *pool, const cJSON *document
                              "%s is a %s kernel, and hone builds only OpenCL itself. `hone space` works on it; to tune "
                              "it, give its toolchain in the \"command\" of an operation file",
                              op->name, op->language);
-        if (named(builtins.items, builtins.count, op->op, op->name))
-            return hone_fail(err, HONE_INVALID, "%s has a built-in operation called '%s'; give yours another \"name\"",
-                             op->op, op->name);
     }
     return HONE_OK;
 }
@@ -220,7 +230,7 @@ static int by_key(const void *left, const void *right)
 enum hone_status hone_pool_open(struct hone_pool *pool, const struct hone_catalog *catalog, const cJSON *request,
                                 struct hone_error *err)
 {
-    *pool = (struct hone_pool){ .store = catalog->store, .entries = calloc(MAX_SUBKINDS, sizeof *pool->entries) };
+    *pool = (struct hone_pool){ .store = catalog->store, .entries = calloc(HONE_MAX_SUBKINDS, sizeof *pool->entries) };
     if (!pool->entries)
         return hone_no_memory(err);
     HONE_TRY(adopt_sent(pool, hone_json_get(request, "operations"), err));
@@ -233,7 +243,7 @@ enum hone_status hone_pool_open(struct hone_pool *pool, const struct hone_catalo
         names += length;
     }
     for (size_t i = 0; i < pool->sent_count; i++)
-        HONE_TRY(file_operation(pool, pool->owned[i], err));
+        HONE_TRY(file_sent(pool, pool->owned[i], err));
     if (pool->count == 0)
         return hone_fail(err, HONE_INVALID, "no operation is named; give 'op', such as \"gemm\"");
     const char *device = hone_json_text(request, "device", pool->entries[0].operations.items[0]->backend);
@@ -246,27 +256,23 @@ void hone_pool_clear(struct hone_pool *pool)
 {
     for (size_t i = 0; i < pool->owned_count; i++)
         hone_store_release_operation(pool->store, pool->owned[i]);
+    for (size_t i = 0; i < pool->variant_count; i++) {
+        hone_generated_release(pool->variants[i]->builtins);
+        free(pool->variants[i]);
+    }
+    free(pool->variants);
     free(pool->owned);
     free(pool->entries);
     *pool = (struct hone_pool){ 0 };
-}
-
-enum hone_status hone_pool_check_names(const struct hone_pool *pool, const cJSON *problem, struct hone_error *err)
-{
-    const struct hone_operation *signatures[MAX_SUBKINDS];
-    for (size_t i = 0; i < pool->count; i++)
-        signatures[i] = pool->entries[i].signature;
-    return hone_problem_check_names(signatures, pool->count, problem, err);
 }
 
 enum hone_status hone_pool_find(struct hone_pool *pool, const struct hone_op_config *entry, const char *name,
                                 const struct hone_operation **op, struct hone_error *err)
 {
     const char *subkind = entry->signature->op;
-    struct hone_builtins builtins = hone_builtins();
     const cJSON *row;
-    *op = named((const struct hone_operation *const *)pool->owned, pool->owned_count, subkind, name);
-    *op = *op ? *op : named(builtins.items, builtins.count, subkind, name);
+    *op = named(entry->builtins.items, entry->builtins.count, subkind, name);
+    *op = *op ? *op : named((const struct hone_operation *const *)pool->owned, pool->owned_count, subkind, name);
     if (*op)
         return HONE_OK;
     cJSON *rows = hone_store_registrations(pool->store, subkind, err);

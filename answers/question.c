@@ -16,8 +16,9 @@ enum hone_status hone_question_open(struct hone_question *question, struct hone_
     if (pool->count > 1)
         return hone_fail(err, HONE_INVALID, "an answer is for one subkind; ask for each on its own");
     HONE_TRY(hone_pool_check_names(pool, problem, err));
-    HONE_TRY(hone_problem_parse(pool->entries[0].signature, problem, &question->problem, err));
-    HONE_TRY(hone_op_config_filter(pool->entries, &question->problem, &pool->device, NULL, &question->lineup, err));
+    HONE_TRY(hone_pool_read(pool, pool->entries, problem, &question->problem, err));
+    question->entry = hone_pool_entry(pool, &question->problem);
+    HONE_TRY(hone_op_config_filter(question->entry, &question->problem, &pool->device, NULL, &question->lineup, err));
     question->answer = hone_answer_new(&question->problem, &pool->device, question->lineup.flops, NULL);
     return question->answer ? HONE_OK : hone_no_memory(err);
 }
@@ -61,7 +62,7 @@ enum hone_status hone_question_bind(struct hone_question *question, const char *
 {
     struct hone_pool *pool = question->pool;
     const struct hone_operation *op;
-    HONE_TRY(hone_pool_find(pool, pool->entries, name, &op, err));
+    HONE_TRY(hone_pool_find(pool, question->entry, name, &op, err));
     if (!op || strcmp(op->backend, pool->device.backend) != 0)
         return hone_fail(err, HONE_NOT_FOUND, "%s has no operation '%s' for %s", question->problem.signature->op, name,
                          pool->device.id);

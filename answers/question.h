@@ -15,6 +15,7 @@
 /* It borrows from itself, so it must not be moved. */
 struct hone_question {
     struct hone_pool *pool;
+    const struct hone_op_config *entry;
     struct hone_problem problem;
     struct hone_lineup lineup;
     struct hone_site site;

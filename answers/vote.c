@@ -38,7 +38,7 @@ static bool read_trial(void *context, const struct hone_history_row *row)
     struct hone_pool *pool = reading->pool;
     bool done = false;
     if (!reading->op || strcmp(reading->op->name, row->operation) != 0)
-        reading->status = hone_pool_find(pool, pool->entries, row->operation, &reading->op, reading->err);
+        reading->status = hone_pool_find(pool, reading->voter->entry, row->operation, &reading->op, reading->err);
     bool counts = reading->op && hone_voter_counts(reading->voter, reading->op, row->identity);
     if (reading->status == HONE_OK)
         reading->status = reading->visit(reading->context, counts ? reading->op : NULL, row, &done, reading->err);

@@ -10,6 +10,7 @@
 #include "store/lookup.h"
 
 struct hone_voter {
+    const struct hone_op_config *entry;
     const struct hone_neighbour *neighbour;
     cJSON *answer; /* as hone_store_answer() gives it */
     bool stale;

@@ -384,7 +384,7 @@ enum hone_status hone_runner_reference(void *state, const struct hone_binding *c
         .filler = { .binding = *config, .blob_dir = stage->device->worker->blob_dir },
     };
     for (size_t i = 0; i < HONE_COUNT(host_references); i++)
-        if (strcmp(op->op, host_references[i].op) == 0)
+        if (!op->apart && strcmp(op->op, host_references[i].op) == 0)
             oracle.host = host_references[i].compute;
     if (hone_problem_is_fused(config->problem))
         oracle.host = hone_fused_reference;

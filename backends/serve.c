@@ -90,6 +90,7 @@ static enum hone_status do_load(struct server *server, const cJSON *request, cJS
     if (server->operation_count == 0)
         return hone_fail(err, HONE_INVALID, "\"load\" needs at least one operation");
 
+    server->operations[0]->apart = hone_json_flag(request, "apart");
     document = hone_json_get(request, "signature");
     if (document && !(server->signature = hone_operation_parse(document, err)))
         return hone_failure(err);

@@ -45,6 +45,7 @@ static const struct hone_field fields[] = {
     { "requires", cJSON_Array, false },
     { "suits", cJSON_Array, false },
     { "summary", cJSON_String, false },
+    { "competes", HONE_JSON_BOOL, false },
 };
 
 static const struct hone_field condition_fields[] = {

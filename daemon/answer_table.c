@@ -57,12 +57,23 @@ const cJSON *hone_table_render(struct hone_table *table, const struct hone_probl
     return valid ? origin->answer : NULL;
 }
 
+/* The requests of a table differ only in their sizes, but those decide whether, say, lda=64 is the default. */
+static bool adopt_attributes(struct hone_problem *problem, const struct hone_problem *loaded)
+{
+    for (size_t i = 0; i < problem->signature->attribute_count; i++) {
+        if (!problem->attributes[i] != !loaded->attributes[i])
+            return false;
+        problem->attributes[i] = loaded->attributes[i];
+    }
+    return true;
+}
+
 const cJSON *hone_table_answer(struct hone_table *table, const cJSON *params)
 {
     struct hone_problem problem;
     struct hone_error ignored;
     bool parsed = hone_problem_parse(table->problem.signature, params, &problem, &ignored) == HONE_OK;
-    return parsed ? hone_table_render(table, &problem) : NULL;
+    return parsed && adopt_attributes(&problem, &table->problem) ? hone_table_render(table, &problem) : NULL;
 }
 
 static int by_problem(const void *problem, const void *row)

@@ -93,7 +93,7 @@ static bool is_proven(struct hone_store *store, const struct origin *origin)
 /* The answer for the origin's first shape is the pattern, if it also yields what a lookup gives for its last. */
 static void find_pattern(struct hone_table *table, const struct hone_catalog *catalog, struct origin *origin)
 {
-    const struct hone_operations *operations = &table->pool.entries->operations;
+    const struct hone_operations *operations = &hone_pool_entry(&table->pool, &table->problem)->operations;
     origin->answer = look_up(table, catalog, &origin->first);
     origin->shape = cJSON_GetObjectItem(origin->answer, "shape");
     origin->time_ns = cJSON_GetObjectItem(origin->answer, "time_ns");
@@ -125,7 +125,7 @@ static bool shape_holds_the_sizes(const cJSON *shape, const struct hone_problem 
 static enum hone_status fill(struct hone_table *table, const struct hone_catalog *catalog, struct hone_error *err)
 {
     HONE_TRY(hone_pool_open(&table->pool, catalog, table->params, err));
-    HONE_TRY(hone_problem_parse(table->pool.entries->signature, table->params, &table->problem, err));
+    HONE_TRY(hone_pool_read(&table->pool, table->pool.entries, table->params, &table->problem, err));
     if (shape_holds_the_sizes(hone_json_get(table->params, "shape"), &table->problem))
         HONE_TRY(hone_store_scan_answers(catalog->store, &table->problem, &table->pool.device, add_row, table, err));
     HONE_TRY(index_rows(table, err));

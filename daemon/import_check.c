@@ -128,7 +128,7 @@ static bool has_params_of(const struct hone_operation *op, const cJSON *config)
 static enum hone_status guess_operation(const struct hone_venue *venue, const struct hone_problem *problem,
                                         const cJSON *config, const struct hone_operation **op, struct hone_error *err)
 {
-    const struct hone_operations *operations = &venue->pool.entries->operations;
+    const struct hone_operations *operations = &hone_pool_entry(&venue->pool, problem)->operations;
     struct hone_binding binding;
     char all[400] = "", fitting[400] = "";
     size_t count = 0;
@@ -159,7 +159,7 @@ static enum hone_status find_operation(const struct hone_import_check *check, st
         return guess_operation(venue, problem, hone_json_get(json, "config"), op, err);
     if (wanted && strcmp(name, wanted) != 0)
         return hone_fail(err, HONE_INVALID, "it is of the operation %s, not %s", name, wanted);
-    HONE_TRY(hone_pool_find(&venue->pool, venue->pool.entries, name, op, err));
+    HONE_TRY(hone_pool_find(&venue->pool, hone_pool_entry(&venue->pool, problem), name, op, err));
     if (!*op || strcmp((*op)->backend, venue->pool.device.backend) != 0)
         return hone_fail(err, HONE_NOT_FOUND, "%s has no operation '%s' for %s; if it is a file, give that as OP",
                          problem->signature->op, name, venue->pool.device.id);
@@ -199,7 +199,7 @@ static enum hone_status add_row(struct hone_import_check *check, const cJSON *js
     struct hone_import_place place = { .device = &venue->pool.device };
     if (!hone_venue_agrees(venue, *problem, check->venues.params, err))
         return hone_failure(err);
-    HONE_TRY(hone_problem_parse(venue->pool.entries->signature, *problem, &place.problem, err));
+    HONE_TRY(hone_pool_read(&venue->pool, venue->pool.entries, *problem, &place.problem, err));
     HONE_TRY(find_operation(check, venue, &place.problem, json, &row.op, err));
     HONE_TRY_IN(read_config(check, &place, config, &row, err), err, "%.400s", hone_json_pairs(config).text);
     check->excluded += !row.config;

@@ -79,11 +79,12 @@ static enum hone_status record(struct hone_job *job, const cJSON *result, struct
 static enum hone_status settle(struct hone_job *job, bool *settled, struct hone_error *err)
 {
     const struct hone_task *task = job->task;
-    const struct hone_op_config *entry = &job->request.pool.entries[task->entry];
+    struct hone_pool *pool = &job->request.pool;
     struct hone_new_answer answer = { 0 };
     struct hone_problem problem;
     cJSON *fresh = NULL;
-    HONE_TRY(hone_problem_parse(entry->signature, task->problem, &problem, err));
+    HONE_TRY(hone_pool_read(pool, &pool->entries[task->entry], task->problem, &problem, err));
+    const struct hone_op_config *entry = hone_pool_entry(pool, &problem);
     HONE_TRY(hone_store_problem(job->daemon->store, &problem, &job->place.problem, err));
     if (!task->result && job->request.check)
         HONE_TRY(hone_check(job, entry, &problem, &fresh, err));

@@ -34,7 +34,7 @@ static void fill_gaps(const struct hone_daemon *daemon, int64_t id, cJSON **resu
             struct hone_problem problem;
             size_t position = hone_request_position(&request, index, &request.pool.entries[e]);
             if (position >= total || results[position] ||
-                hone_problem_parse(request.pool.entries[e].signature, item, &problem, &ignored) != HONE_OK)
+                hone_pool_read(&request.pool, &request.pool.entries[e], item, &problem, &ignored) != HONE_OK)
                 continue;
             results[position] = hone_answer_new(&problem, &request.pool.device, 0,
                                                 request.check ? "the job ended before this was checked"

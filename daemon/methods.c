@@ -4,7 +4,6 @@
 #include "daemon/devices.h"
 #include "daemon/job.h"
 #include "daemon/scheduler.h"
-#include "ops/builtin.h"
 #include "proto/rpc.h"
 
 #include <inttypes.h>
@@ -26,7 +25,7 @@ static cJSON *wrap(const char *key, cJSON *item)
     return object;
 }
 
-static enum hone_status enqueue(const struct hone_daemon *daemon, const struct hone_request *request, cJSON *params,
+static enum hone_status enqueue(const struct hone_daemon *daemon, struct hone_request *request, cJSON *params,
                                 int64_t *id, struct hone_error *err)
 {
     const struct hone_pool *pool = &request->pool;
@@ -117,43 +116,6 @@ static cJSON *devices(const struct hone_daemon *daemon, cJSON *params, struct ho
     return wrap("devices", list);
 }
 
-static void describe_operation(cJSON *list, const struct hone_operation *op, bool with_document)
-{
-    cJSON *json = hone_json_push_object(list);
-    cJSON_AddStringToObject(json, "op", op->op);
-    cJSON_AddStringToObject(json, "name", op->name);
-    cJSON_AddStringToObject(json, "summary", op->summary);
-    cJSON_AddStringToObject(json, "backend", op->backend);
-    cJSON_AddBoolToObject(json, "builtin", op->builtin);
-    hone_json_put(json, "shape", cJSON_CreateStringArray(op->shape, (int)op->shape_count));
-    const cJSON *tensors = hone_json_get(op->document, "tensors"), *params = hone_json_get(op->document, "params");
-    hone_json_put(json, "tensors", tensors ? cJSON_Duplicate(tensors, true) : cJSON_CreateObject());
-    cJSON *attributes = cJSON_AddObjectToObject(json, "attributes");
-    for (size_t i = 0; i < op->attribute_count; i++)
-        hone_json_put_copy(attributes, op->attributes[i]->string, op->attributes[i]);
-    if (with_document)
-        hone_json_put_copy(json, "document", op->document);
-    hone_json_put(json, "params", params ? cJSON_Duplicate(params, true) : cJSON_CreateObject());
-}
-
-static cJSON *ops(const struct hone_daemon *daemon, cJSON *params, struct hone_error *err)
-{
-    struct hone_builtins builtins = hone_builtins();
-    const cJSON *row;
-    cJSON *registered = hone_store_registered(daemon->store, NULL, err);
-    cJSON *list = registered ? cJSON_CreateArray() : NULL;
-    for (size_t i = 0; i < builtins.count; i++)
-        describe_operation(list, builtins.items[i], hone_json_flag(params, "documents"));
-    cJSON_ArrayForEach (row, registered) {
-        struct hone_operation *op = hone_operation_parse(hone_json_get(row, "document"), err);
-        if (op)
-            describe_operation(list, op, hone_json_flag(params, "documents"));
-        hone_operation_free(op);
-    }
-    cJSON_Delete(registered);
-    return wrap("ops", list);
-}
-
 static cJSON *status(const struct hone_daemon *daemon, cJSON *params, struct hone_error *err)
 {
     cJSON *result = hone_store_job_counts(daemon->store, err);
@@ -191,7 +153,7 @@ static const struct hone_field blob_fields[] = {
 
 static const struct hone_field devices_fields[] = { { "device", cJSON_String, false } };
 
-static const struct hone_field ops_fields[] = { { "documents", HONE_JSON_BOOL, false } };
+static const struct hone_field ops_fields[] = { { "op", cJSON_String, false }, { "documents", HONE_JSON_BOOL, false } };
 
 static const struct hone_field job_fields[] = { { "job", cJSON_Number, true } };
 
@@ -204,7 +166,7 @@ static const struct hone_method service_methods[] = {
     { "cancel", HONE_FIELDS(job_fields), .run = cancel, .begin = begin_cancel, .flags = HONE_AWAITS_JOB },
     { "trials", HONE_FIELDS(job_fields), .run = trials },
     { "devices", HONE_FIELDS(devices_fields), .run = devices },
-    { "ops", HONE_FIELDS(ops_fields), .run = ops },
+    { "ops", HONE_FIELDS(ops_fields), .run = hone_list_operations },
     { "status", .run = status },
     { "stop", .run = stop, .flags = HONE_STOPS_DAEMON },
     { NULL },

@@ -56,4 +56,7 @@ int64_t hone_method_job(const cJSON *params);
     { "build_timeout", cJSON_Number | cJSON_String, false }
 /* clang-format on */
 
+/* operations.c */
+cJSON *hone_list_operations(const struct hone_daemon *daemon, cJSON *params, struct hone_error *err);
+
 #endif

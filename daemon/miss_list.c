@@ -57,8 +57,9 @@ static void mark_unmatched(const struct hone_daemon *daemon, cJSON *rows, const 
         struct hone_lineup lineup;
         if (!hone_json_get(row, "message") &&
             (hone_pool_open(&pool, &rating.catalog, row, &reason) != HONE_OK ||
-             hone_problem_parse(pool.entries[0].signature, row, &problem, &reason) != HONE_OK ||
-             hone_op_config_filter(pool.entries, &problem, &pool.device, kernels, &lineup, &reason) != HONE_OK))
+             hone_pool_read(&pool, pool.entries, row, &problem, &reason) != HONE_OK ||
+             hone_op_config_filter(hone_pool_entry(&pool, &problem), &problem, &pool.device, kernels, &lineup,
+                                   &reason) != HONE_OK))
             hone_json_put(row, "message", cJSON_CreateString(reason.message));
         hone_pool_clear(&pool);
     }

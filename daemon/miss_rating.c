@@ -112,13 +112,13 @@ enum hone_status hone_rating_end(struct hone_rating *rating, struct hone_error *
     return err->code;
 }
 
-static enum hone_status describe(struct hone_rating *rating, const struct hone_pool *pool, const cJSON *answer,
-                                 cJSON **miss, struct hone_error *err)
+static enum hone_status describe(struct hone_rating *rating, struct hone_pool *pool, const cJSON *answer, cJSON **miss,
+                                 struct hone_error *err)
 {
     struct hone_problem problem;
     struct hone_miss_value value;
     struct found_device *device;
-    HONE_TRY(hone_problem_parse(pool->entries[0].signature, answer, &problem, err));
+    HONE_TRY(hone_pool_read(pool, pool->entries, answer, &problem, err));
     HONE_TRY(hone_miss_value(pool, &problem, answer, &value, err));
     HONE_TRY(recall_device(rating, pool->device.id, &device, err));
     if (!device->row)

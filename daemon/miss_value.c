@@ -26,22 +26,21 @@ static enum hone_status roofline_ns(const struct hone_pool *pool, const struct h
     const struct unit *unit = units;
     while (unit < units + HONE_COUNT(units) - 1 && strcmp(unit->type, pool->device.type) != 0)
         unit++;
-    HONE_TRY(hone_op_config_filter(pool->entries, problem, &pool->device, NULL, &lineup, err));
+    HONE_TRY(hone_op_config_filter(hone_pool_entry(pool, problem), problem, &pool->device, NULL, &lineup, err));
     *ns = LAUNCH_NS +
           fmax(lineup.flops / unit->flops, lineup.bytes / unit->bytes) / fmax(1, (double)pool->device.compute_units);
     return HONE_OK;
 }
 
 /* How much longer than its roofline the shape that lent the config takes; 1 if there is none, or it has no time. */
-static double correction(const struct hone_pool *pool, const cJSON *answer)
+static double correction(const struct hone_pool *pool, const struct hone_operation *signature, const cJSON *answer)
 {
     struct hone_problem problem;
     struct hone_error ignored;
     cJSON *source = cJSON_Duplicate(hone_json_get(answer, "from"), true);
     double measured = hone_json_number(source, "time_ns", 0), modelled;
     hone_json_put_copy(source, "tensors", hone_json_get(answer, "tensors"));
-    bool known = measured > 0 &&
-                 hone_problem_parse(pool->entries[0].signature, source, &problem, &ignored) == HONE_OK &&
+    bool known = measured > 0 && hone_problem_parse(signature, source, &problem, &ignored) == HONE_OK &&
                  roofline_ns(pool, &problem, &modelled, &ignored) == HONE_OK;
     cJSON_Delete(source);
     return known ? measured / modelled : 1;
@@ -55,7 +54,7 @@ enum hone_status hone_miss_value(const struct hone_pool *pool, const struct hone
     double saving = strcmp(hone_json_text(answer, "match", ""), "default") == 0
                         ? DEFAULT_SAVING
                         : fmin(BORROWED_SAVING + SAVING_PER_DISTANCE * distance, MOST_BORROWED_SAVING);
-    value->time_ns = fmin(modelled * correction(pool, answer), LONGEST_NS);
+    value->time_ns = fmin(modelled * correction(pool, problem->signature, answer), LONGEST_NS);
     value->saving_ns = value->time_ns * saving;
     return HONE_OK;
 }

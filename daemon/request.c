@@ -94,7 +94,8 @@ static enum hone_status check_param(const struct hone_pool *pool, const cJSON *r
     const char *known[256];
     size_t count = 0, p;
     bool found = false;
-    for (const struct hone_op_config *entry = pool->entries; entry < pool->entries + pool->count; entry++) {
+    for (size_t e = 0; e < pool->count + pool->variant_count; e++) {
+        const struct hone_op_config *entry = e < pool->count ? &pool->entries[e] : pool->variants[e - pool->count];
         for (size_t i = 0; i < entry->operations.count; i++) {
             const struct hone_operation *op = entry->operations.items[i];
             for (p = 0; p < op->param_count && count < HONE_COUNT(known); p++)
@@ -138,9 +139,9 @@ static enum hone_status check_some_config(const struct hone_request *request, co
     return hone_failure(err);
 }
 
-static enum hone_status check_problem(const struct hone_request *request, const cJSON *json, struct hone_error *err)
+static enum hone_status check_problem(struct hone_request *request, const cJSON *json, struct hone_error *err)
 {
-    const struct hone_pool *pool = &request->pool;
+    struct hone_pool *pool = &request->pool;
     double weight = hone_json_number(json, "weight", 1);
     HONE_TRY(hone_json_check(json, problem_fields, HONE_COUNT(problem_fields), err));
     if (!(weight >= 0 && isfinite(weight)))
@@ -149,8 +150,9 @@ static enum hone_status check_problem(const struct hone_request *request, const 
     for (const struct hone_op_config *entry = pool->entries; entry < pool->entries + pool->count; entry++) {
         struct hone_problem problem;
         struct hone_lineup lineup;
-        HONE_TRY(hone_problem_parse(entry->signature, json, &problem, err));
-        HONE_TRY(hone_op_config_filter(entry, &problem, &pool->device, request->kernels, &lineup, err));
+        HONE_TRY(hone_pool_read(pool, entry, json, &problem, err));
+        HONE_TRY(hone_op_config_filter(hone_pool_entry(pool, &problem), &problem, &pool->device, request->kernels,
+                                       &lineup, err));
         /* Among many problems, one that the constraints rule out fails alone, when its turn comes. */
         if (request->problem_count * pool->count == 1 && !request->check)
             HONE_TRY(check_some_config(request, &problem, &lineup, err));
@@ -158,7 +160,7 @@ static enum hone_status check_problem(const struct hone_request *request, const 
     return HONE_OK;
 }
 
-enum hone_status hone_request_check(const struct hone_request *request, struct hone_error *err)
+enum hone_status hone_request_check(struct hone_request *request, struct hone_error *err)
 {
     const cJSON *item;
     size_t number = 0;
@@ -167,6 +169,9 @@ enum hone_status hone_request_check(const struct hone_request *request, struct h
         named = hone_space_check_name(request->pool.entries[e].operations.items,
                                       request->pool.entries[e].operations.count, request->space.name, err);
     HONE_TRY(named);
+    /* An expression may have parameters of its own. What is wrong with it is found again below. */
+    cJSON_ArrayForEach (item, (request->space.params ? request->problems : NULL))
+        (void)hone_pool_check_names(&request->pool, item, err);
     cJSON_ArrayForEach (item, request->space.params)
         HONE_TRY(check_param(&request->pool, item, err));
     if (request->problem_count == 1)

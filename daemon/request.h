@@ -32,7 +32,7 @@ enum hone_status hone_request_read(struct hone_request *request, const struct ho
 void hone_request_clear(struct hone_request *request);
 
 /* Finds what would be wrong with any of the problems, so that a job is refused whole rather than failing at night. */
-enum hone_status hone_request_check(const struct hone_request *request, struct hone_error *err);
+enum hone_status hone_request_check(struct hone_request *request, struct hone_error *err);
 
 /* Where the result for a problem and subkind goes: problems in input order, and for each the subkinds in theirs. */
 size_t hone_request_position(const struct hone_request *request, size_t problem, const struct hone_op_config *entry);

@@ -214,19 +214,24 @@ cJSON *hone_problem_overlay(const cJSON *first, const cJSON *second)
     return problem;
 }
 
-bool hone_venue_agrees(const struct hone_venue *venue, const cJSON *json, const cJSON *params, struct hone_error *why)
+/* Where the request's expression is another, the problem's tensors may rightly be unknown to it. */
+static enum hone_status compare(struct hone_pool *pool, const cJSON *json, const cJSON *overlay, struct hone_error *why)
 {
-    const struct hone_operation *signature = venue->pool.entries->signature;
     struct hone_problem own, wanted;
+    HONE_TRY(hone_pool_read(pool, pool->entries, json, &own, why));
+    HONE_TRY(hone_pool_read(pool, pool->entries, overlay, &wanted, why));
+    if (own.signature == wanted.signature)
+        HONE_TRY(hone_pool_check_names(pool, overlay, why));
+    if (strcmp(hone_problem_key(&own).text, hone_problem_key(&wanted).text) == 0)
+        return HONE_OK;
+    return hone_fail(why, HONE_UNSUPPORTED, "it is for %.400s, not %.400s", hone_problem_key(&own).text,
+                     hone_problem_key(&wanted).text);
+}
+
+bool hone_venue_agrees(struct hone_venue *venue, const cJSON *json, const cJSON *params, struct hone_error *why)
+{
     cJSON *overlay = hone_problem_overlay(params, json);
-    bool agrees = hone_pool_check_names(&venue->pool, overlay, why) == HONE_OK &&
-                  hone_problem_parse(signature, json, &own, why) == HONE_OK &&
-                  hone_problem_parse(signature, overlay, &wanted, why) == HONE_OK;
-    if (agrees && strcmp(hone_problem_key(&own).text, hone_problem_key(&wanted).text) != 0) {
-        hone_error_set(why, HONE_UNSUPPORTED, "it is for %.400s, not %.400s", hone_problem_key(&own).text,
-                       hone_problem_key(&wanted).text);
-        agrees = false;
-    }
+    bool agrees = compare(&venue->pool, json, overlay, why) == HONE_OK;
     cJSON_Delete(overlay);
     return agrees;
 }

@@ -46,6 +46,6 @@ cJSON *hone_problem_overlay(const cJSON *first, const cJSON *second);
 
 /* Whether the problem `json` stays the same when the request's sizes, tensors and attributes replace its own. If not,
  * `why` says so. */
-bool hone_venue_agrees(const struct hone_venue *venue, const cJSON *json, const cJSON *params, struct hone_error *why);
+bool hone_venue_agrees(struct hone_venue *venue, const cJSON *json, const cJSON *params, struct hone_error *why);
 
 #endif

@@ -23,17 +23,17 @@ struct hone_worklist {
 
 /* A problem's claim on the job's time grows with its weight and with what a trial of it costs. The square root keeps
  * one heavy problem from starving the rest. */
-static void appraise(struct hone_task *task, const struct hone_pool *pool)
+static void appraise(struct hone_task *task, struct hone_pool *pool)
 {
-    const struct hone_operation *signature = pool->entries[task->entry].signature;
+    const struct hone_op_config *entry = &pool->entries[task->entry];
     struct hone_problem problem;
     struct hone_binding binding;
     struct hone_error ignored;
-    bool parsed = hone_problem_parse(signature, task->problem, &problem, &ignored) == HONE_OK;
-    bool bound = parsed && hone_bind_problem(&binding, signature, &problem, &pool->device, &ignored) == HONE_OK;
+    bool parsed = hone_pool_read(pool, entry, task->problem, &problem, &ignored) == HONE_OK;
+    bool bound = parsed && hone_bind_problem(&binding, problem.signature, &problem, &pool->device, &ignored) == HONE_OK;
     double cost = 1 + (bound ? hone_binding_flops(&binding) : 0) / FLOPS_WORTH_A_BUILD;
     task->effort = task->result ? 0 : sqrt(fmax(hone_json_number(task->problem, "weight", 1), 1e-6) * cost);
-    task->key = hone_hash_chain(signature->identity, parsed ? hone_problem_key(&problem).text : "");
+    task->key = hone_hash_chain(entry->signature->identity, parsed ? hone_problem_key(&problem).text : "");
 }
 
 static int by_key_then_order(const void *a, const void *b)
@@ -65,9 +65,9 @@ static bool chain_repeats(struct hone_worklist *list)
     return true;
 }
 
-struct hone_worklist *hone_worklist_new(const struct hone_request *request, cJSON *const *results, double started)
+struct hone_worklist *hone_worklist_new(struct hone_request *request, cJSON *const *results, double started)
 {
-    const struct hone_pool *pool = &request->pool;
+    struct hone_pool *pool = &request->pool;
     struct hone_worklist *list = calloc(1, sizeof *list + request->problem_count * pool->count * sizeof *list->tasks);
     if (!list)
         return NULL;

@@ -21,7 +21,7 @@ struct hone_worklist;
 
 /* `results` holds, by position, those from before an interruption. It and the request's JSON must outlive the list.
  * `started` is as in struct hone_job. NULL without memory. */
-struct hone_worklist *hone_worklist_new(const struct hone_request *request, cJSON *const *results, double started);
+struct hone_worklist *hone_worklist_new(struct hone_request *request, cJSON *const *results, double started);
 void hone_worklist_free(struct hone_worklist *list); /* Accepts NULL. */
 
 /* The job's time is divided on the assumption that the devices that have joined will stay. */

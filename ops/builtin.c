@@ -1,5 +1,6 @@
 #include "ops/builtin.h"
 
+#include "ops/fused/graph.h"
 #include "ops/layers.h"
 
 #include <assert.h>
@@ -15,9 +16,18 @@
         GEMM_RECIPE(subkind, "skinny"), GEMM_RECIPE(subkind, "direct"), GEMM_RECIPE(subkind, "packed"),                \
             GEMM_RECIPE(subkind, "tiled")                                                                              \
     }
+#define GENERATED(subkind, backend)                                                                                    \
+    {                                                                                                                  \
+        "elementwise/" subkind, backend, NULL,                                                                         \
+        {                                                                                                              \
+            subkind                                                                                                    \
+        }                                                                                                              \
+    }
+#define ELEMENTWISE(subkind) GENERATED(subkind, "opencl"), GENERATED(subkind, "sim")
 
 /* The operations of one subkind on one back end. A recipe names the files, in `directory`, that are laid over one
- * another to make an operation. The first operation that suits a problem gives its default. */
+ * another to make an operation; without a directory, it is the subkind to generate. The first operation that suits a
+ * problem gives its default. */
 static const struct shelf {
     const char *op, *backend, *directory;
     const char *recipes[HONE_MAX_BUILTINS];
@@ -37,6 +47,10 @@ static const struct shelf {
     { "gemm/grouped_slice_m", OPENCL_GEMMS("groups grouped_slice_m") },
     { "gemm/quant", OPENCL_GEMMS("quant") },
     { "gemm/gelu", OPENCL_GEMMS("gelu") },
+    ELEMENTWISE("fused"),
+    ELEMENTWISE("softmax"),
+    ELEMENTWISE("rmsnorm"),
+    ELEMENTWISE("swiglu"),
 };
 
 static struct stock {
@@ -44,13 +58,23 @@ static struct stock {
     _Atomic size_t count; /* 0 until they are parsed */
 } stocks[HONE_COUNT(shelves)];
 
+/* In elementwise/fused, a copy holds the place of what ops/generated.h makes for each expression. */
+static cJSON *make_document(const struct shelf *shelf, const char *recipe, struct hone_error *err)
+{
+    if (!shelf->directory)
+        return hone_fused_document(recipe, hone_fused_find_named(recipe) ? NULL : "y = x", shelf->backend, err);
+    cJSON *document = cJSON_CreateObject();
+    if (hone_layers_assemble(document, shelf->directory, recipe, err) == HONE_OK)
+        return document;
+    cJSON_Delete(document);
+    return NULL;
+}
+
 static const struct hone_operation *load(const struct shelf *shelf, const char *recipe)
 {
     struct hone_error err = { HONE_NOMEM, "out of memory" };
-    cJSON *document = cJSON_CreateObject();
-    struct hone_operation *op = hone_layers_assemble(document, shelf->directory, recipe, &err) == HONE_OK
-                                    ? hone_operation_parse(document, &err)
-                                    : NULL;
+    cJSON *document = make_document(shelf, recipe, &err);
+    struct hone_operation *op = document ? hone_operation_parse(document, &err) : NULL;
     cJSON_Delete(document);
     if (!op) {
         fprintf(stderr, "the built-in operation '%s' of %s is broken: %s\n", recipe, shelf->op, err.message);
@@ -94,6 +118,11 @@ const struct hone_operation *hone_builtin_signature(const char *op, const char *
 {
     struct hone_builtins builtins = hone_builtins_of(op, backend);
     return builtins.count ? builtins.items[0] : NULL;
+}
+
+bool hone_has_builtins(const char *op, const char *backend)
+{
+    return find_shelf(op, backend) != NULL;
 }
 
 bool hone_builtin_subkind(size_t index, const char **op, const char **backend)

@@ -18,6 +18,8 @@ struct hone_builtins hone_builtins_of(const char *op, const char *backend);
 /* The first of those, or NULL. */
 const struct hone_operation *hone_builtin_signature(const char *op, const char *backend);
 
+bool hone_has_builtins(const char *op, const char *backend);
+
 /* Names a pair of subkind and back end that has built-in operations, without parsing them. False past the last. */
 bool hone_builtin_subkind(size_t index, const char **op, const char **backend);
 

@@ -76,3 +76,12 @@ cJSON *hone_store_metrics(struct hone_store *store, const cJSON *builtins, struc
     }
     return list;
 }
+
+cJSON *hone_store_answered_subjects(struct hone_store *store, struct hone_error *err)
+{
+    return hone_sql_rows(&store->scanner, err,
+                         "SELECT DISTINCT op, json_object('expr', attributes ->> 'expr', 'epilogue',"
+                         " attributes ->> 'epilogue') AS \"attributes:json\""
+                         " FROM problems WHERE id IN (SELECT problem_id FROM answers)",
+                         "");
+}

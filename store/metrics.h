@@ -8,4 +8,8 @@
  * operations. Answers are stale by those, the registered operations and the daemon's latest listing of devices. */
 cJSON *hone_store_metrics(struct hone_store *store, const cJSON *builtins, struct hone_error *err);
 
+/* [{"op", "attributes"}…]: each subkind and expression that has answers, which is what built-in operations depend on.
+ */
+cJSON *hone_store_answered_subjects(struct hone_store *store, struct hone_error *err);
+
 #endif

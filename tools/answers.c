@@ -174,7 +174,7 @@ static void add_problem(struct cli_table *table, const cJSON *answer, struct sha
 {
     cli_cell(table, "%s", same.op ? "" : hone_json_text(answer, "op", ""));
     cli_cell(table, "%s", same.shape ? "" : hone_json_pairs(hone_json_get(answer, "shape")).text);
-    cli_cell(table, "%s", hone_json_pairs(hone_json_get(answer, "attributes")).text);
+    cli_cell(table, "%s", cli_format_attributes(answer).text);
     cli_cell(table, "%s", same.tensors ? "" : hone_json_pairs(hone_json_get(answer, "tensors")).text);
 }
 

@@ -1,7 +1,7 @@
 #include "tools/bound.h"
 
 #include "core/space.h"
-#include "ops/builtin.h"
+#include "ops/generated.h"
 
 #include <string.h>
 
@@ -25,11 +25,33 @@ static bool is_named(const cJSON *candidate, const char *op, const char *name)
 
 const struct hone_operation *cli_builtin_of(const cJSON *candidate)
 {
-    struct hone_builtins builtins = hone_builtins();
-    for (size_t i = 0; i < builtins.count; i++)
-        if (is_named(candidate, builtins.items[i]->op, builtins.items[i]->name))
-            return builtins.items[i];
+    const char *op, *backend, *device = hone_json_text(candidate, "device", NULL);
+    for (size_t s = 0; hone_builtin_subkind(s, &op, &backend); s++) {
+        if (strcmp(op, hone_json_text(candidate, "op", "")) != 0 ||
+            (device && strncmp(device, backend, strlen(backend)) != 0))
+            continue;
+        struct hone_builtins builtins = hone_builtins_of(op, backend);
+        for (size_t i = 0; i < builtins.count; i++)
+            if (is_named(candidate, op, builtins.items[i]->name))
+                return builtins.items[i];
+    }
     return NULL;
+}
+
+void cli_add_identities(const cJSON *problem, const char *name, cJSON *identities)
+{
+    const char *op, *backend;
+    struct hone_builtins builtins;
+    struct hone_error ignored; /* An expression that can no longer be read has no current operation. */
+    for (size_t s = 0; hone_builtin_subkind(s, &op, &backend); s++) {
+        if (strcmp(op, hone_json_text(problem, "op", "")) != 0 ||
+            hone_generated_share(hone_builtins_of(op, backend), problem, &builtins, &ignored) != HONE_OK)
+            continue;
+        for (size_t i = 0; i < builtins.count; i++)
+            if (!name || strcmp(builtins.items[i]->name, name) == 0)
+                cJSON_AddItemToArray(identities, cJSON_CreateString(builtins.items[i]->identity.text));
+        hone_generated_release(builtins);
+    }
 }
 
 static struct hone_operation *parse_if_named(const cJSON *answer, const cJSON *document)
@@ -62,7 +84,7 @@ static enum hone_status find_users(struct cli *cli, const cJSON *answer, struct 
 static enum hone_status bind_config(struct cli_bound *bound, const struct hone_operation *op, const cJSON *answer,
                                     struct hone_error *err)
 {
-    const struct hone_operation *signature = hone_builtin_signature(op->op, op->backend);
+    const struct hone_operation *signature = op->builtin ? NULL : hone_builtin_signature(op->op, op->backend);
     HONE_TRY(hone_problem_parse(signature ? signature : op, answer, &bound->problem, err));
     HONE_TRY(hone_bind(&bound->binding, op, &bound->problem, &bound->device, err));
     HONE_TRY(hone_bind_config(&bound->binding, hone_json_get(answer, "config"), err));
@@ -72,10 +94,11 @@ static enum hone_status bind_config(struct cli_bound *bound, const struct hone_o
 enum hone_status cli_bind_answer(struct cli *cli, const cJSON *answer, struct cli_bound *bound, struct hone_error *err)
 {
     const struct hone_operation *op = cli_builtin_of(answer);
-    if (!op) {
+    if (!op)
         HONE_TRY(find_users(cli, answer, &bound->owned, err));
-        op = bound->owned;
-    }
+    else if (!(bound->owned = hone_generated_copy(op, answer, err)))
+        return hone_failure(err);
+    op = bound->owned;
     HONE_TRY(cli_find_device(cli, hone_json_text(answer, "device", NULL), &bound->device, err));
     HONE_TRY_IN(bind_config(bound, op, answer, err), err, "the answer no longer fits %s, so tune it again", op->name);
     return HONE_OK;

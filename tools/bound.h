@@ -35,4 +35,8 @@ struct cli_simulated {
 /* The kernel of a config that is bound to a simulated device. Clear the kernel afterwards, even on failure. */
 enum hone_status cli_simulate(const struct cli_bound *bound, struct cli_simulated *simulated, struct hone_error *err);
 
+/* Adds the identities that the built-in operations have for a problem, on any back end; unless `name` is NULL, only of
+ * those called so. */
+void cli_add_identities(const cJSON *problem, const char *name, cJSON *identities);
+
 #endif

@@ -28,6 +28,7 @@ enum cli_group {
     CLI_REPORT = 1 << 17,
     CLI_GC = 1 << 18,
     CLI_STATUS = 1 << 19,
+    CLI_EXPRESSION = 1 << 20, /* of every command that takes NAME=VALUE */
 };
 
 #define CLI_MANY INT_MAX

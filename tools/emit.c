@@ -14,8 +14,10 @@
 static void comment_line(FILE *out, const char *lead, const char *text)
 {
     fprintf(out, " * %-10s ", lead);
-    for (; *text; text++)
-        fputc(isprint((unsigned char)*text) && !strchr("*\\?", *text) ? *text : '_', out);
+    for (const char *at = text; *at; at++) {
+        bool delimits = *at == '*' && (at[1] == '/' || (at > text && at[-1] == '/'));
+        fputc(isprint((unsigned char)*at) && !delimits && !strchr("\\?", *at) ? *at : '_', out);
+    }
     fputc('\n', out);
 }
 

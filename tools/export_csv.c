@@ -7,6 +7,18 @@ struct sheet {
     cJSON *names; /* for each of an answer's objects, the members that occur */
 };
 
+static const char *const problem_objects[] = { "shape", "tensors", "attributes" };
+
+/* A name has one column, though it may be a size in one problem and a tensor of an expression in the next. */
+static const cJSON *find_member(const cJSON *objects, const char *object, const char *name)
+{
+    const cJSON *member = hone_json_get(hone_json_get(objects, object), name);
+    bool is_problems = hone_name_index(object, problem_objects, HONE_COUNT(problem_objects)) >= 0;
+    for (size_t i = 0; is_problems && !member && i < HONE_COUNT(problem_objects); i++)
+        member = hone_json_get(hone_json_get(objects, problem_objects[i]), name);
+    return member;
+}
+
 static enum hone_status gather_names(const cJSON *answer, void *context, struct hone_error *err)
 {
     const struct sheet *sheet = context;
@@ -14,7 +26,8 @@ static enum hone_status gather_names(const cJSON *answer, void *context, struct 
     cJSON *names;
     cJSON_ArrayForEach (names, sheet->names)
         cJSON_ArrayForEach (member, hone_json_get(answer, names->string))
-            if (!hone_json_get(names, member->string) && !cJSON_AddTrueToObject(names, member->string))
+            if (!find_member(sheet->names, names->string, member->string) &&
+                !cJSON_AddTrueToObject(names, member->string))
                 return hone_no_memory(err);
     return HONE_OK;
 }
@@ -49,7 +62,7 @@ static enum hone_status write_answer(const cJSON *answer, void *context, struct 
         }
         cJSON_ArrayForEach (name, hone_json_get(sheet->names, column->object)) {
             fputc(',', sheet->out);
-            HONE_TRY(cli_cell_write(sheet->out, hone_json_get(object, name->string), err));
+            HONE_TRY(cli_cell_write(sheet->out, find_member(answer, column->object, name->string), err));
         }
     }
     fputc('\n', sheet->out);

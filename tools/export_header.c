@@ -32,7 +32,7 @@ static int by_text(const void *a, const void *b)
 static bool spell_attributes(const cJSON *attributes, char text[LONGEST_LITERAL + 2])
 {
     const cJSON *each;
-    const char *names[HONE_MAX_ATTRIBUTES];
+    const char *names[HONE_MAX_ATTRIBUTES + HONE_MAX_TENSORS];
     size_t count = 0;
     cJSON_ArrayForEach (each, attributes)
         if (count < HONE_COUNT(names))
@@ -186,18 +186,32 @@ static void write_lookup(const struct table *table, const cJSON *answer, cJSON *
     cli_header_template(table->out, prefix, "attributes };\n    return @_search(&problem);\n}\n");
 }
 
+struct visit {
+    enum hone_status (*take)(const cJSON *answer, void *context, struct hone_error *err);
+    struct table *table;
+};
+
+static enum hone_status visit_answer(const cJSON *answer, void *context, struct hone_error *err)
+{
+    const struct visit *visit = context;
+    cJSON *copy = cli_header_answer(answer);
+    enum hone_status status = copy ? visit->take(copy, visit->table, err) : hone_no_memory(err);
+    cJSON_Delete(copy);
+    return status;
+}
+
 static enum hone_status write_table(struct table *table, const struct cli_export *export, struct hone_error *err)
 {
     const char *prefix = table->prefix.text;
     const cJSON *sample;
-    HONE_TRY(cli_export_each(export, survey, table, err));
+    HONE_TRY(cli_export_each(export, visit_answer, &(struct visit){ survey, table }, err));
     if (!table->samples->child)
         return hone_fail(err, HONE_UNSUPPORTED, "the attributes of these answers are too long for a C string");
     cli_header_begin(table->out, prefix, table->tensors, table->sizes);
     cli_header_template(table->out, prefix, "static inline const char *@_device(void)\n{\n    return ");
     cli_header_string(table->out, hone_json_text(hone_json_get(table->samples->child, "model"), "name", ""));
     fputs(";\n}\n\n", table->out);
-    HONE_TRY(cli_export_each(export, add_entry, table, err));
+    HONE_TRY(cli_export_each(export, visit_answer, &(struct visit){ add_entry, table }, err));
     qsort(table->entries, table->count, sizeof *table->entries, by_text);
     cli_header_template(table->out, prefix, "\nstatic const struct @_entry @_entries[] = {\n");
     for (size_t i = 0; i < table->count; i++)

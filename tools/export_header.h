@@ -2,6 +2,7 @@
 #ifndef HONE_TOOLS_EXPORT_HEADER_H
 #define HONE_TOOLS_EXPORT_HEADER_H
 
+#include "core/json.h"
 #include "core/text.h"
 
 #include <stdio.h>
@@ -17,5 +18,9 @@ void cli_header_string(FILE *out, const char *text);
 
 /* `start`, then the letters and digits of `text` up to `length`, with one underscore before each run of them. */
 struct hone_label cli_header_identifier(const char *start, const char *text, size_t length);
+
+/* A copy of the answer in which the tensors that an expression brings stand among the attributes, so that a subkind's
+ * lookup has the same arguments whatever was tuned. NULL without memory. */
+cJSON *cli_header_answer(const cJSON *answer);
 
 #endif

@@ -1,5 +1,8 @@
 #include "tools/export_header.h"
 
+#include "ops/generated.h"
+#include "tools/bound.h"
+
 #include <ctype.h>
 
 static const char introduction[] =
@@ -10,7 +13,8 @@ static const char introduction[] =
     " * problem they return NULL: use a default config then, or ask libhone, which can borrow from a tuned shape.\n"
     " * A tensor is \"dtype:layout\". The attributes are NULL, or those that are not at their defaults, as NAME=VALUE "
     "in\n"
-    " * the ASCII order of the names with a space between them. */\n"
+    " * the ASCII order of the names with a space between them. The tensors that an expression names count among\n"
+    " * them, and the expression is spelled as in the table. */\n"
     "#ifndef @_table_included\n"
     "#define @_table_included\n"
     "\n"
@@ -137,4 +141,21 @@ struct hone_label cli_header_identifier(const char *start, const char *text, siz
             hone_append(name.text, sizeof name.text, "%s%c", i && isalnum((unsigned char)text[i - 1]) ? "" : "_",
                         text[i]);
     return name;
+}
+
+cJSON *cli_header_answer(const cJSON *answer)
+{
+    const struct hone_operation *plain = cli_builtin_of(answer);
+    cJSON *copy = cJSON_Duplicate(answer, true), *tensors = hone_json_get(copy, "tensors");
+    if (!tensors || !plain || !hone_expression_attribute(plain))
+        return copy;
+    const cJSON *own = hone_needs_expression(plain) ? NULL : hone_json_get(plain->document, "tensors");
+    for (cJSON *tensor = tensors->child, *next; tensor; tensor = next) {
+        next = tensor->next;
+        if (hone_json_get(own, tensor->string))
+            continue;
+        hone_json_put_copy(hone_json_get(copy, "attributes"), tensor->string, tensor);
+        cJSON_Delete(cJSON_DetachItemViaPointer(tensors, tensor));
+    }
+    return copy;
 }

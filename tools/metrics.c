@@ -1,8 +1,8 @@
 #include "tools/metrics.h"
 
-#include "ops/builtin.h"
 #include "proto/presence.h"
 #include "store/metrics.h"
+#include "tools/bound.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -63,12 +63,13 @@ static cJSON *read_metrics(const char *path, struct hone_error *err)
     struct hone_store *store = hone_store_open_read_only(path, err);
     if (!store)
         return NULL;
-    struct hone_builtins builtins = hone_builtins();
-    cJSON *identities = cJSON_CreateArray();
-    for (size_t i = 0; i < builtins.count; i++)
-        cJSON_AddItemToArray(identities, cJSON_CreateString(builtins.items[i]->identity.text));
-    cJSON *metrics = hone_store_metrics(store, identities, err);
+    const cJSON *subject;
+    cJSON *subjects = hone_store_answered_subjects(store, err), *identities = cJSON_CreateArray();
+    cJSON_ArrayForEach (subject, subjects)
+        cli_add_identities(subject, NULL, identities);
+    cJSON *metrics = subjects ? hone_store_metrics(store, identities, err) : NULL;
     cJSON_Delete(identities);
+    cJSON_Delete(subjects);
     hone_store_close(store);
     return metrics;
 }

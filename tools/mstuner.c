@@ -1,5 +1,6 @@
 #include "tools/mstuner.h"
 
+#include "tools/names.h"
 #include "tools/options.h"
 #include "tools/request.h"
 
@@ -115,7 +116,7 @@ enum hone_status cli_mstuner_translate(struct cli *cli, struct hone_error *err)
     trim_kernels(cli);
     if (lacks_op(cli)) { /* There is room, since a flag took a word. */
         memmove(cli->args + 1, cli->args, (size_t)cli->arg_count++ * sizeof *cli->args);
-        cli->args[0] = every_subkind();
+        cli->args[0] = cli_is_simulated(hone_json_get(cli->options, "--device")) ? every_subkind() : "gemm/basic";
     }
     return HONE_OK;
 }

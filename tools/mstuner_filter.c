@@ -29,18 +29,12 @@ struct fitting {
     bool chosen[HONE_MAX_TENSORS];
 };
 
-static bool competes(const struct filter *filter, const struct hone_operation *op, const char *subkind)
-{
-    return strcmp(op->op, subkind) == 0 && strcmp(op->backend, filter->device.backend) == 0 &&
-           strstr(op->name, filter->kernels);
-}
-
 static enum hone_status bind_any(const struct fitting *fitting, struct hone_error *err)
 {
-    struct hone_builtins builtins = hone_builtins();
+    struct hone_builtins builtins = hone_builtins_of(fitting->problem.signature->op, fitting->filter->device.backend);
     struct hone_binding binding;
     for (size_t i = 0; i < builtins.count; i++)
-        if (competes(fitting->filter, builtins.items[i], fitting->problem.signature->op) &&
+        if (strstr(builtins.items[i]->name, fitting->filter->kernels) &&
             hone_bind(&binding, builtins.items[i], &fitting->problem, &fitting->filter->device, err) == HONE_OK)
             return HONE_OK;
     return hone_failure(err);
@@ -121,13 +115,11 @@ static enum hone_status fit_all(const struct filter *filter, const struct hone_o
 /* Also notes the names that --kernels could have matched. */
 static bool has_competitor(struct filter *filter, const char *subkind)
 {
-    struct hone_builtins builtins = hone_builtins();
+    struct hone_builtins builtins = hone_builtins_of(subkind, filter->device.backend);
     bool found = false;
     for (size_t i = 0; i < builtins.count; i++) {
-        const struct hone_operation *op = builtins.items[i];
-        if (strcmp(op->op, subkind) == 0 && strcmp(op->backend, filter->device.backend) == 0)
-            hone_append_item(filter->names, sizeof filter->names, op->name);
-        found |= competes(filter, op, subkind);
+        hone_append_item(filter->names, sizeof filter->names, builtins.items[i]->name);
+        found |= strstr(builtins.items[i]->name, filter->kernels) != NULL;
     }
     return found;
 }
@@ -147,7 +139,7 @@ static enum hone_status judge(struct filter *filter, const char *name, cJSON *pr
             return HONE_OK;
         }
         HONE_TRY(status);
-        filter->has_groups |= signature->attribute_count > 0;
+        filter->has_groups |= hone_json_get(hone_json_get(signature->document, "attributes"), "group_count") != NULL;
     }
     hone_append(filter->kept, sizeof filter->kept, "%s%s", filter->kept[0] ? "," : "", name);
     return HONE_OK;
@@ -190,7 +182,7 @@ enum hone_status cli_mstuner_filter(struct cli *cli, cJSON *params, struct hone_
             cJSON_DeleteItemFromObjectCaseSensitive(hone_json_get(problem, "attributes"), "group_count");
         /* For the subkinds of users' own files, the flags are plain choices. */
         for (size_t i = 0; i < TENSORS; i++) {
-            struct hone_variable tensor = { { flags[i][2] }, HONE_VARIABLE_TENSOR };
+            struct hone_variable tensor = hone_tensor_variable(flags[i] + strlen("--"));
             const char *text = hone_json_text(cli->options, flags[i], NULL);
             if (text && !hone_variable_is_set(problem, &tensor))
                 HONE_TRY(hone_variable_set(problem, &tensor, text, err));

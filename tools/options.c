@@ -21,6 +21,8 @@ static const struct option {
 } options[] = {
     { "--shapes", "FILE", CLI_SHAPES, read_text, NULL,
       "many problems: CSV with a column per NAME, JSON lines, or a BLAS log" },
+    { "--expr", "TEXT", CLI_EXPRESSION, read_text, NULL, "what elementwise/fused computes: 'y = 2 * x + bias'" },
+    { "--epilogue", "TEXT", CLI_EXPRESSION, read_text, NULL, "what a GEMM does with its product: 'gelu(acc + bias)'" },
     { "--misses", NULL, CLI_TUNING, NULL, NULL, "the problems of 'hone misses', most valuable first; OP is optional" },
     { "--device", "D", CLI_DEVICE, read_text, "device",
       "an id from 'hone devices' (default: the first GPU, else any)" },
@@ -165,6 +167,8 @@ static enum hone_status read_another(const char *text, cJSON **value, struct hon
 
 static bool takes(const struct cli_command *command, const struct option *option)
 {
+    if (option->group == CLI_EXPRESSION)
+        return command && strstr(command->usage, "NAME=VALUE");
     return option->group == CLI_GENERAL || (command && (command->groups & option->group));
 }
 
@@ -237,6 +241,12 @@ static enum hone_status check_usage(const struct cli *cli, struct hone_error *er
         if (hone_json_get(cli->options, options[i].name) && !takes(command, &options[i]))
             return hone_fail(err, HONE_INVALID, "'%s' does not take %s; see 'hone %s --help'", command->name,
                              options[i].name, command->name);
+    if ((hone_json_get(cli->options, "--expr") || hone_json_get(cli->options, "--epilogue")) &&
+        (cli->arg_count <= !!(command->groups & CLI_IMPORT) || hone_json_get(cli->options, "--replay") ||
+         hone_json_get(cli->options, "--misses")))
+        return hone_fail(err, HONE_INVALID,
+                         "--expr and --epilogue are part of a problem, and follow its OP, such as "
+                         "elementwise/fused or gemm");
     if (cli->arg_count > command->max_args)
         return hone_fail(err, HONE_INVALID, "unexpected argument '%s'; usage: hone %s %s", cli->args[command->max_args],
                          command->name, command->usage);
@@ -319,8 +329,8 @@ void cli_help(FILE *out, const struct cli_command *command)
     fputs("\nOptions:\n", out);
     list_options(out, command, false);
     if (command && (command->groups & CLI_MSTUNER)) {
-        fputs("\nmsTuner's flags. With them, no OP means every GEMM subkind, a numbered device or none is sim:910b2,\n"
-              "and the search is exhaustive unless a strategy or budget is given:\n",
+        fputs("\nmsTuner's flags. With them, a numbered device or none is sim:910b2, where no OP means every GEMM\n"
+              "subkind, and the search is exhaustive unless a strategy or budget is given:\n",
               out);
         list_options(out, command, true);
     }

@@ -163,8 +163,22 @@ struct hone_label cli_format_seconds(double seconds)
 
 static void add_pairs(struct hone_pairs *text, const cJSON *object)
 {
-    if (object && object->child)
-        hone_append(text->text, sizeof text->text, " %s", hone_json_pairs(object).text);
+    const cJSON *item;
+    cJSON_ArrayForEach (item, (cJSON_IsObject(object) ? object : NULL)) {
+        char *printed = cJSON_IsString(item) ? NULL : cJSON_PrintUnformatted(item);
+        const char *value = printed ? printed : hone_json_text(object, item->string, "");
+        const char *quote = strchr(value, ' ') ? "'" : "";
+        hone_append(text->text, sizeof text->text, "%s%s=%s%s%s", text->text[0] ? " " : "", item->string, quote, value,
+                    quote);
+        free(printed);
+    }
+}
+
+struct hone_pairs cli_format_attributes(const cJSON *object)
+{
+    struct hone_pairs text = { "" };
+    add_pairs(&text, hone_json_get(object, "attributes"));
+    return text;
 }
 
 struct hone_pairs cli_format_problem(const cJSON *object)

@@ -48,6 +48,9 @@ struct hone_pairs cli_format_problem(const cJSON *object);
 /* "m=4 n=2 k=8 group_count=2": the same without the operation and tensors. */
 struct hone_pairs cli_format_shape(const cJSON *object);
 
+/* "alpha=2 epilogue='C = relu(acc)'": text with spaces is quoted, as on a command line. */
+struct hone_pairs cli_format_attributes(const cJSON *object);
+
 /* The busiest pipe of a simulated trial, or "". */
 const char *cli_bottleneck(const cJSON *trial);
 

@@ -6,6 +6,7 @@
 #include "proto/formats/operation_file.h"
 #include "proto/formats/shapes.h"
 #include "tools/mstuner.h"
+#include "tools/names.h"
 #include "tools/options.h"
 #include "tools/output.h"
 #include "tools/replay.h"
@@ -19,8 +20,8 @@ struct request {
     bool is_job;
     bool keeps_data; /* and sends no data files */
     cJSON *params;
-    cJSON *problem; /* what the NAME=VALUE arguments say */
-    cJSON *catalog; /* the result of `ops`, once it is needed */
+    cJSON *problem;         /* what the NAME=VALUE arguments say */
+    const cJSON *simulator; /* a suite's device that is one, whose operations have the fewer attributes */
     struct hone_variables variables;
     char names[1024]; /* the parts of OP that are not files, joined by commas */
 };
@@ -81,40 +82,16 @@ static enum hone_status add_file(struct request *request, const char *path, stru
     return status;
 }
 
-/* `names` is a list of them, or an object that has them as its keys. */
-static void add_variables(struct request *request, const cJSON *names, enum hone_variable_type type)
-{
-    const cJSON *item;
-    cJSON_ArrayForEach (item, names)
-        if (item->string || cJSON_IsString(item))
-            hone_variables_add(&request->variables, item->string ? item->string : item->valuestring, type);
-}
-
 static enum hone_status add_name(struct request *request, const char *name, struct hone_error *err)
 {
-    const char *known[256];
-    size_t count = 0;
-    bool found = false;
-    char full[PATH_MAX + sizeof "/basic"];
-    const cJSON *entry, *attribute;
-    if (!request->catalog)
-        HONE_TRY(cli_call(request->cli, "ops", NULL, &request->catalog, err));
-    hone_subkind_named(name, strlen(name), full, sizeof full);
-    cJSON_ArrayForEach (entry, hone_json_get(request->catalog, "ops")) {
-        const char *op = hone_json_text(entry, "op", "");
-        if (count < HONE_COUNT(known) && hone_name_index(op, known, count) < 0)
-            known[count++] = op;
-        if (strcmp(op, full) != 0)
-            continue;
-        found = true;
-        add_variables(request, hone_json_get(entry, "shape"), HONE_VARIABLE_SIZE);
-        add_variables(request, hone_json_get(entry, "tensors"), HONE_VARIABLE_TENSOR);
-        cJSON_ArrayForEach (attribute, hone_json_get(entry, "attributes"))
-            hone_variables_add_attribute(&request->variables, attribute);
-    }
-    if (!found)
-        return hone_fail(err, HONE_NOT_FOUND, "unknown operation '%s'; %s", name,
-                         hone_suggest(full, known, count).text);
+    const cJSON *entry;
+    const cJSON *device = request->simulator ? request->simulator : hone_json_get(request->cli->options, "--device");
+    cJSON *entries = cli_named_operations(request->cli, name, device, false, err);
+    if (!entries)
+        return hone_failure(err);
+    cJSON_ArrayForEach (entry, entries)
+        cli_add_variables(&request->variables, entry);
+    cJSON_Delete(entries);
     hone_append(request->names, sizeof request->names, "%s%s", request->names[0] ? "," : "", name);
     hone_json_put(request->params, "op", cJSON_CreateString(request->names));
     return HONE_OK;
@@ -142,8 +119,7 @@ static enum hone_status read_arguments(struct request *request, struct hone_erro
     if (hone_json_get(cli->options, "--replay"))
         return cli_replay_request(request->cli, request->is_job, request->params, request->problem, err);
     HONE_TRY(add_operations(request, cli->args[0], err));
-    for (int i = 1; i < cli->arg_count; i++)
-        HONE_TRY(hone_variable_assign(request->problem, &request->variables, cli->args[i], err));
+    HONE_TRY(cli_assign_arguments(cli, &request->variables, request->problem, err));
     return cli->mstuner ? cli_mstuner_fill(cli, &request->variables, request->problem, err) : HONE_OK;
 }
 
@@ -189,7 +165,6 @@ static cJSON *build(struct cli *cli, bool is_job, struct hone_error *err)
         request.params = NULL;
     }
     cJSON_Delete(request.problem);
-    cJSON_Delete(request.catalog);
     return request.params;
 }
 
@@ -210,7 +185,6 @@ cJSON *cli_operations_request(struct cli *cli, bool is_job, struct hone_error *e
     cli_forward_options(cli, request.params);
     if (status == HONE_OK && cli->arg_count > 0)
         status = add_operations(&request, cli->args[0], err);
-    cJSON_Delete(request.catalog);
     if (status == HONE_OK)
         return request.params;
     cJSON_Delete(request.params);
@@ -255,6 +229,19 @@ static enum hone_status add_shapes(struct request *request, const cJSON *entry, 
     return HONE_OK;
 }
 
+static enum hone_status read_settings(struct request *request, const cJSON *settings, struct hone_error *err)
+{
+    const char *pairs[HONE_MAX_VARIABLES];
+    size_t count = 0;
+    const cJSON *item;
+    cJSON_ArrayForEach (item, settings) {
+        if (count == HONE_COUNT(pairs))
+            return hone_fail(err, HONE_INVALID, "there are more than %d", HONE_MAX_VARIABLES);
+        pairs[count++] = item->valuestring;
+    }
+    return hone_variables_assign(request->problem, &request->variables, pairs, count, err);
+}
+
 static enum hone_status read_suite(struct request *request, const cJSON *suite, struct hone_error *err)
 {
     const cJSON *item;
@@ -262,11 +249,11 @@ static enum hone_status read_suite(struct request *request, const cJSON *suite, 
     cJSON *problems = cJSON_AddArrayToObject(request->params, "problems");
     if (!problems || !cJSON_AddObjectToObject(request->problem, "shape"))
         return hone_no_memory(err);
+    cJSON_ArrayForEach (item, hone_json_get(suite, "devices"))
+        request->simulator = cli_is_simulated(item) ? item : request->simulator;
     cJSON_ArrayForEach (item, hone_json_get(suite, "operations"))
         HONE_TRY_IN(add_operations(request, item->valuestring, err), err, "operations");
-    cJSON_ArrayForEach (item, hone_json_get(suite, "settings"))
-        HONE_TRY_IN(hone_variable_assign(request->problem, &request->variables, item->valuestring, err), err,
-                    "settings");
+    HONE_TRY_IN(read_settings(request, hone_json_get(suite, "settings"), err), err, "settings");
     cJSON_ArrayForEach (item, hone_json_get(suite, "shapes"))
         HONE_TRY(add_shapes(request, item, index++, problems, err));
     if (index == 0)
@@ -286,6 +273,5 @@ cJSON *cli_suite_request(struct cli *cli, const cJSON *suite, bool send_data, st
         request.params = NULL;
     }
     cJSON_Delete(request.problem);
-    cJSON_Delete(request.catalog);
     return request.params;
 }

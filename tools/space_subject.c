@@ -1,9 +1,10 @@
 #include "tools/space_subject.h"
 
 #include "core/problem.h"
+#include "ops/generated.h"
 #include "proto/formats/operation_file.h"
-#include "proto/formats/variables.h"
 #include "tools/bound.h"
+#include "tools/names.h"
 #include "tools/options.h"
 #include "tools/request.h"
 
@@ -22,28 +23,20 @@ static enum hone_status add(struct space_subject *subject, struct hone_operation
     return HONE_OK;
 }
 
-/* As in a job, a name stands for the built-in operations if there are any. They are listed first. */
 static enum hone_status add_named(struct space_subject *subject, struct cli *cli, const char *name,
                                   struct hone_error *err)
 {
-    char full[256];
     const cJSON *entry;
-    bool builtin = false;
-    size_t before = subject->operation_count;
-    cJSON *catalog, *params = cJSON_Parse("{\"documents\": true}");
-    enum hone_status status = cli_call(cli, "ops", params, &catalog, err);
-    hone_subkind_named(name, strlen(name), full, sizeof full);
-    cJSON_ArrayForEach (entry, hone_json_get(catalog, "ops")) {
-        if (status != HONE_OK || strcmp(hone_json_text(entry, "op", ""), full) != 0 ||
-            (builtin && !hone_json_flag(entry, "builtin")))
-            continue;
-        builtin = hone_json_flag(entry, "builtin");
-        status = add(subject, hone_operation_parse(hone_json_get(entry, "document"), err), err);
+    cJSON *entries = cli_named_operations(cli, name, hone_json_get(cli->options, "--device"), true, err);
+    enum hone_status status = entries ? HONE_OK : hone_failure(err);
+    cJSON_ArrayForEach (entry, entries) {
+        struct hone_operation *op =
+            status == HONE_OK ? hone_operation_parse(hone_json_get(entry, "document"), err) : NULL;
+        if (op)
+            op->builtin = hone_json_flag(entry, "builtin");
+        status = add(subject, op, err);
     }
-    if (status == HONE_OK && subject->operation_count == before)
-        status = hone_fail(err, HONE_NOT_FOUND, "unknown operation '%s'; `hone ops` lists them", name);
-    cJSON_Delete(catalog);
-    cJSON_Delete(params);
+    cJSON_Delete(entries);
     return status;
 }
 
@@ -89,16 +82,30 @@ static enum hone_status check_backend(const struct space_subject *subject, struc
                      subject->operations[0]->op, subject->device.id, subject->operations[0]->backend);
 }
 
-/* A size that no constraint mentions need not be given. */
-static enum hone_status read_problem(const struct space_subject *subject, const struct cli *cli, cJSON *problem,
-                                     struct hone_error *err)
+/* Puts the operations for the problem's expression in place of the plain ones. */
+static enum hone_status read_problem(struct space_subject *subject, const struct cli *cli,
+                                     struct hone_variables *variables, cJSON *problem, struct hone_error *err)
 {
-    struct hone_variables variables = { 0 };
     for (size_t i = 0; i < subject->operation_count; i++)
-        hone_variables_add_operation(&variables, subject->operations[i]);
-    for (int i = 1; i < cli->arg_count; i++)
-        HONE_TRY(hone_variable_assign(problem, &variables, cli->args[i], err));
-    for (const struct hone_variable *each = variables.items; each < variables.items + variables.count; each++)
+        hone_variables_add_operation(variables, subject->operations[i]);
+    HONE_TRY(cli_assign_arguments(cli, variables, problem, err));
+    for (struct hone_operation **op = subject->operations; op < subject->operations + subject->operation_count; op++) {
+        if (!hone_expression_attribute(*op))
+            continue;
+        struct hone_operation *generated = hone_generated_copy(*op, problem, err);
+        if (!generated)
+            return hone_failure(err);
+        hone_operation_free(*op);
+        *op = generated;
+    }
+    return HONE_OK;
+}
+
+/* A size that no constraint mentions need not be given. */
+static enum hone_status complete_problem(const struct space_subject *subject, const struct hone_variables *variables,
+                                         cJSON *problem, struct hone_error *err)
+{
+    for (const struct hone_variable *each = variables->items; each < variables->items + variables->count; each++)
         if (each->type == HONE_VARIABLE_SIZE && !hone_variable_is_set(problem, each) &&
             !space_depends_on(subject, each->name))
             HONE_TRY(hone_variable_set(problem, each, "1", err));
@@ -128,7 +135,7 @@ static enum hone_status open_spaces(struct space_subject *subject, const cJSON *
         struct hone_binding binding;
         if (!strstr(op->name, kernels) || (subject->device.id[0] && strcmp(op->backend, subject->device.backend) != 0))
             continue;
-        HONE_TRY(hone_problem_parse(op, problem, &subject->problems[i], err));
+        HONE_TRY(hone_generated_read(op, problem, &subject->problems[i], err));
         if (hone_bind(&binding, op, &subject->problems[i], &subject->device, err) != HONE_OK) {
             hone_append(reasons, sizeof reasons, "; %s: %s", op->name, err->message);
             continue;
@@ -151,17 +158,18 @@ enum hone_status space_subject_read(struct space_subject *subject, struct cli *c
                                                     .patient = true };
     HONE_TRY(hone_traits_parse(subject->request, &subject->options.traits, err));
     HONE_TRY(add_operations(subject, cli, err));
+    struct hone_variables variables = { 0 };
+    cJSON *problem = cJSON_AddObjectToObject(subject->request, "problem"); /* which the spaces borrow from */
+    if (!cJSON_AddObjectToObject(problem, "shape"))
+        return hone_no_memory(err);
+    HONE_TRY(read_problem(subject, cli, &variables, problem, err));
     HONE_TRY(check_params(subject, err));
     HONE_TRY(hone_space_check_name((const struct hone_operation *const *)subject->operations, subject->operation_count,
                                    subject->options.name, err));
     HONE_TRY(find_device(subject, cli, err));
     HONE_TRY(check_backend(subject, err));
-    cJSON *problem = cJSON_Parse("{\"shape\": {}}");
-    enum hone_status status = read_problem(subject, cli, problem, err);
-    if (status == HONE_OK)
-        status = open_spaces(subject, problem, err);
-    cJSON_Delete(problem);
-    return status;
+    HONE_TRY(complete_problem(subject, &variables, problem, err));
+    return open_spaces(subject, problem, err);
 }
 
 void space_subject_clear(struct space_subject *subject)

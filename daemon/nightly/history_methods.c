@@ -27,7 +27,7 @@ static enum hone_status read_problem_history(struct hone_pool *pool, const cJSON
     if (pool->count > 1)
         return hone_fail(err, HONE_INVALID, "a history is of one subkind; ask for each on its own");
     HONE_TRY(hone_pool_check_names(pool, params, err));
-    HONE_TRY(hone_problem_parse(pool->entries[0].signature, params, &problem, err));
+    HONE_TRY(hone_pool_read(pool, pool->entries, params, &problem, err));
     HONE_TRY(hone_store_site(pool->store, &problem, &pool->device, &site, err));
     cJSON *rows = hone_store_site_history(pool->store, site, err);
     if (!rows)

@@ -107,9 +107,10 @@ static enum hone_status add_depth(struct subject *subject, struct hone_error *er
 
 static enum hone_status examine(struct subject *subject, const cJSON *json, bool depth, struct hone_error *err)
 {
-    const struct hone_pool *pool = &subject->request->pool;
+    struct hone_pool *pool = &subject->request->pool;
     HONE_TRY(hone_pool_check_names(pool, json, err));
-    HONE_TRY(hone_problem_parse(subject->entry->signature, json, &subject->problem, err));
+    HONE_TRY(hone_pool_read(pool, subject->entry, json, &subject->problem, err));
+    subject->entry = hone_pool_entry(pool, &subject->problem);
     if (!(subject->row = hone_problem_to_json(&subject->problem)))
         return hone_no_memory(err);
     cJSON_AddStringToObject(subject->row, "problem", hone_problem_key(&subject->problem).text);

@@ -4,6 +4,7 @@
 
 #include <stdio.h>
 #include <string.h>
+#include <sys/param.h>
 
 #define OPERANDS 3
 
@@ -134,6 +135,26 @@ static enum hone_status offer(struct reading *reading, const char *name, double 
     return variable ? hone_shape_set(reading->list, variable, text, err) : HONE_OK;
 }
 
+/* The built-in GEMMs' C is then D, and so their ldc is its ldd. */
+static bool has_d(const struct reading *reading)
+{
+    return field_or(reading, HONE_CALL_LDD, NULL);
+}
+
+/* Whether the command line has changed the sizes or the layout for which an operand's leading dimension was recorded.
+ */
+static bool is_reshaped(const struct reading *reading, int operand)
+{
+    const struct hone_shape_list *list = reading->list;
+    const struct hone_variable *tensor = variable_of(list, operand_names[operand], HONE_VARIABLE_TENSOR);
+    const char *override = tensor ? cJSON_GetStringValue(hone_variable_get(list->fixed, tensor)) : NULL;
+    bool reshaped = override && strchr(override, ':');
+    for (enum hone_call_field field = HONE_CALL_M; field <= HONE_CALL_K; field++)
+        reshaped |=
+            hone_variable_is_set(list->fixed, variable_of(list, hone_call_field_names[field], HONE_VARIABLE_SIZE));
+    return reshaped;
+}
+
 /* A is m by k, B is k by n, and C and D are m by n. A leading dimension of 0 asks for the dense one. */
 static enum hone_status read_pitch(struct reading *reading, enum hone_call_field field, struct hone_error *err)
 {
@@ -144,8 +165,19 @@ static enum hone_status read_pitch(struct reading *reading, enum hone_call_field
     double dense = by_row ? columns : rows, lines = by_row ? rows : columns, pitch = 0;
     HONE_TRY(read_count(reading, field, &pitch, err));
     pitch = pitch > 0 ? pitch : dense;
-    HONE_TRY(offer(reading, hone_call_field_names[field], pitch, &taken, err));
-    if (!taken && pitch != dense && lines > 1)
+    const struct hone_variable *own =
+        hone_variables_find(reading->list->variables, hone_call_field_names[MIN(field, HONE_CALL_LDC)]);
+    bool builtin = own && own->builtin, matters = pitch != dense && lines > 1;
+    if (builtin && (!matters || (field == HONE_CALL_LDC && has_d(reading))))
+        return HONE_OK;
+    if (builtin && is_reshaped(reading, operand)) {
+        hone_shape_remark(reading->list, HONE_REMARK_PITCH,
+                          "%s=%.0f is read as dense, since a size or layout is overridden",
+                          hone_call_field_names[field], pitch);
+        return HONE_OK;
+    }
+    HONE_TRY(offer(reading, builtin ? own->name : hone_call_field_names[field], pitch, &taken, err));
+    if (!taken && matters)
         hone_shape_remark(reading->list, HONE_REMARK_PITCH,
                           "%s=%.0f is read as %.0f, since the operation's tensors are dense",
                           hone_call_field_names[field], pitch, dense);

@@ -29,6 +29,13 @@ static enum hone_status set_value(struct hone_shape_list *list, const struct hon
     return status;
 }
 
+/* A number under the name "weight" is the problem's, even where its expression has such a tensor. */
+static const struct hone_variable *tensor_of(const struct hone_shape_list *list, const cJSON *member,
+                                             struct hone_variable *room)
+{
+    return cJSON_IsNumber(member) ? NULL : hone_shape_tensor(list, member->string, room);
+}
+
 /* What stands in "shape", "tensors" or "attributes" is part of the problem, so it cannot be dropped. */
 static enum hone_status read_section(struct hone_shape_list *list, const cJSON *section, struct hone_error *err)
 {
@@ -36,7 +43,11 @@ static enum hone_status read_section(struct hone_shape_list *list, const cJSON *
     if (!cJSON_IsObject(section) && !cJSON_IsNull(section))
         return hone_fail(err, HONE_INVALID, "'%s' must be an object of names and values", section->string);
     cJSON_ArrayForEach (member, section) {
-        const struct hone_variable *variable = hone_variables_find(list->variables, member->string);
+        struct hone_variable room;
+        const struct hone_variable *variable = tensor_of(list, member, &room);
+        variable = variable ? variable : hone_variables_find(list->variables, member->string);
+        if (variable && variable == hone_variables_expression(list->variables))
+            continue;
         if (!variable)
             return hone_fail(err, HONE_INVALID, "%s: the operation has no '%.60s'", section->string, member->string);
         HONE_TRY(set_value(list, variable, member, err));
@@ -49,13 +60,33 @@ static bool is_section(const char *name)
     return strcasecmp(name, "shape") == 0 || strcasecmp(name, "tensors") == 0 || strcasecmp(name, "attributes") == 0;
 }
 
+/* It goes first, since it names tensors. */
+static enum hone_status read_expression(struct hone_shape_list *list, const cJSON *object, bool with_sections,
+                                        struct hone_error *err)
+{
+    const struct hone_variable *expression = hone_variables_expression(list->variables);
+    const cJSON *member;
+    cJSON_ArrayForEach (member, (expression && cJSON_IsObject(object) ? object : NULL)) {
+        if (hone_variables_find(list->variables, member->string) == expression)
+            HONE_TRY(set_value(list, expression, member, err));
+        else if (with_sections && is_section(member->string))
+            HONE_TRY(read_expression(list, member, false, err));
+    }
+    return HONE_OK;
+}
+
 static enum hone_status add_problem(struct hone_shape_list *list, const cJSON *object, struct hone_error *err)
 {
     struct hone_shapes *shapes = list->shapes;
     const cJSON *member;
     HONE_TRY(hone_shape_begin(list, err));
+    HONE_TRY(read_expression(list, object, true, err));
     cJSON_ArrayForEach (member, object) {
-        const struct hone_variable *variable = hone_shape_variable(list, member->string);
+        struct hone_variable room;
+        const struct hone_variable *variable = tensor_of(list, member, &room);
+        variable = variable ? variable : hone_shape_variable(list, member->string);
+        if (variable && variable == hone_variables_expression(list->variables))
+            continue;
         if (variable)
             HONE_TRY(set_value(list, variable, member, err));
         else if (is_section(member->string))

@@ -4,6 +4,7 @@
 #include "proto/rpc.h"
 
 #include <assert.h>
+#include <ctype.h>
 #include <math.h>
 #include <search.h>
 #include <stdarg.h>
@@ -26,6 +27,19 @@ const struct hone_variable *hone_shape_variable(const struct hone_shape_list *li
 {
     const struct hone_variable *variable = hone_variables_find(list->variables, name);
     return variable ? variable : strcasecmp(name, hone_shape_weight.name) == 0 ? &hone_shape_weight : NULL;
+}
+
+const struct hone_variable *hone_shape_tensor(const struct hone_shape_list *list, const char *name,
+                                              struct hone_variable *room)
+{
+    *room = hone_tensor_variable(name);
+    if (hone_is_expression_tensor(list->problem, list->variables, name))
+        return room;
+    for (char *at = room->name; *at; at++)
+        *at = (char)tolower((unsigned char)*at);
+    return !hone_shape_variable(list, name) && hone_is_expression_tensor(list->problem, list->variables, room->name)
+               ? room
+               : NULL;
 }
 
 enum hone_status hone_shape_begin(struct hone_shape_list *list, struct hone_error *err)
@@ -86,6 +100,22 @@ static struct hone_hash chain_value(struct hone_hash key, const struct hone_vari
                                                                 : hone_dtypes[tensor.dtype].name);
 }
 
+/* In the order of their names. */
+static struct hone_hash chain_expression_tensors(struct hone_hash key, const struct hone_shape_list *list)
+{
+    const cJSON *tensors = hone_variables_expression(list->variables) ? hone_json_get(list->problem, "tensors") : NULL;
+    for (const char *last = "";;) {
+        const cJSON *each, *next = NULL;
+        cJSON_ArrayForEach (each, tensors)
+            if (strcmp(each->string, last) > 0 && (!next || strcmp(each->string, next->string) < 0))
+                next = each;
+        if (!next)
+            return key;
+        struct hone_variable variable = hone_tensor_variable(last = next->string);
+        key = chain_value(hone_hash_chain(key, last), &variable, next);
+    }
+}
+
 /* The same however the problem is spelled and ordered. */
 static struct hone_hash key_of(const struct hone_shape_list *list)
 {
@@ -95,7 +125,7 @@ static struct hone_hash key_of(const struct hone_shape_list *list)
         const cJSON *value = hone_variable_get(list->problem, variable);
         key = value ? chain_value(key, variable, value) : hone_hash_chain(key, "");
     }
-    return key;
+    return chain_expression_tensors(key, list);
 }
 
 static int by_key(const void *a, const void *b)

@@ -44,6 +44,11 @@ extern const struct hone_variable hone_shape_weight;
 /* The operation's variable of this name in any letter case, else the weight, else NULL. */
 const struct hone_variable *hone_shape_variable(const struct hone_shape_list *list, const char *name);
 
+/* The tensor that `name` stands for in the expression of the problem being read, made in `room`; or NULL. A name in
+ * capitals also stands for one in small letters. */
+const struct hone_variable *hone_shape_tensor(const struct hone_shape_list *list, const char *name,
+                                              struct hone_variable *room);
+
 /* A problem is begun, given values and ended. One that is never ended is left out. */
 enum hone_status hone_shape_begin(struct hone_shape_list *list, struct hone_error *err);
 enum hone_status hone_shape_set(struct hone_shape_list *list, const struct hone_variable *variable, const char *text,

@@ -12,8 +12,9 @@
 struct reader {
     struct hone_shape_list *list;
     struct hone_row_cursor cursor;
-    struct hone_row row;
+    struct hone_row header, row;
     const struct hone_variable **columns; /* NULL for one that is dropped */
+    bool *names_tensor;                   /* of some row's expression, so that it is not dropped after all */
     size_t column_count;
     size_t used[HONE_MAX_VARIABLES + 1], used_count; /* the positions of the others */
 };
@@ -71,20 +72,19 @@ static enum hone_status find_header(struct reader *reader, const char *text, str
 
 static enum hone_status read_header(struct reader *reader, struct hone_error *err)
 {
-    struct hone_shapes *shapes = reader->list->shapes;
-    reader->column_count = reader->row.count;
+    reader->header = reader->row;
+    reader->row = (struct hone_row){ 0 };
+    reader->column_count = reader->header.count;
+    reader->names_tensor = calloc(reader->column_count, sizeof(bool));
     reader->columns = calloc(reader->column_count, sizeof(const struct hone_variable *));
-    if (!reader->columns)
+    if (!reader->columns || !reader->names_tensor)
         return hone_no_memory(err);
     for (size_t i = 0; i < reader->column_count; i++) {
-        const char *name = reader->row.cells[i];
+        const char *name = reader->header.cells[i];
         reader->list->rows_are_kernels |= strcasecmp(name, MSTUNER_TIME) == 0;
         const struct hone_variable *column = reader->columns[i] = hone_shape_variable(reader->list, name);
-        if (!column) {
-            if (name[0])
-                hone_append_item(shapes->dropped, sizeof shapes->dropped, name);
+        if (!column)
             continue;
-        }
         for (size_t j = 0; j < reader->used_count; j++)
             if (reader->columns[reader->used[j]] == column)
                 return hone_fail(err, HONE_INVALID, "there are two columns for '%s'", column->name);
@@ -130,23 +130,74 @@ static bool is_total(const struct reader *reader)
     return false;
 }
 
+static enum hone_status read_cell(struct reader *reader, size_t at, const struct hone_variable *column,
+                                  struct hone_error *err)
+{
+    char empty[] = "", *cell = at < reader->row.count ? reader->row.cells[at] : empty;
+    if (!cell[0] && column->type != HONE_VARIABLE_SIZE)
+        return HONE_OK;
+    if (column->type == HONE_VARIABLE_SIZE || column->type == HONE_VARIABLE_NUMBER)
+        hone_cell_normalize_number(cell, reader->cursor.delimiter);
+    return hone_shape_set(reader->list, column, cell, err);
+}
+
+/* `hone export` writes one that has a semicolon as a JSON string. */
+static enum hone_status read_expression(struct reader *reader, const struct hone_variable *expression,
+                                        struct hone_error *err)
+{
+    for (size_t i = 0; expression && i < reader->column_count && i < reader->row.count; i++) {
+        if (reader->columns[i] != expression)
+            continue;
+        cJSON *json = reader->row.cells[i][0] == '"' ? cJSON_ParseWithOpts(reader->row.cells[i], NULL, true) : NULL;
+        enum hone_status status = json ? hone_shape_set(reader->list, expression, json->valuestring, err)
+                                       : read_cell(reader, i, expression, err);
+        cJSON_Delete(json);
+        return status;
+    }
+    return HONE_OK;
+}
+
+/* A tensor of the row's expression, else the column's variable. A number under "weight" is the problem's weight. */
+static const struct hone_variable *variable_at(struct reader *reader, size_t at, struct hone_variable *room)
+{
+    bool is_weight = reader->columns[at] == &hone_shape_weight && at < reader->row.count &&
+                     !isalpha((unsigned char)reader->row.cells[at][0]);
+    const struct hone_variable *tensor =
+        is_weight ? NULL : hone_shape_tensor(reader->list, reader->header.cells[at], room);
+    reader->names_tensor[at] |= tensor != NULL;
+    return tensor ? tensor : reader->columns[at];
+}
+
 static enum hone_status add_problem(struct reader *reader, struct hone_error *err)
 {
     const struct hone_row *row = &reader->row;
+    const struct hone_variable *expression = hone_variables_expression(reader->list->variables);
+    bool has_expression = false;
+    for (size_t i = 0; i < reader->used_count; i++)
+        has_expression |= reader->columns[reader->used[i]] == expression;
     for (size_t i = reader->column_count; i < row->count; i++)
         if (row->cells[i][0])
-            return hone_fail(err, HONE_INVALID, "%zu cells, but the header has %zu", row->count, reader->column_count);
+            return hone_fail(err, HONE_INVALID, "%zu cells, but the header has %zu%s", row->count, reader->column_count,
+                             has_expression ? "; an expression that holds the delimiter needs double quotes" : "");
     HONE_TRY(hone_shape_begin(reader->list, err));
-    for (size_t i = 0; i < reader->used_count; i++) {
-        const struct hone_variable *column = reader->columns[reader->used[i]];
-        char empty[] = "", *cell = reader->used[i] < row->count ? row->cells[reader->used[i]] : empty;
-        if (!cell[0] && column->type != HONE_VARIABLE_SIZE)
-            continue;
-        if (column->type == HONE_VARIABLE_SIZE || column->type == HONE_VARIABLE_NUMBER)
-            hone_cell_normalize_number(cell, reader->cursor.delimiter);
-        HONE_TRY(hone_shape_set(reader->list, column, cell, err));
+    HONE_TRY(read_expression(reader, expression, err));
+    bool any_column = expression && hone_variable_is_set(reader->list->problem, expression);
+    for (size_t i = 0; i < (any_column ? reader->column_count : reader->used_count); i++) {
+        struct hone_variable room;
+        size_t at = any_column ? i : reader->used[i];
+        const struct hone_variable *column = variable_at(reader, at, &room);
+        if (column && column != expression)
+            HONE_TRY(read_cell(reader, at, column, err));
     }
     return hone_shape_end(reader->list, err);
+}
+
+static void note_dropped(const struct reader *reader)
+{
+    struct hone_shapes *shapes = reader->list->shapes;
+    for (size_t i = 0; i < reader->column_count; i++)
+        if (!reader->columns[i] && !reader->names_tensor[i] && reader->header.cells[i][0])
+            hone_append_item(shapes->dropped, sizeof shapes->dropped, reader->header.cells[i]);
 }
 
 static enum hone_status next_row(struct reader *reader, struct hone_error *err)
@@ -173,6 +224,7 @@ static enum hone_status read_table(struct reader *reader, const char *text, stru
         else
             HONE_TRY(add_problem(reader, err));
     }
+    note_dropped(reader);
     return reader->list->count > 0 ? HONE_OK : hone_fail(err, HONE_INVALID, "there are no problems below the header");
 }
 
@@ -181,6 +233,8 @@ enum hone_status hone_shapes_from_table(struct hone_shape_list *list, const char
     struct reader reader = { .list = list };
     enum hone_status status = read_table(&reader, text, err);
     hone_row_clear(&reader.row);
+    hone_row_clear(&reader.header);
     free(reader.columns);
+    free(reader.names_tensor);
     return status;
 }

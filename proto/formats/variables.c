@@ -31,12 +31,15 @@ void hone_variables_add_attribute(struct hone_variables *variables, const cJSON 
 
 void hone_variables_add_operation(struct hone_variables *variables, const struct hone_operation *op)
 {
+    size_t before = variables->count;
     for (size_t i = 0; i < op->shape_count; i++)
         hone_variables_add(variables, op->shape[i], HONE_VARIABLE_SIZE);
     for (size_t i = 0; i < op->tensor_count; i++)
         hone_variables_add(variables, op->tensors[i].name, HONE_VARIABLE_TENSOR);
     for (size_t i = 0; i < op->attribute_count; i++)
         hone_variables_add_attribute(variables, op->attributes[i]);
+    for (size_t i = before; i < variables->count; i++)
+        variables->items[i].builtin = op->builtin;
 }
 
 const struct hone_variable *hone_variables_find(const struct hone_variables *variables, const char *name)
@@ -49,6 +52,30 @@ const struct hone_variable *hone_variables_find(const struct hone_variables *var
             similar = &variables->items[i];
     }
     return similar;
+}
+
+const struct hone_variable *hone_variables_expression(const struct hone_variables *variables)
+{
+    for (const struct hone_variable *each = variables->items; each < variables->items + variables->count; each++)
+        if (each->builtin && each->type == HONE_VARIABLE_TEXT && hone_mentions("expr epilogue", each->name))
+            return each;
+    return NULL;
+}
+
+bool hone_is_expression_tensor(const cJSON *problem, const struct hone_variables *variables, const char *name)
+{
+    const struct hone_variable *expression = hone_variables_expression(variables);
+    const struct hone_variable *known = hone_variables_find(variables, name);
+    const char *text = expression ? cJSON_GetStringValue(hone_variable_get(problem, expression)) : NULL;
+    return text && hone_is_identifier(name) && hone_mentions(text, name) &&
+           !(known && (known->type != HONE_VARIABLE_TENSOR || strcmp(known->name, name) == 0));
+}
+
+struct hone_variable hone_tensor_variable(const char *name)
+{
+    struct hone_variable variable = { .type = HONE_VARIABLE_TENSOR };
+    hone_append(variable.name, sizeof variable.name, "%s", name);
+    return variable;
 }
 
 bool hone_parse_decimal(const char *text, long double *number)
@@ -180,9 +207,29 @@ enum hone_status hone_variable_assign(cJSON *problem, const struct hone_variable
                                        isalpha((unsigned char)equals[1]) ? HONE_VARIABLE_TENSOR : HONE_VARIABLE_SIZE };
     snprintf(typed.name, sizeof typed.name, "%.*s", (int)(equals - pair), pair);
     const struct hone_variable *variable = hone_variables_find(known, typed.name);
+    if (hone_is_expression_tensor(problem, known, typed.name)) {
+        typed.type = HONE_VARIABLE_TENSOR;
+        variable = NULL;
+    }
     if (!variable)
         variable = &typed;
     if (hone_variable_is_set(problem, variable))
         return hone_fail(err, HONE_INVALID, "'%s' is given twice", variable->name);
     return hone_variable_set(problem, variable, equals + 1, err);
+}
+
+enum hone_status hone_variables_assign(cJSON *problem, const struct hone_variables *known, const char *const *pairs,
+                                       size_t count, struct hone_error *err)
+{
+    const struct hone_variable *expression = hone_variables_expression(known);
+    size_t length = expression ? strlen(expression->name) : 0;
+    for (int pass = 0; pass < 2; pass++) { /* The expression goes first, since it names tensors. */
+        for (size_t i = 0; i < count; i++) {
+            bool is_expression =
+                length && strncasecmp(pairs[i], expression->name, length) == 0 && pairs[i][length] == '=';
+            if (is_expression == (pass == 0))
+                HONE_TRY(hone_variable_assign(problem, known, pairs[i], err));
+        }
+    }
+    return HONE_OK;
 }

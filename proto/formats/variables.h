@@ -19,6 +19,7 @@ enum hone_variable_type {
 struct hone_variable {
     char name[96];
     enum hone_variable_type type;
+    bool builtin; /* of a built-in operation */
 };
 
 /* The names that a request's operations have. Zeroed, it is empty. */
@@ -35,6 +36,13 @@ void hone_variables_add_operation(struct hone_variables *variables, const struct
 /* The variable with this spelling, else the first that differs only in letter case, else NULL. */
 const struct hone_variable *hone_variables_find(const struct hone_variables *variables, const char *name);
 
+/* The attribute that holds a built-in operation's expression, whose names are further tensors; or NULL. */
+const struct hone_variable *hone_variables_expression(const struct hone_variables *variables);
+
+/* Whether `name` is such a tensor, by the expression that `problem` has so far. */
+bool hone_is_expression_tensor(const cJSON *problem, const struct hone_variables *variables, const char *name);
+struct hone_variable hone_tensor_variable(const char *name);
+
 /* Reads a plain decimal number: no hex, infinity or separators. */
 bool hone_parse_decimal(const char *text, long double *number);
 
@@ -48,5 +56,9 @@ bool hone_variable_is_set(const cJSON *problem, const struct hone_variable *vari
  * as a tensor if its value starts with a letter, else as a size. */
 enum hone_status hone_variable_assign(cJSON *problem, const struct hone_variables *known, const char *pair,
                                       struct hone_error *err);
+
+/* The same for several, in any order. */
+enum hone_status hone_variables_assign(cJSON *problem, const struct hone_variables *known, const char *const *pairs,
+                                       size_t count, struct hone_error *err);
 
 #endif

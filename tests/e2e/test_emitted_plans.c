@@ -78,6 +78,37 @@ static void a_gemm_with_workspace_runs_tuned_and_borrowed(void **state)
     assert_contains(read_file("out/hone_gemm_basic.cl"), "borrowed from another shape");
 }
 
+static void an_expression_and_a_batch_with_an_epilogue_run(void **state)
+{
+    enum { ROWS = 3, COLS = 21, DEPTH = 2, LDA = 5, BATCH = 2 };
+    build_runner();
+    expect_hone(0, "emit elementwise/fused --expr y=2*x+b b=fp32:row_vector rows=%d cols=%d --out out", ROWS, COLS);
+    assert_contains(read_file("out/hone_elementwise_fused.cl"), "expr='y = 2 * x + b'");
+    const float *x = write_floats("x.bin", ROWS * COLS, 3), *bias = write_floats("bias.bin", COLS, 4);
+    expect_exit(0, start("/usr/bin/env", "./run_plan out/hone_elementwise_fused.json x=x.bin b=bias.bin y=y.bin"));
+    const float *y = read_floats("y.bin", ROWS * COLS);
+    for (int i = 0; i < ROWS * COLS; i++)
+        assert_float_equal(y[i], 2 * x[i] + bias[i % COLS], 0);
+
+    expect_hone(0,
+                "emit gemm/batched batch=%d m=%d n=%d k=%d lda=%d alpha=2 beta=-1 --epilogue relu(acc+bias) "
+                "bias=fp32:row_vector --out out",
+                BATCH, ROWS, COLS, DEPTH, LDA);
+    const float *a = write_floats("a.bin", (BATCH * ROWS - 1) * LDA + DEPTH, 3);
+    const float *b = write_floats("b.bin", BATCH * DEPTH * COLS, 7),
+                *old = write_floats("c.bin", BATCH * ROWS * COLS, 5);
+    expect_exit(0,
+                start("/usr/bin/env", "./run_plan out/hone_gemm_batched.json A=a.bin B=b.bin C=c.bin bias=bias.bin"));
+    const float *c = read_floats("c.bin", BATCH * ROWS * COLS);
+    for (int at = 0; at < BATCH * ROWS * COLS; at++) {
+        int row = at / COLS, col = at % COLS;
+        float sum = bias[col] - old[at];
+        for (int p = 0; p < DEPTH; p++)
+            sum += 2 * a[row * LDA + p] * b[(row / ROWS * DEPTH + p) * COLS + col];
+        assert_float_equal(c[at], sum > 0 ? sum : 0, 0);
+    }
+}
+
 /* out[i] = SCALE * x[i] + y[i] + the sum of x, which is gathered in a workspace that must start with its fill. */
 static void write_users_operation(void)
 {
@@ -132,6 +163,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         home_test(a_default_gemm_runs),
         home_test(a_gemm_with_workspace_runs_tuned_and_borrowed),
+        home_test(an_expression_and_a_batch_with_an_epilogue_run),
         home_test(a_users_pinned_operation_runs_without_its_files),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -120,6 +120,31 @@ static void an_out_of_order_queue_keeps_runs_in_order(void **state)
     run_in_order(CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE);
 }
 
+static void expressions_run_on_buffers_of_their_own_names(void **state)
+{
+    expect_hone(0, "devices");
+    open_queue(0);
+    cl_mem x = buffer(0, N, NULL), b = buffer(0, 8, NULL), y = buffer(0, N, NULL);
+    clEnqueueFillBuffer(queue, x, &(float){ 3 }, sizeof(float), 0, N * sizeof(float), 0, NULL, NULL);
+    clEnqueueFillBuffer(queue, b, &(float){ 5 }, sizeof(float), 0, 8 * sizeof(float), 0, NULL, NULL);
+    static const struct {
+        const char *expr;
+        float result;
+    } cases[] = { { "y=2*x+b", 11 }, { "y=x-b", -2 }, { "y = (2 * x) + b", 11 } };
+    struct hone_buffer buffers[] = { { "y", y }, { "b", b }, { "x", x } };
+    const char *more = "{'tensors': {'b': 'fp32:row_vector'}, 'attributes': {'expr': '%s'}}";
+    for (size_t i = 0; i < HONE_COUNT(cases); i++) {
+        const struct hone_query *fused = prepare(client, "elementwise/fused", "rows cols", format(more, cases[i].expr));
+        if (!hone_enqueue(launcher, fused, SIZES(N / 8, 8), buffers, 3, NULL, &fault))
+            give_up("%s", fault.message);
+        assert_memory_equal(&(cl_int){ element(y, N - 1) }, &cases[i].result, sizeof(float));
+    }
+    assert_int_equal(builds, 2);
+    assert_int_equal(cJSON_GetArraySize(json_at(hone_json("misses"), "misses")), 2);
+    const struct hone_query *bad = prepare(client, "elementwise/fused", "rows cols", format(more, "y=b+*x"));
+    expect_fault(hone_enqueue(launcher, bad, SIZES(1, 8), buffers, 3, NULL, &fault), HONE_FAULT_INVALID, "column 5");
+}
+
 /* Adds n to out[0] by a launch for each of its bits, so each shape has a specialisation key of its own. */
 static void write_adder(void)
 {
@@ -246,6 +271,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         launcher_test(launches_share_a_workspace_and_shapes_a_build),
         launcher_test(an_out_of_order_queue_keeps_runs_in_order),
+        launcher_test(expressions_run_on_buffers_of_their_own_names),
         launcher_test(threads_share_a_launcher),
         launcher_test(new_winners_run_and_unaligned_buffers_get_their_own),
         launcher_test(what_cannot_run_is_refused),

@@ -231,6 +231,22 @@ static void a_table_holds_the_unpinned_answers_of_its_family(void **state)
     hone_reader_close(&catalog);
 }
 
+static void a_leading_dimension_that_is_dense_for_one_shape_is_not_for_the_next(void **state)
+{
+    struct hone_catalog catalog;
+    struct hone_error err;
+    const char *request = "{'op':'gemm','shape':{'m':4,'n':4,'k':%d},'attributes':{'lda':8}}";
+    expect_hone(0, "tune gemm m=4 n=4 k=8 " QUICK_GEMM);
+    expect_hone(0, "tune gemm m=4 n=4 k=6 " QUICK_GEMM);
+    open_reader(&catalog);
+    const cJSON *dense = parse_json(quoted(format(request, 8)));
+    struct hone_table *table = hone_table_load(&catalog, dense, SIZE_MAX, &err);
+    assert_non_null(hone_table_answer(table, dense));
+    assert_null(hone_table_answer(table, parse_json(quoted(format(request, 6)))));
+    hone_table_free(table);
+    hone_reader_close(&catalog);
+}
+
 static struct hone_memo_key key_of(const char *params)
 {
     return hone_memo_key(parse_json(quoted(params)), 0);
@@ -300,6 +316,7 @@ int main(void)
         home_test(a_new_winner_leaves_the_other_answers_in_memory),
         home_test(a_new_version_of_an_operation_is_noticed),
         home_test(a_table_holds_the_unpinned_answers_of_its_family),
+        home_test(a_leading_dimension_that_is_dense_for_one_shape_is_not_for_the_next),
         cmocka_unit_test_teardown(requests_are_told_apart_by_content_and_not_by_order, release_kept),
         home_test(a_remembered_miss_is_counted_each_time),
         home_test(pipelined_replies_keep_their_order_and_ids),

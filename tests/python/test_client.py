@@ -56,6 +56,18 @@ def test_the_structures_match_the_header():
     subprocess.run(command, input=source, text=True, check=True)
 
 
+def test_an_expression_is_tuned_and_found_in_another_spelling(client):
+    def problem(expr):
+        return hone.Problem({"rows": 8, "cols": 64}, {"b": "fp32:row_vector"}, {"expr": expr})
+
+    winner = client.tune("elementwise/fused", problem("y=2*x+b"), trials=1)
+    found = client.look_up("elementwise/fused", problem("y = (2 * x) + b"))
+    assert (found.match, found.config, found.attributes) == ("exact", winner.config, {"expr": "y = 2 * x + b"})
+    assert found.plan.argument_bytes["b"] == 64 * 4
+    with pytest.raises(hone.InvalidError, match="column 5"):
+        client.look_up("elementwise/fused", problem("y=b+*x"))
+
+
 def test_lookups_agree_with_the_command_and_need_no_daemon(client, home):
     problem = hone.Problem(SHAPE, tensors={"B": "fp16:column"})
     winner = client.tune("gemm", problem, device=SIM, trials=5)

@@ -1,6 +1,6 @@
 #include "tools/report/problem.h"
 
-#include "ops/builtin.h"
+#include "tools/bound.h"
 #include "tools/report/findings.h"
 #include "tools/report/history.h"
 #include "tools/report/search.h"
@@ -75,25 +75,24 @@ static const cJSON *choose_winner(const struct sources *sources)
 }
 
 /* An operation of which no version is current, as after a merge, has nothing to differ from. */
-static bool is_edited(const char *op, const cJSON *answer)
+static bool is_edited(const cJSON *problem, const cJSON *answer)
 {
-    const char *identity = hone_json_text(answer, "identity", "");
-    const char *registered = hone_json_text(answer, "registered_identity", NULL);
-    struct hone_builtins builtins = hone_builtins();
-    bool named = registered, current = registered && strcmp(registered, identity) == 0;
-    for (size_t i = 0; i < builtins.count; i++) {
-        const struct hone_operation *builtin = builtins.items[i];
-        named |= strcmp(builtin->op, op) == 0 && strcmp(builtin->name, hone_json_text(answer, "operation", "")) == 0;
-        current |= strcmp(builtin->identity.text, identity) == 0;
-    }
-    return named && !current;
+    const cJSON *each;
+    cJSON *identities = cJSON_CreateArray();
+    if (hone_json_get(answer, "registered_identity"))
+        cJSON_AddItemToArray(identities, cJSON_Duplicate(hone_json_get(answer, "registered_identity"), false));
+    cli_add_identities(problem, hone_json_text(answer, "operation", ""), identities);
+    bool edited = cJSON_GetArraySize(identities) > 0;
+    cJSON_ArrayForEach (each, identities)
+        edited &= !cJSON_Compare(each, hone_json_get(answer, "identity"), true);
+    cJSON_Delete(identities);
+    return edited;
 }
 
 static void note_staleness(cJSON *row, const cJSON *answer)
 {
     static const char *const causes[] = { NULL, "driver", "source", "driver and source" };
-    const char *cause =
-        causes[hone_json_flag(answer, "new_driver") + 2 * is_edited(hone_json_text(row, "op", ""), answer)];
+    const char *cause = causes[hone_json_flag(answer, "new_driver") + 2 * is_edited(row, answer)];
     if (cause && !hone_json_flag(row, "replayed"))
         cJSON_AddStringToObject(cli_finding_add(row, CLI_FINDING_STALE, NULL), "cause", cause);
 }

@@ -70,6 +70,11 @@ class Answer:
     details: dict[str, Any] = field(repr=False)
     """The whole answer, as `hone best --json` prints it."""
 
+    @property
+    def attributes(self) -> dict[str, Value | list[int]]:
+        """Those that are not at their defaults. An expression has its canonical spelling."""
+        return dict(self.details.get("attributes") or {})
+
     @classmethod
     def _from_json(cls, document: dict[str, Any], plan: Plan | None = None) -> Self:
         return cls(**_members_of(cls, document | {"plan": plan, "details": document}))
