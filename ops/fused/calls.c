@@ -40,23 +40,23 @@ static double rounded(enum hone_dtype dtype, double value)
     MAP(maximum,  "max",   "vv", 'v', "$b > $a ? $b : $a", b > a ? b : a, 0,   SIMPLE)                                 \
     MAP(minimum,  "min",   "vv", 'v', "$b < $a ? $b : $a", b < a ? b : a, 0,   SIMPLE)                                 \
     MAP(abs,      "abs",   "v",  'v', "fused_abs($a)",     fabs(a),       0,   SIMPLE)                                 \
-    MAP(floor,    "floor", "v",  'v', "fused_floor($a)",   floor(a),      0,   CAST)                                   \
-    MAP(ceil,     "ceil",  "v",  'v', "fused_ceil($a)",    ceil(a),       0,   CAST)                                   \
-    MAP(trunc,    "trunc", "v",  'v', "fused_trunc($a)",   trunc(a),      0,   CAST)                                   \
-    MAP(round,    "round", "v",  'v', "fused_round($a)",   rint(a),       0,   CAST)                                   \
+    MAP(floor,    "floor", "v",  'v', "floor($a)",         floor(a),      0,   CAST)                                   \
+    MAP(ceil,     "ceil",  "v",  'v', "ceil($a)",          ceil(a),       0,   CAST)                                   \
+    MAP(trunc,    "trunc", "v",  'v', "trunc($a)",         trunc(a),      0,   CAST)                                   \
+    MAP(round,    "round", "v",  'v', "rint($a)",          rint(a),       0,   CAST)                                   \
                                                                                                                        \
     MAP(sqrt,  "sqrt",  "v",  'v', "sqrt($a)",       sqrt(a),     3,  DIVIDE)                                          \
     MAP(rsqrt, "rsqrt", "v",  'v', "rsqrt($a)",      1 / sqrt(a), 2,  DIVIDE)                                          \
     MAP(exp,   "exp",   "v",  'v', "fused_exp($a)",  exp(a),      3,  TRANSCENDENTAL)                                  \
     MAP(exp2,  "exp2",  "v",  'v', "exp2($a)",       exp2(a),     3,  TRANSCENDENTAL)                                  \
     MAP(expm1, "expm1", "v",  'v', "expm1($a)",      expm1(a),    3,  TRANSCENDENTAL)                                  \
-    MAP(log,   "log",   "v",  'v', "log($a)",        log(a),      3,  TRANSCENDENTAL)                                  \
+    MAP(log,   "log",   "v",  'v', "fused_log($a)",  log(a),      3,  TRANSCENDENTAL)                                  \
     MAP(log2,  "log2",  "v",  'v', "log2($a)",       log2(a),     3,  TRANSCENDENTAL)                                  \
     MAP(log1p, "log1p", "v",  'v', "log1p($a)",      log1p(a),    2,  TRANSCENDENTAL)                                  \
     MAP(tanh,  "tanh",  "v",  'v', "fused_tanh($a)", tanh(a),     5,  TRANSCENDENTAL)                                  \
-    MAP(erf,   "erf",   "v",  'v', "erf($a)",        erf(a),      16, TRANSCENDENTAL)                                  \
-    MAP(sin,   "sin",   "v",  'v', "sin($a)",        sin(a),      4,  TRANSCENDENTAL)                                  \
-    MAP(cos,   "cos",   "v",  'v', "cos($a)",        cos(a),      4,  TRANSCENDENTAL)                                  \
+    MAP(erf,   "erf",   "v",  'v', "fused_erf($a)",  erf(a),      16, TRANSCENDENTAL)                                  \
+    MAP(sin,   "sin",   "v",  'v', "fused_sin($a)",  sin(a),      4,  TRANSCENDENTAL)                                  \
+    MAP(cos,   "cos",   "v",  'v', "fused_cos($a)",  cos(a),      4,  TRANSCENDENTAL)                                  \
     MAP(pow,   "pow",   "vv", 'v', "pow($a, $b)",    pow(a, b),   16, TRANSCENDENTAL)                                  \
                                                                                                                        \
     MAP(less,          "<",     "vv",  'm', "$a < $b",      a < b,            0, SIMPLE)                               \
