@@ -27,6 +27,8 @@ static void describe(const struct listing *listing, const struct hone_operation 
     cJSON *attributes = cJSON_AddObjectToObject(json, "attributes");
     for (size_t i = 0; i < op->attribute_count; i++)
         hone_json_put_copy(attributes, op->attributes[i]->string, op->attributes[i]);
+    if (hone_expression_attribute(op))
+        hone_json_put(attributes, hone_expression_attribute(op), cJSON_CreateString(""));
     if (listing->with_documents)
         hone_json_put_copy(json, "document", op->document);
     put_section(json, "params", hone_json_get(op->document, "params"));

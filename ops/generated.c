@@ -33,7 +33,8 @@ const char *hone_expression_attribute(const struct hone_operation *op)
         return NULL;
     if (is_fused(op))
         return strcmp(op->subkind, "fused") == 0 ? EXPR : NULL;
-    return hone_json_get(hone_json_get(op->document, "attributes"), EPILOGUE) ? EPILOGUE : NULL;
+    /* The simulator's GEMMs have the attribute only once an epilogue is applied, which keeps their identities. */
+    return op->native || hone_json_get(hone_json_get(op->document, "attributes"), EPILOGUE) ? EPILOGUE : NULL;
 }
 
 bool hone_needs_expression(const struct hone_operation *op)

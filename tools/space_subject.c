@@ -86,8 +86,10 @@ static enum hone_status check_backend(const struct space_subject *subject, struc
 static enum hone_status read_problem(struct space_subject *subject, const struct cli *cli,
                                      struct hone_variables *variables, cJSON *problem, struct hone_error *err)
 {
-    for (size_t i = 0; i < subject->operation_count; i++)
+    for (size_t i = 0; i < subject->operation_count; i++) {
         hone_variables_add_operation(variables, subject->operations[i]);
+        hone_variables_add_expression(variables, hone_expression_attribute(subject->operations[i]));
+    }
     HONE_TRY(cli_assign_arguments(cli, variables, problem, err));
     for (struct hone_operation **op = subject->operations; op < subject->operations + subject->operation_count; op++) {
         if (!hone_expression_attribute(*op))

@@ -42,6 +42,15 @@ void hone_variables_add_operation(struct hone_variables *variables, const struct
         variables->items[i].builtin = op->builtin;
 }
 
+void hone_variables_add_expression(struct hone_variables *variables, const char *name)
+{
+    size_t before = variables->count;
+    if (name)
+        hone_variables_add(variables, name, HONE_VARIABLE_TEXT);
+    if (variables->count > before)
+        variables->items[before].builtin = true;
+}
+
 const struct hone_variable *hone_variables_find(const struct hone_variables *variables, const char *name)
 {
     const struct hone_variable *similar = NULL;

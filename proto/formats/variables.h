@@ -32,6 +32,7 @@ struct hone_variables {
 void hone_variables_add(struct hone_variables *variables, const char *name, enum hone_variable_type type);
 void hone_variables_add_attribute(struct hone_variables *variables, const cJSON *named_default);
 void hone_variables_add_operation(struct hone_variables *variables, const struct hone_operation *op);
+void hone_variables_add_expression(struct hone_variables *variables, const char *name); /* Accepts NULL. */
 
 /* The variable with this spelling, else the first that differs only in letter case, else NULL. */
 const struct hone_variable *hone_variables_find(const struct hone_variables *variables, const char *name);
