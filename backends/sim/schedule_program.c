@@ -136,8 +136,9 @@ void hone_program_place(struct hone_sim_program *program, size_t rows, size_t co
     for (size_t i = 0; i < program->graph->memory_count; i++) {
         const struct hone_fused_tensor *source = &program->graph->tensors[program->graph->memory[i]];
         bool by_row = source->varies & HONE_BY_ROW, by_col = source->varies & HONE_BY_COL;
+        bool is_matrix = by_row && by_col && rows > 1;
         struct hone_tensor plain = { source->config.dtype, by_row && !by_col ? HONE_COLUMN : HONE_ROW };
-        struct hone_matrix whole = { by_row && by_col ? source->config : plain, by_row ? rows : 1, by_col ? cols : 1 };
+        struct hone_matrix whole = { is_matrix ? source->config : plain, by_row ? rows : 1, by_col ? cols : 1 };
         struct hone_matrix tile = { plain, by_row ? shape.height : 1, by_col ? shape.width : 1 };
         size_t room = by_row && by_col ? shape.elements : roundup(tile.rows * tile.cols, HONE_UB_UNIT);
         program->tensors[i] = (struct hone_sim_tensor){ source, whole, tile, program->buffer_bytes };

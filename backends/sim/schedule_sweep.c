@@ -13,12 +13,11 @@ static bool reduces(const struct hone_fused_graph *graph)
 /* Where nothing depends on the ends of rows, the matrix is one long row, and copies and registers are all full. */
 static bool is_flat(const struct hone_fused_graph *graph)
 {
-    for (size_t i = 0; i < graph->memory_count; i++) {
-        enum hone_layout layout = graph->tensors[graph->memory[i]].config.layout;
-        if (layout != HONE_ROW && layout != HONE_SCALAR)
-            return false;
-    }
-    return !reduces(graph);
+    unsigned layouts = 0;
+    for (size_t i = 0; i < graph->memory_count; i++)
+        layouts |= 1U << graph->tensors[graph->memory[i]].config.layout;
+    layouts &= ~(1U << HONE_SCALAR);
+    return !reduces(graph) && (layouts == 1U << HONE_ROW || layouts == 1U << HONE_COLUMN);
 }
 
 static enum hone_status check_sweep(size_t rows, size_t cols, struct hone_sweep_config config, struct hone_error *err)

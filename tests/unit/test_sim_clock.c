@@ -1,7 +1,7 @@
 /* The simulator's chips, schedule and clock. `make bench-fidelity` sets the clock beside every published timing. */
 #include "backends/sim/timing.h"
-#include "backends/sim/trace.h"
 #include "tests/support/home.h"
+#include "tests/support/traces.h"
 
 #include <math.h>
 
@@ -234,36 +234,17 @@ static void published_times_are_met(void **state)
     assert_near(basic_ns(4096, 4096, 40000, USUAL), 7775000, 0.2);
 }
 
-static void check_trace(struct hone_sim_kernel kernel)
+static void check_gemm_trace(struct hone_sim_kernel kernel)
 {
-    char *text = NULL;
-    size_t size = 0;
-    double ends[4096] = { 0 }, last = 0;
-    const cJSON *event;
-    FILE *file = open_memstream(&text, &size);
-    hone_sim_trace(&kernel, file);
-    fclose(file);
-    const cJSON *trace = parse_json(text);
-    free(text);
-    assert_true(size < 5000000);
-    assert_true(cJSON_IsTrue(json_at(trace, "otherData.simulated")));
-    cJSON_ArrayForEach (event, json_at(trace, "traceEvents")) {
-        if (strcmp(hone_json_text(event, "ph", ""), "X") != 0)
-            continue;
-        double start = hone_json_number(event, "ts", -1), *end = &ends[(size_t)hone_json_number(event, "tid", 0)];
-        assert_true(start >= *end - 1e-4);
-        *end = start + hone_json_number(event, "dur", 0);
-        last = fmax(last, *end);
-    }
-    assert_near(last * 1e3, hone_sim_time(&kernel).ns, 1e-3);
+    check_trace(&kernel);
 }
 
 static void a_trace_is_bounded_and_ends_with_the_launch(void **state)
 {
-    check_trace(kernel_of("910b2", "quant", gemm_of(HONE_GEMM_QUANT, 1000, 1100, 4000), USUAL));
-    check_trace(kernel_of("910b4", "optimized_pad_ab", gemm_of(HONE_GEMM_OPTIMIZED, 9001, 9001, 9001), USUAL));
-    check_trace(kernel_of("910b2", "gelu", gemm_of(HONE_GEMM_GELU, 8000, 8000, 8000),
-                          (struct hone_tiling){ 16, 16, 64, 16, 3, 1 }));
+    check_gemm_trace(kernel_of("910b2", "quant", gemm_of(HONE_GEMM_QUANT, 1000, 1100, 4000), USUAL));
+    check_gemm_trace(kernel_of("910b4", "optimized_pad_ab", gemm_of(HONE_GEMM_OPTIMIZED, 9001, 9001, 9001), USUAL));
+    check_gemm_trace(kernel_of("910b2", "gelu", gemm_of(HONE_GEMM_GELU, 8000, 8000, 8000),
+                               (struct hone_tiling){ 16, 16, 64, 16, 3, 1 }));
 }
 
 int main(void)
