@@ -9,12 +9,27 @@ static bool is_simulated(const cJSON *entry)
     return strcmp(hone_json_text(entry, "backend", ""), "sim") == 0;
 }
 
-/* Moves the entries of `all` that are of the subkind, and of the simulator if `simulated`. */
-static void move_entries(cJSON *all, const char *subkind, bool simulated, cJSON *list)
+static bool is_users(const cJSON *entry)
+{
+    return !hone_json_flag(entry, "builtin");
+}
+
+/* The daemon leaves out the built-in OpenCL operations of a name that a user has taken. */
+static bool is_taken(const cJSON *all)
+{
+    const cJSON *entry;
+    cJSON_ArrayForEach (entry, all)
+        if (!is_users(entry) && !is_simulated(entry))
+            return false;
+    return true;
+}
+
+/* Moves the entries of `all` that are of the subkind, and are `wanted` unless that is NULL. */
+static void move_entries(cJSON *all, const char *subkind, bool (*wanted)(const cJSON *entry), cJSON *list)
 {
     for (cJSON *entry = all ? all->child : NULL, *next; entry; entry = next) {
         next = entry->next;
-        if (strcmp(hone_json_text(entry, "op", ""), subkind) == 0 && (!simulated || is_simulated(entry)))
+        if (strcmp(hone_json_text(entry, "op", ""), subkind) == 0 && (!wanted || wanted(entry)))
             cJSON_AddItemToArray(list, cJSON_DetachItemViaPointer(all, entry));
     }
 }
@@ -49,10 +64,9 @@ cJSON *cli_named_operations(struct cli *cli, const char *name, const cJSON *devi
         return NULL;
     cJSON *list = cJSON_CreateArray(), *all = hone_json_get(result, "ops");
     hone_subkind_named(name, strlen(name), subkind, sizeof subkind);
-    if (cli_is_simulated(device))
-        move_entries(all, subkind, true, list);
+    move_entries(all, subkind, cli_is_simulated(device) ? is_simulated : is_taken(all) ? is_users : NULL, list);
     if (cJSON_GetArraySize(list) == 0)
-        move_entries(all, subkind, false, list);
+        move_entries(all, subkind, NULL, list);
     cJSON_Delete(result);
     if (cJSON_GetArraySize(list) > 0)
         return list;

@@ -8,8 +8,8 @@
 /* Whether `device`, an id or NULL, is the simulator's. */
 bool cli_is_simulated(const cJSON *device);
 
-/* The entries of `ops` that a subkind's name stands for; only the simulator's if `device` is one of its and it has any.
- * The caller deletes the list. On failure, returns NULL. */
+/* The entries of `ops` that a subkind's name stands for; only the simulator's if `device` is one of its and it has any,
+ * and else only users' if they have taken the name. The caller deletes the list. On failure, returns NULL. */
 cJSON *cli_named_operations(struct cli *cli, const char *name, const cJSON *device, bool with_documents,
                             struct hone_error *err);
 

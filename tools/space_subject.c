@@ -23,6 +23,7 @@ static enum hone_status add(struct space_subject *subject, struct hone_operation
     return HONE_OK;
 }
 
+/* As in a job, a name stands for the built-in operations if there are any. They are listed first. */
 static enum hone_status add_named(struct space_subject *subject, struct cli *cli, const char *name,
                                   struct hone_error *err)
 {
@@ -30,6 +31,8 @@ static enum hone_status add_named(struct space_subject *subject, struct cli *cli
     cJSON *entries = cli_named_operations(cli, name, hone_json_get(cli->options, "--device"), true, err);
     enum hone_status status = entries ? HONE_OK : hone_failure(err);
     cJSON_ArrayForEach (entry, entries) {
+        if (hone_json_flag(entries->child, "builtin") && !hone_json_flag(entry, "builtin"))
+            continue;
         struct hone_operation *op =
             status == HONE_OK ? hone_operation_parse(hone_json_get(entry, "document"), err) : NULL;
         if (op)

@@ -5,7 +5,7 @@
 #include <string.h>
 
 /* Python's, from the loosest. */
-enum level { CONDITIONAL, OR, AND, NOT, COMPARISON, BAR, AMPERSAND, SUM, PRODUCT, SIGN, POWER };
+enum level { CONDITIONAL, OR, AND, NOT, COMPARISON, BAR, AMPERSAND, SUM, PRODUCT, SIGN, POWER, ATOM };
 
 static const struct operator_row {
     const char *symbol, *spelling; /* of its call */
@@ -137,6 +137,7 @@ static enum hone_status parse_call(struct hone_parser *parser, unsigned *value)
     struct hone_fused_call call = { .at = here(parser) };
     struct hone_label counts = { "" };
     size_t count = 0;
+    unsigned loosest = parser->loosest;
     HONE_TRY(find_function(parser, &parser->cursor.token, &counts));
     struct hone_token name = parser->cursor.token;
     HONE_TRY(hone_parser_take(parser, "", ""));
@@ -149,21 +150,61 @@ static enum hone_status parse_call(struct hone_parser *parser, unsigned *value)
     if (hone_parser_sees(parser, "="))
         return hone_parser_refuse(parser, here(parser), "arguments have no names, and reductions go along rows");
     HONE_TRY(expect(parser, ")", ""));
+    parser->loosest = loosest;
     if (!hone_call_spelled(name.text, count))
         return hone_parser_refuse(parser, call.at, "%s takes %s argument%s, not %zu", name.text, counts.text,
                                   strcmp(counts.text, "1") == 0 ? "" : "s", count);
     return apply(parser, name.text, count, call, value);
 }
 
-static enum hone_status parse_atom(struct hone_parser *parser, unsigned *value)
+static const struct operator_row *find_operator(const struct hone_parser *parser, const struct operator_row *row)
+{
+    while (row->symbol && !hone_parser_sees(parser, row->symbol))
+        row++;
+    return row->symbol ? row : NULL;
+}
+
+static enum hone_status take_operator(struct hone_parser *parser, const struct operator_row *row, const char *before,
+                                      const char *after)
+{
+    if (!parser->cursor.arguments && row->level < parser->loosest)
+        parser->loosest = row->level;
+    return hone_parser_take(parser, before, after);
+}
+
+/* Whether operators of `inner` group as they do without their brackets, where those of `level` are being read. */
+static bool needs_no_brackets(const struct hone_parser *parser, enum level inner, enum level level)
+{
+    const struct operator_row *next = find_operator(parser, infixes);
+    bool from_left = inner != CONDITIONAL && inner != COMPARISON && inner != POWER;
+    return inner >= level && (!next || next->level < inner || (next->level == inner && from_left));
+}
+
+/* The spelling keeps only the brackets that matter. */
+static enum hone_status parse_group(struct hone_parser *parser, enum level level, unsigned *value)
+{
+    unsigned outer = parser->loosest;
+    char *open = parser->spelling + strlen(parser->spelling);
+    parser->loosest = ATOM;
+    HONE_TRY(hone_parser_take(parser, "", ""));
+    HONE_TRY(hone_parse_formula(parser, value));
+    HONE_TRY(expect(parser, ")", ""));
+    bool dropped = !parser->cursor.arguments && strlen(parser->spelling) <= HONE_FUSED_MAX_TEXT &&
+                   needs_no_brackets(parser, parser->loosest, level);
+    if (dropped) {
+        open[strlen(open) - 1] = '\0';
+        memmove(open, open + 1, strlen(open));
+    }
+    parser->loosest = dropped && parser->loosest < outer ? parser->loosest : outer;
+    return HONE_OK;
+}
+
+static enum hone_status parse_atom(struct hone_parser *parser, enum level level, unsigned *value)
 {
     const struct hone_cursor *cursor = &parser->cursor;
     struct hone_token next;
-    if (hone_parser_sees(parser, "(")) {
-        HONE_TRY(hone_parser_take(parser, "", ""));
-        HONE_TRY(hone_parse_formula(parser, value));
-        return expect(parser, ")", "");
-    }
+    if (hone_parser_sees(parser, "("))
+        return parse_group(parser, level, value);
     if (cursor->token.type == HONE_TOKEN_NAME) {
         HONE_TRY(hone_token_read(cursor->text, cursor->token.end, cursor->open_brackets > 0, &next, parser->err));
         if (strcmp(next.text, "(") == 0)
@@ -182,20 +223,13 @@ static enum hone_status parse_atom(struct hone_parser *parser, unsigned *value)
     return hone_parser_take(parser, "", "");
 }
 
-static const struct operator_row *find_operator(const struct hone_parser *parser, const struct operator_row *row)
-{
-    while (row->symbol && !hone_parser_sees(parser, row->symbol))
-        row++;
-    return row->symbol ? row : NULL;
-}
-
-static enum hone_status parse_operand(struct hone_parser *parser, unsigned *value)
+static enum hone_status parse_operand(struct hone_parser *parser, enum level level, unsigned *value)
 {
     const struct operator_row *prefix = find_operator(parser, prefixes);
     struct hone_fused_call call = { .at = here(parser) };
     if (!prefix)
-        return parse_atom(parser, value);
-    HONE_TRY(hone_parser_take(parser, "", prefix->level == NOT ? " " : ""));
+        return parse_atom(parser, level, value);
+    HONE_TRY(take_operator(parser, prefix, "", prefix->level == NOT ? " " : ""));
     HONE_TRY(parse_level(parser, prefix->level, &call.inputs[0]));
     const struct hone_fused_call *number = constant_behind(parser->graph, call.inputs[0]);
     if (number && strcmp(prefix->symbol, "-") == 0)
@@ -221,12 +255,12 @@ static enum hone_status parse_level(struct hone_parser *parser, enum level level
     if (parser->nesting++ > HONE_FUSED_MAX_NESTING)
         return hone_parser_refuse(parser, here(parser), "the expression is nested deeper than the limit of %d",
                                   HONE_FUSED_MAX_NESTING);
-    HONE_TRY(parse_operand(parser, value));
+    HONE_TRY(parse_operand(parser, level, value));
     for (bool compared = false; (infix = find_operator(parser, infixes)) && infix->level >= level;) {
         bool chained = compared && infix->level == COMPARISON;
         struct hone_fused_call call = { .inputs[0] = chained ? middle : *value, .at = here(parser) };
         struct hone_fused_call both = { .inputs[0] = *value, .at = call.at };
-        HONE_TRY(hone_parser_take(parser, " ", " "));
+        HONE_TRY(take_operator(parser, infix, " ", " "));
         compared = infix->level == COMPARISON;
         if (infix->level == CONDITIONAL) {
             HONE_TRY(parse_conditional(parser, call.at, value));

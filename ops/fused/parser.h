@@ -30,6 +30,7 @@ struct hone_parser {
     struct hone_error *err;
     bool is_epilogue;
     unsigned nesting;
+    unsigned loosest; /* the level of the loosest operator spelled since the innermost open bracket */
     struct hone_fused_name names[HONE_FUSED_MAX_NAMES];
     size_t name_count;
     char spelling[HONE_FUSED_MAX_TEXT + 2]; /* canonical, but without `out`; a text that fills it is too long */
