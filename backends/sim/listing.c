@@ -5,6 +5,7 @@
 
 struct listing {
     FILE *file;
+    const struct hone_sim_kernel *kernel;
     const struct hone_sim_program *program;
 };
 
@@ -42,7 +43,7 @@ static void list_section(const struct listing *listing, int depth, const struct 
         const char *name = listing->program->graph->tensors[call->output].name;
         struct words words = operand(listing, each->out);
         if (call->kind->role == HONE_CALL_CONSTANT)
-            hone_append(words.text, sizeof words.text, ", %.9g", call->constant);
+            hone_append(words.text, sizeof words.text, ", %.7g", call->constant);
         for (unsigned i = 0; i < call->input_count; i++)
             hone_append(words.text, sizeof words.text, ", %s", operand(listing, each->in[i]).text);
         if (name[0] && each->out.place != HONE_IN_MEMORY)
@@ -81,9 +82,11 @@ static void list_pass(const struct listing *listing, int depth, const struct hon
 static void list_copies(const struct listing *listing, int depth, unsigned tensors, bool stores)
 {
     for (unsigned i = 0; i < listing->program->graph->memory_count; i++) {
-        const char *name = listing->program->tensors[i].source->name;
+        const struct hone_sim_tensor *tensor = &listing->program->tensors[i];
+        const char *name = tensor->source->name;
+        const char *when = !stores && hone_stays_in_ub(listing->kernel, tensor) ? ", once for each buffer" : "";
         if (tensors >> i & 1)
-            line(listing, depth, stores ? "mte3: gm.%s <- ub.%s" : "mte2: ub.%s <- gm.%s", name, name);
+            line(listing, depth, stores ? "mte3: gm.%s <- ub.%s%s" : "mte2: ub.%s <- gm.%s%s", name, name, when);
     }
 }
 
@@ -100,14 +103,14 @@ static void list_tile(const struct listing *listing, int depth, struct hone_prog
     list_copies(listing, depth, transfers.stores, true);
 }
 
-static void list_storage(const struct listing *listing, const struct hone_sim_kernel *kernel, size_t buffers)
+static void list_storage(const struct listing *listing, size_t buffers)
 {
     const struct hone_sim_program *program = listing->program;
     line(listing, 0, "\n// %s\n", program->graph->canonical);
     line(listing, 0, "registers: %zu lanes; %u vector, %u mask", program->lanes,
          program->register_counts[HONE_IN_VECTOR], program->register_counts[HONE_IN_MASK]);
     line(listing, 0, "ub: %s of %zu bytes, out of %zu", buffers == 1 ? "one buffer" : "two buffers",
-         program->buffer_bytes, kernel->chip->ub_bytes);
+         program->buffer_bytes, listing->kernel->chip->ub_bytes);
     for (size_t i = 0; i < program->graph->memory_count; i++) {
         const struct hone_sim_tensor *tensor = &program->tensors[i];
         line(listing, 1, "at %-7zu %s: %s[%zu][%zu]", tensor->offset, tensor->source->name,
@@ -120,8 +123,8 @@ void hone_sim_list(const struct hone_sim_kernel *kernel, FILE *file)
 {
     const struct hone_sim_program *program = kernel->program;
     const struct hone_sweep *sweep = &kernel->sweep;
-    const struct listing listing = { file, program };
-    list_storage(&listing, kernel, hone_is_sweep(kernel) ? sweep->config.buffers : HONE_EPILOGUE_BUFFERS);
+    const struct listing listing = { file, kernel, program };
+    list_storage(&listing, hone_is_sweep(kernel) ? sweep->config.buffers : HONE_EPILOGUE_BUFFERS);
     if (hone_is_sweep(kernel))
         line(&listing, 0, "for each %s of the %zux%zu matrix (%zu in all, shared by %zu of the vector cores):",
              sweep->streams ? "row" : "tile", sweep->rows, sweep->cols, sweep->task_count, sweep->vector_cores);

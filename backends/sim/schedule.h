@@ -138,6 +138,9 @@ static inline bool hone_is_sweep(const struct hone_sim_kernel *kernel)
 /* A vector core's tasks end where the next one's start. `vector_core` is at most sweep->vector_cores. */
 size_t hone_sweep_first_task(const struct hone_sweep *sweep, size_t vector_core);
 
+/* Whether an input is the same for all tiles of a sweep, and so is copied to each buffer only once. */
+bool hone_stays_in_ub(const struct hone_sim_kernel *kernel, const struct hone_sim_tensor *tensor);
+
 /* How many of a row's tiles a pass visits in a sweep that streams. */
 size_t hone_sweep_pass_tiles(const struct hone_sim_kernel *kernel, unsigned pass);
 

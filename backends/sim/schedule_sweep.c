@@ -75,11 +75,10 @@ size_t hone_sweep_pass_tiles(const struct hone_sim_kernel *kernel, unsigned pass
     return hone_section_is_empty(&kernel->program->passes[pass].loop) ? 1 : kernel->sweep.across;
 }
 
-/* Where a row is one tile, what does not vary by row stays in each buffer from its first turn on. */
-static bool is_resident(const struct hone_sim_kernel *kernel, const struct hone_sim_tensor *tensor, unsigned turn)
+bool hone_stays_in_ub(const struct hone_sim_kernel *kernel, const struct hone_sim_tensor *tensor)
 {
     unsigned moves_with = kernel->sweep.across == 1 ? HONE_BY_ROW : HONE_BY_ROW | HONE_BY_COL;
-    return !kernel->sweep.streams && !(tensor->source->varies & moves_with) && turn >= kernel->sweep.config.buffers;
+    return hone_is_sweep(kernel) && !kernel->sweep.streams && !(tensor->source->varies & moves_with);
 }
 
 void hone_visit_sweep_tile(const struct hone_sim_kernel *kernel, size_t index, unsigned pass, unsigned unit,
@@ -95,13 +94,14 @@ void hone_visit_sweep_tile(const struct hone_sim_kernel *kernel, size_t index, u
         .rows = MIN(program->height, sweep->rows - row),
         .cols = MIN(program->width, sweep->cols - col),
     };
+    bool is_warm = visitor->turns.ub[unit - 1] >= tile.buffers;
     if (sweep->streams)
         tile.run = (struct hone_program_run){ program, pass, pass + 1, col == 0, col + tile.cols == sweep->cols };
     for (unsigned i = 0; i < program->graph->memory_count; i++) {
         const struct hone_sim_tensor *tensor = &program->tensors[i];
         unsigned repeats = ((row ? HONE_BY_ROW : 0) | (col ? HONE_BY_COL : 0)) & ~tensor->source->varies;
         tile.places[i] = hone_tensor_place(program, i, row, col);
-        if (tensor->source->is_output ? repeats : is_resident(kernel, tensor, visitor->turns.ub[unit - 1]))
+        if (tensor->source->is_output ? repeats : is_warm && hone_stays_in_ub(kernel, tensor))
             tile.stays |= 1U << i;
     }
     hone_visit_program(&tile, visitor);

@@ -6,6 +6,9 @@
 #define MEASURED 4
 #define TO_END 2
 
+/* CANN's platform files give MTE2 32 bytes a cycle from HBM, beside 110 from L2. */
+#define HBM_SHARE_OF_MTE2 (32.0 / 110)
+
 struct traffic {
     double loaded, stored; /* the bytes of all copies */
     double distinct;       /* of all tensors */
@@ -30,6 +33,13 @@ static void count_tensor(const struct hone_sim_kernel *kernel, const struct hone
     traffic->fetched += bytes * (1 + (copies * visits - 1) * lost);
 }
 
+/* On average, since those with a task fewer leave their bandwidth to the rest. */
+static double working_cores(const struct hone_sweep *sweep)
+{
+    size_t most_tasks = howmany(sweep->task_count, sweep->vector_cores);
+    return (double)sweep->task_count / (double)most_tasks;
+}
+
 /* The pipe that moves more slows down until all traffic fits, as loads do in a GEMM. The other waits for its own. */
 static struct hone_contention contention_of(const struct hone_sim_kernel *kernel)
 {
@@ -42,13 +52,14 @@ static struct hone_contention contention_of(const struct hone_sim_kernel *kernel
             visits += program->passes[pass].loads >> i & 1;
         count_tensor(kernel, &program->tensors[i], MAX(1, visits), &traffic);
     }
-    double spilt = traffic.stored * hone_spilling(chip, traffic.distinct), cores = (double)kernel->sweep.vector_cores;
+    double spilt = traffic.stored * hone_spilling(chip, traffic.distinct), cores = working_cores(&kernel->sweep);
+    double fetching = traffic.fetched / (cores * HBM_SHARE_OF_MTE2 * chip->mte2_rate * chip->mhz / 1e3);
     double all = MAX((traffic.fetched + spilt) / chip->hbm_gb_s, (traffic.loaded + traffic.stored) / chip->l2_gb_s);
     double loading = MAX(traffic.fetched / chip->hbm_gb_s, traffic.loaded / chip->l2_gb_s);
     double storing = MAX(spilt / chip->hbm_gb_s, traffic.stored / chip->l2_gb_s);
     bool loads_lead = traffic.loaded >= traffic.stored;
     return (struct hone_contention){
-        .load_ns_per_byte = (loads_lead ? all : loading) * cores / MAX(1, traffic.loaded),
+        .load_ns_per_byte = MAX(fetching, loads_lead ? all : loading) * cores / MAX(1, traffic.loaded),
         .store_ns_per_byte = (loads_lead ? storing : all) * cores / traffic.stored,
         .arrival_ns = chip->miss_ns * traffic.fetched / MAX(1, traffic.loaded),
     };
