@@ -20,8 +20,15 @@ static const cJSON *result_of(const cJSON *reply)
     return hone_json_get(reply, "result");
 }
 
+static bool is_oclgrind(enum test_device_kind kind)
+{
+    return kind == OCLGRIND_GPU || kind == OCLGRIND_CPU;
+}
+
 static const char *default_id(struct test_device *device)
 {
+    if (device->kind == SIMULATOR)
+        return "sim:910b4";
     const cJSON *each, *listed = result_of(worker_call(&device->worker, "{'do': 'devices'}"));
     cJSON_ArrayForEach (each, json_at(listed, "devices"))
         if (strcmp(text_at(each, "backend"), "opencl") == 0 && strcmp(text_at(each, "type"), "gpu") == 0)
@@ -44,13 +51,13 @@ static void set_oclgrind_environment(enum test_device_kind kind)
 void test_device_open(struct test_device *device, enum test_device_kind kind)
 {
     *device = (struct test_device){ .kind = kind, .shared_fd = memfd_create("test", MFD_CLOEXEC) };
-    if (kind != REAL_DEVICE)
+    if (is_oclgrind(kind))
         set_oclgrind_environment(kind);
-    worker_start_program(&device->worker, kind == REAL_DEVICE ? WORKER_PROGRAM : OCLGRIND_WORKER, getenv("HONE_HOME"),
+    worker_start_program(&device->worker, is_oclgrind(kind) ? OCLGRIND_WORKER : WORKER_PROGRAM, getenv("HONE_HOME"),
                          device->shared_fd);
     const cJSON *opened = result_of(worker_call(&device->worker, "{'do': 'open', 'device': '%s'}", default_id(device)));
     hone_device_from_json(opened, &device->info);
-    if (kind != REAL_DEVICE)
+    if (is_oclgrind(kind))
         assert_contains(device->info.name, "Oclgrind");
 }
 
@@ -61,7 +68,7 @@ void test_device_close(struct test_device *device)
     worker_kill(&device->worker);
 }
 
-void test_device_load(struct test_device *device, const cJSON *operation, const cJSON *problem)
+const char *test_device_try_load(struct test_device *device, const cJSON *operation, const cJSON *problem)
 {
     cJSON *request = parse_json(quoted("{'do': 'load', 'operations': []}"));
     cJSON_AddItemReferenceToArray(hone_json_get(request, "operations"), (cJSON *)operation);
@@ -69,8 +76,14 @@ void test_device_load(struct test_device *device, const cJSON *operation, const 
     const cJSON *reply = worker_exchange(&device->worker, request);
     if (hone_json_get(reply, "result"))
         reply = worker_call(&device->worker, "{'do': 'reference'}");
-    if (strcmp(hone_json_text(hone_json_get(reply, "result"), "status", ""), "ok") != 0)
-        give_up("no reference for %s: %s", print_json(problem), print_json(reply));
+    return strcmp(hone_json_text(hone_json_get(reply, "result"), "status", ""), "ok") == 0 ? "" : print_json(reply);
+}
+
+void test_device_load(struct test_device *device, const cJSON *operation, const cJSON *problem)
+{
+    const char *refusal = test_device_try_load(device, operation, problem);
+    if (refusal[0])
+        give_up("no reference for %s: %s", print_json(problem), refusal);
 }
 
 static const char *describe(const cJSON *reply)
@@ -89,10 +102,22 @@ const char *test_device_fault(struct test_device *device, const cJSON *config)
     hone_json_put_copy(request, "config", config);
     worker_send(&device->worker, request);
     const char *fault = describe(worker_await(&device->worker, PATIENCE_SECONDS));
-    const char *log = device->kind == REAL_DEVICE ? "" : read_file(log_path());
+    const char *log = is_oclgrind(device->kind) ? read_file(log_path()) : "";
     if (!fault[0] && !log[0])
         return "";
     test_device_close(device);
     test_device_open(device, device->kind);
     return format("%s%.*s", fault, SHOWN_BYTES, log);
+}
+
+void cases_from_environment(const char *variable, unsigned *first, unsigned *last)
+{
+    const char *range = getenv(variable);
+    char *end;
+    if (!range)
+        return;
+    *first = (unsigned)strtoul(range, &end, 10);
+    *last = *end == '-' ? (unsigned)strtoul(end + 1, &end, 10) : *first;
+    if (end == range || *end || *last < *first)
+        give_up("%s must be a number or a range such as 100-299, not '%s'", variable, range);
 }

@@ -11,6 +11,7 @@ enum test_device_kind {
     REAL_DEVICE, /* the first GPU, else the first device */
     OCLGRIND_GPU,
     OCLGRIND_CPU, /* the same, but operations see a CPU */
+    SIMULATOR,
 };
 
 struct test_device {
@@ -25,9 +26,14 @@ void test_device_close(struct test_device *device); /* Accepts one that is zeroe
 
 /* Loads an operation's document with a problem, and makes the reference. Fails the test if that cannot be done. */
 void test_device_load(struct test_device *device, const cJSON *operation, const cJSON *problem);
+const char *test_device_try_load(struct test_device *device, const cJSON *operation,
+                                 const cJSON *problem); /* Gives "", or the worker's refusal. */
 
 /* Checks a config of the loaded operation. Gives "" if it is right, else what Oclgrind or the worker holds against it.
  * After a fault, load the problem again: the worker is a new one. */
 const char *test_device_fault(struct test_device *device, const cJSON *config);
+
+/* Replaces the range of a sweep's cases by any that the environment's `variable` gives, such as 7 or 100-299. */
+void cases_from_environment(const char *variable, unsigned *first, unsigned *last);
 
 #endif

@@ -99,14 +99,7 @@ static bool case_passes(const struct sweep *sweep, unsigned number)
 
 static void run_sweep(struct sweep sweep)
 {
-    const char *range = getenv("HONE_GEMM_CASES");
-    if (range) {
-        char *end;
-        sweep.first = (unsigned)strtoul(range, &end, 10);
-        sweep.last = *end == '-' ? (unsigned)strtoul(end + 1, &end, 10) : sweep.first;
-        if (end == range || *end || sweep.last < sweep.first)
-            give_up("HONE_GEMM_CASES must be a number or a range such as 100-299, not '%s'", range);
-    }
+    cases_from_environment("HONE_GEMM_CASES", &sweep.first, &sweep.last);
     unsigned failures = 0;
     test_device_open(&device, sweep.kind);
     for (unsigned number = sweep.first; number <= sweep.last; number++)
