@@ -34,7 +34,8 @@ const char *hone_expression_attribute(const struct hone_operation *op)
     if (is_fused(op))
         return strcmp(op->subkind, "fused") == 0 ? EXPR : NULL;
     /* The simulator's GEMMs have the attribute only once an epilogue is applied, which keeps their identities. */
-    return op->native || hone_json_get(hone_json_get(op->document, "attributes"), EPILOGUE) ? EPILOGUE : NULL;
+    bool lacks_own = op->native && strcmp(op->subkind, "gelu") != 0 && strcmp(op->subkind, "quant") != 0;
+    return lacks_own || hone_json_get(hone_json_get(op->document, "attributes"), EPILOGUE) ? EPILOGUE : NULL;
 }
 
 bool hone_needs_expression(const struct hone_operation *op)
