@@ -8,28 +8,40 @@ struct place {
     INPUTS(INPUT_MEMBER)
     OUTPUTS(OUTPUT_MEMBER)
     float row_count, col_count; /* The problem's, which an expression may read. */
-    long rows, cols;            /* Those that are walked: with FLAT, the matrix is one row. */
+    long rows, cols;            /* As walked: with FLAT the matrix is one row, and with BY_COLUMNS transposed. */
     long row, col;
     int lanes, unrolled; /* `unrolled` counts the copies of the loop's body. */
     __local vreg *kept;
 };
+
+INLINE struct place moved(struct place at, long col, int lanes, int unrolled)
+{
+    at.col = col;
+    at.lanes = lanes;
+    at.unrolled = unrolled;
+    return at;
+}
 
 union lanes {
     vreg all;
     float lane[VW];
 };
 
-/* The distances between the rows, and between the columns, of a tensor in each layout. */
-#define STEPS(name) PASTE(STEPS_, name##_LAYOUT)
-#define STEPS_row (long2)(at.cols, 1)
-#define STEPS_column (long2)(1, at.rows)
-#define STEPS_scalar (long2)(0, 0)
-#define STEPS_row_vector (long2)(0, 1)
-#define STEPS_column_vector (long2)(1, 0)
-#define VARIES_BY_COL(name) PASTE(BY_COL_, name##_LAYOUT)
-#define VARIES_BY_ROW(name) PASTE(BY_ROW_, name##_LAYOUT)
-enum { BY_COL_scalar, BY_COL_column_vector = 0, BY_COL_row = 1, BY_COL_column = 1, BY_COL_row_vector = 1 };
-enum { BY_ROW_scalar, BY_ROW_row_vector = 0, BY_ROW_row = 1, BY_ROW_column = 1, BY_ROW_column_vector = 1 };
+/* How a tensor lies among the rows and columns that are walked. With BY_COLUMNS, no tensor has the layout `row`. */
+enum { BY_ROW = 1, BY_COL = 2, STRIDED = 4 };
+#define LIES(name) PASTE(LIES_, name##_LAYOUT)
+#define LIES_scalar 0
+#define LIES_row (BY_ROW | BY_COL)
+#define LIES_column (BY_ROW | BY_COL | (BY_COLUMNS ? 0 : STRIDED))
+#define LIES_row_vector (BY_COLUMNS ? BY_ROW : BY_COL)
+#define LIES_column_vector (BY_COLUMNS ? BY_COL : BY_ROW)
+#define VARIES_BY_ROW(name) ((LIES(name) & BY_ROW) != 0)
+#define VARIES_BY_COL(name) ((LIES(name) & BY_COL) != 0)
+
+/* The distances between its rows, and between its columns. */
+#define STEPS(name)                                                                                                    \
+    (LIES(name) & STRIDED ? (long2)(1, at.rows)                                                                        \
+                          : (long2)(VARIES_BY_ROW(name) * (VARIES_BY_COL(name) ? at.cols : 1), VARIES_BY_COL(name)))
 
 /* A GPU moves a vector in one instruction, and a CPU writes it past the caches, only if it is known to be aligned. */
 #if ALIGNED && VW > 1 && (STREAM || !CLANG_CPU)

@@ -62,6 +62,24 @@ static void put_first(cJSON *list, const char *text)
     cJSON_InsertItemInArray(list, 0, cJSON_DetachItemViaPointer(list, (cJSON *)item));
 }
 
+static bool has_stages(const struct hone_fused_graph *graph)
+{
+    return graph->pass_count > 1 && graph->pass_count < HONE_MAX_LAUNCHES;
+}
+
+/* They are like the document's one launch. */
+static void add_stages(cJSON *launches, const struct hone_fused_graph *graph)
+{
+    for (unsigned pass = 0; pass < graph->pass_count && has_stages(graph); pass++) {
+        struct hone_label kernel;
+        cJSON *launch = cJSON_Duplicate(cJSON_GetArrayItem(launches, 0), true);
+        snprintf(kernel.text, sizeof kernel.text, HONE_FUSED_STAGE_KERNEL, pass);
+        hone_json_put(launch, "kernel", cJSON_CreateString(kernel.text));
+        hone_json_put(launch, "when", cJSON_CreateString("SPLIT"));
+        cJSON_AddItemToArray(launches, launch);
+    }
+}
+
 /* The names that tell the back ends' layers about the graph and its tensors. */
 static void add_facts(cJSON *let, const struct hone_fused_graph *graph, bool is_opencl)
 {
@@ -73,14 +91,13 @@ static void add_facts(cJSON *let, const struct hone_fused_graph *graph, bool is_
         { "row_vector_bytes", "", "sizeof(@_dtype) * (@_layout == 'row_vector') + ", "0" },
         { "column_vector_bytes", "", "sizeof(@_dtype) * (@_layout == 'column_vector') + ", "0" },
         { "scalar_bytes", "", "sizeof(@_dtype) * (@_layout == 'scalar') + ", "0" },
-        { "all_by_row", "", "@_layout in ['row', 'scalar'] and ", "True" },
-        { "all_by_column", "", "@_layout in ['column', 'scalar'] and ", "True" },
-        { "placed_well", "", "(@_aligned or @_layout in ['scalar', 'column_vector']) and ", "True" },
+        { "layouts", "[", "@_layout, ", "'scalar']" },
+        { "placed_well", "", "(@_aligned or @_layout == 'scalar') and ", "True" },
     }; /* The simulator knows nothing of the last. */
     char text[HONE_MAX_TENSORS * (2 * HONE_FUSED_MAX_NAME + 64)];
-    bool reduces = false;
+    unsigned reductions = 0;
     for (size_t c = 0; c < graph->call_count; c++)
-        reduces |= graph->calls[c].kind->role == HONE_CALL_REDUCE;
+        reductions += graph->calls[c].kind->role == HONE_CALL_REDUCE;
     for (size_t f = 0; f < HONE_COUNT(facts) - !is_opencl; f++) {
         snprintf(text, sizeof text, "%s", facts[f].start);
         for (size_t i = 0; i < graph->memory_count; i++)
@@ -91,7 +108,8 @@ static void add_facts(cJSON *let, const struct hone_fused_graph *graph, bool is_
     cJSON_AddNumberToObject(let, "widest_cast", (double)hone_fused_widest_cast(graph));
     cJSON_AddNumberToObject(let, "call_count", (double)graph->call_count);
     cJSON_AddNumberToObject(let, "kept_values", hone_fused_kept_values(graph));
-    cJSON_AddBoolToObject(let, "reduces", reduces);
+    cJSON_AddNumberToObject(let, "reductions", reductions);
+    cJSON_AddBoolToObject(let, "has_stages", has_stages(graph));
 }
 
 static struct hone_label flops_of(const struct hone_fused_graph *graph)
@@ -146,6 +164,7 @@ static enum hone_status fill_document(cJSON *document, const struct hone_fused_g
     rename_own_args(document, graph->memory_count);
     if (!is_opencl)
         return HONE_OK;
+    add_stages(hone_json_get(document, "launches"), graph);
     return put_source(document, hone_fused_kernel_source(graph, hone_json_text(document, "source_text", ""), err), err);
 }
 

@@ -153,7 +153,7 @@ static void print_for_reductions(FILE *out, const struct hone_fused_graph *graph
 {
     FOR_CALLS(call, graph)
         if (call->kind->role == HONE_CALL_REDUCE && call->pass == pass)
-            fprintf(out, "        %s(%s, %s);\n", macro, name_of(graph, call->output).text, call->kind->name);
+            fprintf(out, "            %s(%s, %s);\n", macro, name_of(graph, call->output).text, call->kind->name);
 }
 
 static void print_walk(FILE *out, const struct hone_fused_graph *graph, unsigned pass)
@@ -162,18 +162,20 @@ static void print_walk(FILE *out, const struct hone_fused_graph *graph, unsigned
     const char *joint = "";
     FOR_CALLS(call, graph)
         reduces |= call->kind->role == HONE_CALL_REDUCE && call->pass == pass;
+    fprintf(out, "        PASS(%u) {\n", pass);
     print_for_reductions(out, graph, pass, "START");
-    fprintf(out, "        FOR_EACH_BLOCK(%s", reduces ? "true" : "");
+    fprintf(out, "            FOR_EACH_BLOCK(%s", reduces ? "true" : "");
     FOR_CALLS(call, graph) {
         if (!reduces && call->kind->role == HONE_CALL_STORE && call->pass == pass) {
             fprintf(out, "%sVARIES_BY_COL(%s)", joint, name_of(graph, call->output).text);
             joint = " || ";
         }
     }
-    fprintf(out, ") {\n            RUN(pass_%u);\n", pass);
+    fprintf(out, ") {\n                RUN(pass_%u);\n", pass);
     print_for_reductions(out, graph, pass, "    COLLECT");
-    fputs("        }\n", out);
+    fputs("            }\n", out);
     print_for_reductions(out, graph, pass, "FINISH");
+    fputs("        }\n", out);
 }
 
 static void print_list(FILE *out, const struct hone_fused_graph *graph, const char *macro, size_t first, size_t end)
@@ -195,10 +197,13 @@ static void print_kernel(FILE *out, const struct hone_fused_graph *graph, const 
     print_totals(out, graph);
     for (unsigned pass = 0; pass < graph->pass_count; pass++)
         print_pass(out, graph, &keeping, pass);
-    fputs("\nKERNEL void fused(KERNEL_ARGS)\n{\n    FOR_EACH_ROW {\n        struct totals totals;\n", out);
+    fputs("\nINLINE void walk(WALK_ARGS)\n{\n    FOR_EACH_ROW {\n        struct totals totals;\n", out);
     for (unsigned pass = 0; pass < graph->pass_count; pass++)
         print_walk(out, graph, pass);
-    fputs("    }\n    finish_stores();\n}\n", out);
+    fputs("    }\n}\n\n#if SPLIT\n", out);
+    for (unsigned pass = 0; pass < graph->pass_count; pass++)
+        fprintf(out, "KERNEL(" HONE_FUSED_STAGE_KERNEL ", %u)\n", pass, pass);
+    fputs("#else\nKERNEL(fused, 0)\n#endif\n", out);
 }
 
 /* The loads are the function's parameters, and the store is its result. */

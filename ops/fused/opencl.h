@@ -9,6 +9,9 @@
 /* With _DTYPE and _LAYOUT after it, this and a tensor's name are the macros that the source needs. */
 #define HONE_FUSED_TENSOR_PREFIX "tensor_"
 
+/* With SPLIT, each pass has a kernel in place of `fused`. */
+#define HONE_FUSED_STAGE_KERNEL "fused_pass_%u"
+
 /* The whole source of the kernel `fused`, around `walk`, the text of walk.cl. The caller frees it; NULL on failure. */
 char *hone_fused_kernel_source(const struct hone_fused_graph *graph, const char *walk, struct hone_error *err);
 
