@@ -7,11 +7,11 @@
 struct place {
     INPUTS(INPUT_MEMBER)
     OUTPUTS(OUTPUT_MEMBER)
+    __local vreg *kept;
     float row_count, col_count; /* The problem's, which an expression may read. */
     long rows, cols;            /* As walked: with FLAT the matrix is one row, and with BY_COLUMNS transposed. */
     long row, col;
     int lanes, unrolled; /* `unrolled` counts the copies of the loop's body. */
-    __local vreg *kept;
 };
 
 INLINE struct place moved(struct place at, long col, int lanes, int unrolled)

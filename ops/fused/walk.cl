@@ -15,28 +15,29 @@
 #define INPUT_ARG(name) __global const STORED(name##_DTYPE) *restrict name,
 #define OUTPUT_ARG(name) __global STORED(name##_DTYPE) *restrict name,
 #define ARG_VALUE(name) name,
+#define SHARE_ARGS long span, uint spans, int team_rows
 #define ARGS                                                                                                           \
-    INPUTS(INPUT_ARG) OUTPUTS(OUTPUT_ARG) long rows, long cols, long span, uint spans, int team_rows,                  \
-        __local vreg *kept, __global float *partials
-#define WALK_ARGS ARGS, __local float *shared, const int stage
+    INPUTS(INPUT_ARG) OUTPUTS(OUTPUT_ARG) long rows, long cols, SHARE_ARGS, __local vreg *kept, __global float *partials
+#define WALK_ARGS struct place at, SHARE_ARGS, __global float *partials, __local float *shared, const int stage
 #define KERNEL(name, stage)                                                                                            \
     __kernel __attribute__((reqd_work_group_size(GROUP, 1, 1))) FULL_WIDTH void name(ARGS)                             \
     {                                                                                                                  \
         __local float shared[GROUP];                                                                                   \
-        walk(INPUTS(ARG_VALUE) OUTPUTS(ARG_VALUE) rows, cols, span, spans, team_rows, kept, partials, shared, stage);  \
+        const long walked_rows = FLAT ? 1 : BY_COLUMNS ? cols : rows;                                                  \
+        const long walked_cols = FLAT ? rows * cols : BY_COLUMNS ? rows : cols;                                        \
+        const struct place at = {INPUTS(ARG_VALUE) OUTPUTS(ARG_VALUE) kept, rows, cols, walked_rows, walked_cols};     \
+        walk(at, span, spans, team_rows, partials, shared, stage);                                                     \
         finish_stores();                                                                                               \
     }
 
 /* Every item goes round equally often, for the sake of the barriers; past the last row it has no columns. */
 #define FOR_EACH_ROW                                                                                                   \
-    struct place at = {INPUTS(ARG_VALUE) OUTPUTS(ARG_VALUE) rows, cols, FLAT ? 1 : BY_COLUMNS ? cols : rows,           \
-                       FLAT ? rows * cols : BY_COLUMNS ? rows : cols};                                                 \
     const uint item = get_local_id(0), member = item % TEAM, band = (uint)get_group_id(0) / spans;                     \
     const uint span_number = (uint)get_group_id(0) - band * spans;                                                     \
     const long start = span_number * span, top = (long)band * team_rows * TEAMS;                                       \
     const long bottom = min(top + (long)team_rows * TEAMS, at.rows);                                                   \
     int pass;                                                                                                          \
-    at.kept = kept + (KEEP ? item / TEAM * KEPT_VALUES * ((at.cols + VW - 1) / VW) : 0);                               \
+    at.kept += KEEP ? item / TEAM * KEPT_VALUES * ((at.cols + VW - 1) / VW) : 0;                                       \
     for (long first_row = top; at.row = first_row + item / TEAM, first_row < bottom; first_row += TEAMS)
 
 /* A stage runs its own pass, and reads the totals of those before it. */
