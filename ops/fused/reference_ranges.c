@@ -10,7 +10,7 @@
 #include <sys/param.h>
 
 #define LANES HONE_RANGE_LANES
-#define MAX_POINTS 16
+#define MAX_POINTS 20
 #define FLAT_WIDTH 0x1p-14     /* so narrow that a crest within it rises by no more than a hundredth of an ulp */
 #define SUM_ERROR_LIMIT 0x1p-7 /* of the terms' total: an order of additions that loses more is no right one */
 
@@ -62,7 +62,8 @@ static struct range lane_of(const struct operands *in, size_t input, size_t lane
     return (struct range){ in->low[input][lane], in->high[input][lane] };
 }
 
-/* The values of `range` at which a call may have an extreme. */
+/* The values of `range` at which a call may have an extreme, or be NaN. A power depends on whether its exponent is
+ * odd, even or neither. */
 static size_t list_points(struct range range, struct range other, bool periodic, double points[MAX_POINTS])
 {
     size_t count = 0;
@@ -74,8 +75,11 @@ static size_t list_points(struct range range, struct range other, bool periodic,
         points[count++] = range.low;
         return count;
     }
-    const double whole = ceil(range.low), inside = nextafter(range.low, range.high);
-    const double candidates[] = { range.low, range.high, -0.0, 0.0, whole, whole + 1, inside, other.low, other.high };
+    const double whole = ceil(range.low), above = nextafter(range.low, range.high),
+                 below = nextafter(range.high, range.low);
+    const double candidates[] = {
+        range.low, range.high, above, below, other.low, other.high, whole, whole + 1, -0.0, 0.0, 0.5, 1,
+    };
     for (size_t i = 0; i < HONE_COUNT(candidates); i++)
         if (range.low <= candidates[i] && candidates[i] <= range.high)
             points[count++] = candidates[i];

@@ -91,8 +91,8 @@ static const char *describe(const cJSON *reply)
     if (!reply)
         return "the worker died or hung";
     const cJSON *outcome = result_of(reply);
-    if (strcmp(text_at(outcome, "status"), "ok") == 0 && strcmp(text_at(outcome, "verified"), "full") == 0)
-        return "";
+    if (strcmp(text_at(outcome, "status"), "ok") == 0)
+        return strcmp(text_at(outcome, "verified"), "full") == 0 ? "" : format("ok: %s", text_at(outcome, "verified"));
     return format("%s: %s", text_at(outcome, "status"), hone_json_text(outcome, "message", ""));
 }
 
