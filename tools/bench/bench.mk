@@ -1,5 +1,5 @@
 # `make bench` tunes GEMMs and a fused chain in a store of its own, and times the winners beside their peers.
-# ROWS chooses among cubes, matrices, vectors, training, gelu, halves and chain. TUNE_TIME is shared among them, apart
+# ROWS chooses among cubes, matrices, vectors, training, gelu, halves, large and chain. TUNE_TIME is shared among them, apart
 # from the training shapes in the file TRAINING, which get TRAINING_TIME each. KEEP=1 goes on from the last run's store.
 SHAPES ?= examples/deepbench_device.csv
 TUNE_TIME ?= auto
@@ -13,7 +13,7 @@ bench: all $(BUILD)/bench-gemm
 		$(if $(TRAINING),--training $(TRAINING) --training-time $(TRAINING_TIME)) $(SHAPES) $(TUNE_TIME) $(ROWS)
 
 bench_objects = $(patsubst %,$(BUILD)/obj/tools/bench/%.o,$(1))
-RACE_OBJECTS := $(call bench_objects,rig ring ring_tensors race cores loops contestants openblas onednn clblast) \
+RACE_OBJECTS := $(call bench_objects,rig ring ring_tensors race cores loops contestants openblas onednn clblast cublas) \
 	$(call without_main,$(BACKENDS)) $(OPS) $(BASE)
 RACE_LIBS = $(call library,OpenCL openblas) $(BASE_LIBS) -ldl
 

@@ -38,7 +38,7 @@ static const struct contestant empty_launch = { "Empty launch", .gauge = true, .
 static const struct contestant *const contestants[] = {
     [HONE] = &hone_contestant,         [FMA_PEAK] = &fma_peak, [EMPTY_LAUNCH] = &empty_launch,
     [OPENBLAS] = &openblas_contestant, &onednn_contestant,     &clblast_contestant,
-    &tuned_clblast_contestant,
+    &tuned_clblast_contestant,         &cublas_contestant,
 };
 _Static_assert(HONE_COUNT(contestants) <= MAX_CONTESTANTS, "a field holds them all");
 

@@ -10,7 +10,8 @@
 enum place { HONE, FMA_PEAK, EMPTY_LAUNCH, OPENBLAS };
 
 extern const struct contestant hone_contestant;
-extern const struct contestant openblas_contestant, onednn_contestant, clblast_contestant, tuned_clblast_contestant;
+extern const struct contestant openblas_contestant, onednn_contestant, clblast_contestant, tuned_clblast_contestant,
+    cublas_contestant;
 
 struct field {
     const struct contestant *contestants[MAX_CONTESTANTS]; /* those that opened, each at its `enum place` */

@@ -21,6 +21,7 @@ static const struct row {
     { "training", "Rows 1, 9, 17, ... of the training shapes, under 50 GFLOP", 0, row_training },
     { "gelu", "Bias and GELU", 60, row_gelu },
     { "halves", "Storage in fp16 and bf16", 90, row_halves },
+    { "large", "Cubes that fill a GPU, in fp32, fp16 and bf16", 90, row_large },
     { "chain", "A fused chain of five calls", 105, row_chain },
 };
 

@@ -177,3 +177,16 @@ enum hone_status row_halves(struct bench *bench, cJSON *answers, struct hone_err
         ring_empty(&rings[i]);
     return status;
 }
+
+enum hone_status row_large(struct bench *bench, cJSON *answers, struct hone_error *err)
+{
+    static const char problems[] =
+        "[{" CUBE(4096) "}, {" CUBE(4096) ", " STORED_AS("fp16") "}, {" CUBE(4096) ", " STORED_AS("bf16") "}]";
+    struct standing standing;
+    if (rig_is_cpu(&bench->rig)) {
+        puts("Skipped: the device is a CPU");
+        return HONE_OK;
+    }
+    HONE_TRY(tune_listed(bench, problems, answers, err));
+    return gemm_table(bench, answers, (struct table_rules){ 0 }, &standing, err);
+}

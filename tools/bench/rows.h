@@ -33,6 +33,6 @@ enum hone_status tune(const struct bench *bench, struct job job, cJSON *answers,
 
 /* `answers` starts empty and belongs to the caller. */
 typedef enum hone_status row_function(struct bench *bench, cJSON *answers, struct hone_error *err);
-row_function row_cubes, row_matrices, row_vectors, row_training, row_gelu, row_halves, row_chain;
+row_function row_cubes, row_matrices, row_vectors, row_training, row_gelu, row_halves, row_large, row_chain;
 
 #endif
