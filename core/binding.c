@@ -11,7 +11,7 @@
 const char *const hone_device_names[] = { "device_type",    "compute_units", "max_work_group_size",
                                           "local_mem_size", "vector_width",  "memory_size",
                                           "L1_size",        "L0A_size",      "L0B_size",
-                                          "L0C_size",       "UB_size" };
+                                          "L0C_size",       "UB_size",       "nvidia_capability" };
 const size_t hone_device_name_count = HONE_COUNT(hone_device_names);
 
 /* A long list is told by its dtypes and layouts. */
@@ -77,7 +77,7 @@ enum hone_status hone_bind_problem(struct hone_binding *binding, const struct ho
         hone_string(device->type),        hone_int(device->compute_units), hone_int(device->max_work_group_size),
         hone_int(device->local_mem_size), hone_int(device->vector_width),  hone_int(device->memory_size),
         hone_int(device->l1_size),        hone_int(device->l0a_size),      hone_int(device->l0b_size),
-        hone_int(device->l0c_size),       hone_int(device->ub_size),
+        hone_int(device->l0c_size),       hone_int(device->ub_size),       hone_int(device->nvidia_capability),
     };
     *binding = (struct hone_binding){ .op = op, .problem = problem };
     memcpy(&binding->slots[HONE_SLOT_DEVICE], facts, sizeof facts);

@@ -18,7 +18,7 @@ static const struct member {
                 { MEMBER(memory_size) },    { MEMBER(max_buffer_size) },
                 { MEMBER(l1_size) },        { MEMBER(l0a_size) },
                 { MEMBER(l0b_size) },       { MEMBER(l0c_size) },
-                { MEMBER(ub_size) } };
+                { MEMBER(ub_size) },        { MEMBER(nvidia_capability) } };
 
 cJSON *hone_device_to_json(const struct hone_device_info *device)
 {

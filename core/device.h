@@ -11,6 +11,7 @@ struct hone_device_info {
     char type[16];         /* cpu, gpu, accelerator or npu */
     char fingerprint[768]; /* what can change under the model: driver, compiler, settings */
     int64_t compute_units, max_work_group_size, local_mem_size, vector_width, memory_size, max_buffer_size;
+    int64_t nvidia_capability;                              /* an NVIDIA GPU's compute capability, 90 for 9.0; else 0 */
     int64_t l1_size, l0a_size, l0b_size, l0c_size, ub_size; /* an NPU's buffers per core, in bytes */
     bool simulated;
 };

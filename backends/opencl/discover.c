@@ -1,6 +1,7 @@
 /* Finds and describes the devices of every platform. */
 #include "backends/opencl/driver.h"
 
+#include <CL/cl_ext.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -89,6 +90,8 @@ static void describe(cl_device_id device, cl_uint index, struct hone_device_info
         .vector_width = number(device, CL_DEVICE_NATIVE_VECTOR_WIDTH_FLOAT),
         .memory_size = number(device, CL_DEVICE_GLOBAL_MEM_SIZE),
         .max_buffer_size = number(device, CL_DEVICE_MAX_MEM_ALLOC_SIZE),
+        .nvidia_capability = 10 * number(device, CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV) +
+                             number(device, CL_DEVICE_COMPUTE_CAPABILITY_MINOR_NV),
     };
     snprintf(info->id, sizeof info->id, "opencl:%u", index);
     snprintf(info->type, sizeof info->type, "%s",
