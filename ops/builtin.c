@@ -14,7 +14,7 @@
     "opencl", "ops/gemm",                                                                                              \
     {                                                                                                                  \
         GEMM_RECIPE(subkind, "skinny"), GEMM_RECIPE(subkind, "direct"), GEMM_RECIPE(subkind, "packed"),                \
-            GEMM_RECIPE(subkind, "tiled")                                                                              \
+            GEMM_RECIPE(subkind, "tiles mma tile_launch"), GEMM_RECIPE(subkind, "tiles tiled tile_launch")             \
     }
 #define GENERATED(subkind, backend)                                                                                    \
     {                                                                                                                  \

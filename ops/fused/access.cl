@@ -43,33 +43,6 @@ enum { BY_ROW = 1, BY_COL = 2, STRIDED = 4 };
     (LIES(name) & STRIDED ? (long2)(1, at.rows)                                                                        \
                           : (long2)(VARIES_BY_ROW(name) * (VARIES_BY_COL(name) ? at.cols : 1), VARIES_BY_COL(name)))
 
-/* A GPU moves a vector in one instruction, and a CPU writes it past the caches, only if it is known to be aligned. */
-#if ALIGNED && VW > 1 && (STREAM || !CLANG_CPU)
-#undef WRITE_VECTOR
-#if CLANG_CPU
-#define WRITE_VECTOR(type, n, p, x) __builtin_nontemporal_store(x, (__global VECTOR(type, n) *)(p))
-#else
-#define WRITE_VECTOR(type, n, p, x) (*(__global VECTOR(type, n) *)(p) = (x))
-#undef READ_VECTOR
-#define READ_VECTOR(type, n, p) (*(__global const VECTOR(type, n) *)(p))
-#undef LOAD_HALF
-#define LOAD_HALF(n, p) SCALAR_OR_VECTOR(n, vload_half(0, (__global const half *)(p)), from_halves(READ_RAW(ushort, n, p)))
-INLINE vreg from_halves(VECTOR(ushort, VW) bits)
-{
-    return VECTOR(vload_half, VW)(0, (const half *)&bits);
-}
-#endif
-#undef STORE_HALF
-#define STORE_HALF(n, p, x)                                                                                            \
-    SCALAR_OR_VECTOR(n, vstore_half(x, 0, (__global half *)(p)), WRITE_RAW(ushort, n, p, to_halves(x)))
-INLINE VECTOR(ushort, VW) to_halves(vreg x)
-{
-    VECTOR(ushort, VW) bits;
-    VECTOR(vstore_half, VW)(x, 0, (half *)&bits);
-    return bits;
-}
-#endif
-
 /* Lanes outside the mask hold other elements of the tensor. */
 #define DEFINE_LOAD(name)                                                                                              \
     INLINE vreg load_##name(const struct place at)                                                                     \

@@ -4,6 +4,7 @@
  * TEAM items take neighbouring vectors. If there is a reduction, the span is the whole row, unless SPLIT gives each
  * pass a launch of its own, its stage. */
 #include "../elements.cl"
+#include "../aligned.cl"
 #include "maths.cl"
 #include "access.cl"
 #include "totals.cl"

@@ -5,6 +5,7 @@
  *
  * An operation defines its vector width VW, TRANSPOSED, and A_ROW, B_ROW and C_ROW (1 to read it as row layout). */
 #include "../elements.cl"
+#include "../aligned.cl"
 
 #if WHOLE_INPUTS
 #define SUM int

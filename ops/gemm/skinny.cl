@@ -2,17 +2,16 @@
  *
  * The operation file transposes the problem so that `right` is the larger input, and its layout picks the kernel. Both
  * read it in memory order, RUNS runs at a time. Work-groups of GROUP items divide the columns and the rows, MR at a
- * time (dimension 0), and the depth (dimension 1). A split depth leaves a copy of the output for each split in
- * `partials`, and gemm_sum_splits adds them up. */
+ * time (dimension 0), and the depth (dimension 1). */
 #include "common.cl"
 
-#define SKINNY_ARGS GEMM_ARGS, __global in_t *restrict left_copy, __global SUM *restrict partials, int splits EPILOGUE_ARGS
+#define KERNEL_ARGS GEMM_ARGS, __global in_t *restrict left_copy SPLIT_ARGS EPILOGUE_ARGS
+#include "splits.cl"
 
 #define MOST_ROWS (TRANSPOSED ? n : PART_M)
 
-/* This part's share of each workspace. */
+/* This part's share of the workspace. */
 #define OWN_LEFT_COPY (left_copy + get_group_id(2) * (long)MOST_ROWS * k)
-#define OWN_PARTIALS (partials + get_group_id(2) * (long)splits * PART_M * n)
 
 /* What one work-group covers: MR rows from i0, share `index` of `shares` of the columns, and the depth [p0, p1). */
 struct task {
@@ -34,7 +33,7 @@ INLINE void store_result(const struct gemm g, __global SUM *partials, long i, lo
     if (get_num_groups(1) == 1)
         finish_element(g, i, j, x);
     else
-        partials[(get_group_id(1) * g.rows + i) * g.cols + j] = x;
+        *partial_at(g, partials, i, j) = x;
 }
 
 #if RIGHT_ROW
@@ -75,7 +74,7 @@ INLINE void add_runs(union lanes sum[STRIP][MR], const struct gemm g, long i0, l
 /* Sums scaled rows of `right`. An item keeps the sums of at most STRIP vectors, interleaved with its neighbours'. There
  * must be at least VW columns: a vector that crosses the edge moves back inside, and what it repeats is not stored. */
 __kernel __attribute__((reqd_work_group_size(GROUP, 1, 1)))
-void gemm_skinny(SKINNY_ARGS)
+void gemm_skinny(KERNEL_ARGS)
 {
     FIND_GEMM(g);
     const struct task task = find_task(g, MOST_ROWS, RUNS);
@@ -176,7 +175,7 @@ INLINE void store_dot(const struct gemm g, __global SUM *partials, long i0, long
 /* Takes dot products with the columns of `right`. The items of a group interleave along the depth. A group of several
  * items must have a share of RUNS columns at most. */
 __kernel __attribute__((reqd_work_group_size(GROUP, 1, 1)))
-void gemm_skinny(SKINNY_ARGS)
+void gemm_skinny(KERNEL_ARGS)
 {
     FIND_GEMM(g);
     if (COPY_LEFT) {
@@ -214,7 +213,7 @@ void gemm_skinny(SKINNY_ARGS)
 
 /* With COPY_LEFT, `left` is given in column layout although LEFT_ROW is set, and this kernel first copies it into row
  * layout, so that the dot products need not gather it. One work-item for each depth step. */
-__kernel void gemm_copy_left(SKINNY_ARGS)
+__kernel void gemm_copy_left(KERNEL_ARGS)
 {
     FIND_GEMM(g);
     const long p = get_global_id(0);
@@ -222,17 +221,4 @@ __kernel void gemm_copy_left(SKINNY_ARGS)
         return;
     NO_UNROLL for (long i = 0; i < g.rows; i++)
         OWN_LEFT_COPY[i * g.depth + p] = g.left[p * g.left_stride + i];
-}
-
-/* Adds the splits in a fixed order, so that results repeat exactly. One work-item for each element of the output. */
-__kernel void gemm_sum_splits(SKINNY_ARGS)
-{
-    FIND_GEMM(g);
-    const long size = g.rows * g.cols, e = get_global_id(0);
-    if (e >= size)
-        return;
-    SUM total = 0;
-    for (int split = 0; split < splits; split++)
-        total += OWN_PARTIALS[split * size + e];
-    finish_element(g, e / g.cols, e % g.cols, total);
 }

@@ -1,89 +1,114 @@
 /* tiled.cl: GEMM for GPUs, with tiles in local memory and a block of the output in each work-item's registers.
  *
- * A work-group of GROUP_ROWS x GROUP_COLS items computes a tile of the output, TILE_DEPTH steps at a time. An item's
- * MR x NR elements are spread across the tile, so that neighbouring items touch neighbouring addresses. The operation
- * file transposes the problem so that the output is in row layout. */
-#include "common.cl"
-
+ * A work-group has GROUP_ROWS x GROUP_COLS items. An item's MR x NR elements lie in vectors that are spread across the
+ * tile, so that neighbouring items touch neighbouring addresses. */
 #define ITEMS (GROUP_ROWS * GROUP_COLS)
 #define TILE_ROWS (GROUP_ROWS * MR)
 #define TILE_COLS (GROUP_COLS * NR)
 
-/* Local tiles are stored by depth step. An input whose depth is contiguous is transposed on the way in, and an odd
- * pitch spreads those writes over the banks. */
-#define LEFT_PITCH (TILE_ROWS + LEFT_ROW)
-#define RIGHT_PITCH (TILE_COLS + !RIGHT_ROW)
+#include "tiles.cl"
+#include "staging.cl"
 
-/* The elements of a tile, `span` wide, that each item moves. */
-#define SHARE(span) (((span) * TILE_DEPTH + ITEMS - 1) / ITEMS)
+#define LEFT_PITCH PITCH(TILE_ROWS, LEFT_ROW)
+#define RIGHT_PITCH PITCH(TILE_COLS, !RIGHT_ROW)
+#define LEFT_TURNS TURNS(TILE_ROWS, LEFT_CHUNK)
+#define RIGHT_TURNS TURNS(TILE_COLS, RIGHT_CHUNK)
 
-/* The position (across, depth) in a tile of an item's element number `turn`. Items follow the input's memory order. */
-INLINE uint2 position(const uint span, const bool depth_contiguous, uint turn)
+/* With two BUFFERS, the next tiles are written while these are read, which saves a barrier. */
+struct __attribute__((aligned(16))) tiles {
+    SUM left[TILE_DEPTH * LEFT_PITCH], right[TILE_DEPTH * RIGHT_PITCH];
+};
+
+/* What an item multiplies in one depth step. */
+struct factors {
+    union {
+        VECTOR(SUM, VH) all;
+        SUM lane[VH];
+    } left[MR / VH];
+    sumv right[NR / VW];
+};
+
+/* Where this item's vector number v starts in the tile. Neighbours pair up along the rows, so that any four items read
+ * only two vectors from each tile, which a GPU serves in half the time of four. */
+INLINE uint row_of(uint v)
 {
-    const uint e = turn * ITEMS + get_local_id(1) * GROUP_COLS + get_local_id(0);
-    return depth_contiguous ? (uint2)(e / TILE_DEPTH, e % TILE_DEPTH) : (uint2)(e % span, e / span);
+    return (v * GROUP_ROWS + item_number() / (2 * GROUP_COLS) * 2 + item_number() % 2) * VH;
 }
 
-/* Reads this item's share of the tile at `from`, of which `width` x `depth` exists. The rest reads as zero. */
-INLINE void fetch(SUM *share, const uint span, const bool depth_contiguous, __global const in_t *from, long stride,
-                  uint width, uint depth)
+INLINE uint column_of(uint v)
 {
-    UNROLL for (uint turn = 0; turn < SHARE(span); turn++) {
-        const uint2 at = position(span, depth_contiguous, turn);
-        share[turn] = at.x < width && at.y < depth ? LOAD(from + OFFSET(depth_contiguous, stride, at.x, at.y)) : 0;
-    }
+    return (v * GROUP_COLS + item_number() / 2 % GROUP_COLS) * VW;
 }
 
-INLINE void publish(__local SUM *tile, const uint pitch, const SUM *share, const uint span,
-                    const bool depth_contiguous)
+INLINE struct factors read_step(__local const struct tiles *tiles, uint p)
 {
-    UNROLL for (uint turn = 0; turn < SHARE(span); turn++) {
-        const uint2 at = position(span, depth_contiguous, turn);
-        if (span * TILE_DEPTH % ITEMS == 0 || (at.x < span && at.y < TILE_DEPTH))
-            tile[at.y * pitch + at.x] = share[turn];
-    }
+    struct factors f;
+    UNROLL for (uint v = 0; v < MR / VH; v++)
+        f.left[v].all = *(__local const VECTOR(SUM, VH) *)(tiles->left + p * LEFT_PITCH + row_of(v));
+    UNROLL for (uint v = 0; v < NR / VW; v++)
+        f.right[v] = *(__local const sumv *)(tiles->right + p * RIGHT_PITCH + column_of(v));
+    return f;
 }
 
-/* One work-group for each tile, numbered row by row along dimension 0. */
-__kernel __attribute__((reqd_work_group_size(GROUP_COLS, GROUP_ROWS, 1)))
-void gemm_tiled(GEMM_ARGS EPILOGUE_ARGS)
+INLINE void multiply(sumv sum[MR][NR / VW], const struct factors f)
 {
-    __local SUM left_tile[TILE_DEPTH * LEFT_PITCH], right_tile[TILE_DEPTH * RIGHT_PITCH];
+    UNROLL for (int i = 0; i < MR; i++)
+        UNROLL for (int v = 0; v < NR / VW; v++)
+            sum[i][v] += f.left[i / VH].lane[i % VH] * f.right[v];
+}
+
+/* Adds the products over the depth. While one step is multiplied, the next travels from local memory and the
+ * next tiles from global memory. */
+INLINE void accumulate(sumv sum[MR][NR / VW], __local struct tiles *buffers, const struct gemm g, const struct tile t)
+{
+    int depth = t.depth;
+    const struct side left = {TILE_ROWS, LEFT_CHUNK, LEFT_ROW, g.left_stride};
+    const struct side right = {TILE_COLS, RIGHT_CHUNK, !RIGHT_ROW, g.right_stride};
+    __global const in_t *left_chunks[LEFT_TURNS], *right_chunks[RIGHT_TURNS];
+    chunk_t left_held[LEFT_TURNS], right_held[RIGHT_TURNS];
+    aim(left_chunks, left, LEFT_AT(g, t.i0, t.p0), t.rows);
+    aim(right_chunks, right, RIGHT_AT(g, t.p0, t.j0), t.cols);
+    fetch(left_held, left_chunks, left, min(depth, TILE_DEPTH));
+    fetch(right_held, right_chunks, right, min(depth, TILE_DEPTH));
+    publish(buffers->left, left_held, left);
+    publish(buffers->right, right_held, right);
+    barrier(CLK_LOCAL_MEM_FENCE);
+
+    struct factors now = read_step(buffers, 0);
+    uint buffer = 0;
+    do {
+        depth -= TILE_DEPTH;
+        fetch(left_held, left_chunks, left, min(depth, TILE_DEPTH));
+        fetch(right_held, right_chunks, right, min(depth, TILE_DEPTH));
+        UNROLL_STEPS for (uint p = 1; p < TILE_DEPTH; p++) {
+            const struct factors next = read_step(buffers + buffer, p);
+            multiply(sum, now);
+            now = next;
+        }
+        if (BUFFERS == 1)
+            barrier(CLK_LOCAL_MEM_FENCE);
+        buffer = (buffer + 1) % BUFFERS;
+        publish(buffers[buffer].left, left_held, left);
+        publish(buffers[buffer].right, right_held, right);
+        barrier(CLK_LOCAL_MEM_FENCE);
+        const struct factors next = read_step(buffers + buffer, 0);
+        multiply(sum, now);
+        now = next;
+    } while (depth > 0);
+}
+
+__kernel __attribute__((reqd_work_group_size(ITEMS, 1, 1)))
+void gemm_tiles(KERNEL_ARGS)
+{
+    __local struct tiles buffers[BUFFERS];
     FIND_GEMM(g);
-    const uint across = max((g.cols + TILE_COLS - 1) / TILE_COLS, 1L), tile = get_group_id(0);
-    const long i0 = (long)(tile / across) * TILE_ROWS, j0 = (long)(tile % across) * TILE_COLS;
-    if (i0 >= g.rows || j0 >= g.cols)
-        return;
-    const uint height = min(g.rows - i0, (long)TILE_ROWS), width = min(g.cols - j0, (long)TILE_COLS);
-    const uint x = get_local_id(0), y = get_local_id(1);
-
-    SUM sum[MR][NR], left_share[SHARE(TILE_ROWS)], right_share[SHARE(TILE_COLS)];
+    const struct tile t = find_tile(g, splits);
+    sumv sum[MR][NR / VW];
     UNROLL for (int i = 0; i < MR; i++)
-        UNROLL for (int j = 0; j < NR; j++)
-            sum[i][j] = 0;
-
-    uint depth = min(g.depth, (long)TILE_DEPTH);
-    fetch(left_share, TILE_ROWS, LEFT_ROW, LEFT_AT(g, i0, 0), g.left_stride, height, depth);
-    fetch(right_share, TILE_COLS, !RIGHT_ROW, RIGHT_AT(g, 0, j0), g.right_stride, width, depth);
-    for (long next = TILE_DEPTH; next < g.depth + TILE_DEPTH; next += TILE_DEPTH) {
-        publish(left_tile, LEFT_PITCH, left_share, TILE_ROWS, LEFT_ROW);
-        publish(right_tile, RIGHT_PITCH, right_share, TILE_COLS, !RIGHT_ROW);
-        barrier(CLK_LOCAL_MEM_FENCE);
-
-        /* The next tiles travel from global memory while these are multiplied. */
-        depth = clamp(g.depth - next, 0L, (long)TILE_DEPTH);
-        fetch(left_share, TILE_ROWS, LEFT_ROW, LEFT_AT(g, i0, next), g.left_stride, height, depth);
-        fetch(right_share, TILE_COLS, !RIGHT_ROW, RIGHT_AT(g, next, j0), g.right_stride, width, depth);
-        for (int p = 0; p < TILE_DEPTH; p++)
-            UNROLL for (int i = 0; i < MR; i++)
-                UNROLL for (int j = 0; j < NR; j++)
-                    sum[i][j] += left_tile[p * LEFT_PITCH + i * GROUP_ROWS + y] *
-                                 right_tile[p * RIGHT_PITCH + j * GROUP_COLS + x];
-        barrier(CLK_LOCAL_MEM_FENCE);
-    }
-
+        UNROLL for (int v = 0; v < NR / VW; v++)
+            sum[i][v] = 0;
+    accumulate(sum, buffers, g, t);
     UNROLL for (int i = 0; i < MR; i++)
-        UNROLL for (int j = 0; j < NR; j++)
-            if (i * GROUP_ROWS + y < height && j * GROUP_COLS + x < width)
-                finish_element(g, i0 + i * GROUP_ROWS + y, j0 + j * GROUP_COLS + x, sum[i][j]);
+        UNROLL for (int v = 0; v < NR / VW; v++)
+            store_vector(g, t, OWN_PARTIALS, row_of(i / VH) + i % VH, column_of(v), sum[i][v]);
 }

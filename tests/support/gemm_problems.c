@@ -46,11 +46,12 @@ cJSON *draw_gemm_style(uint64_t *random, const char *subkind)
     return style;
 }
 
-static void draw_padding(uint64_t *random, cJSON *problem, const char *tensor, const char *name, int rows, int cols)
+static void draw_padding(uint64_t *random, cJSON *problem, const char *tensor, const char *name, int rows, int cols,
+                         int unit)
 {
     int run = strstr(text_at(problem, format("tensors.%s", tensor)), ":row") ? cols : rows;
     if (once_in(random, 2))
-        cJSON_AddNumberToObject(hone_json_get(problem, "attributes"), name, run + draw_size(random, 20));
+        cJSON_AddNumberToObject(hone_json_get(problem, "attributes"), name, run + unit * draw_size(random, 20));
 }
 
 /* Any of them may be empty, the last too. */
@@ -67,14 +68,14 @@ static cJSON *draw_group_ends(uint64_t *random, int count, int total)
     return cJSON_CreateIntArray(ends, count);
 }
 
-cJSON *draw_gemm_problem(uint64_t *random, const char *subkind, const cJSON *style, double work)
+cJSON *draw_gemm_problem(uint64_t *random, const char *subkind, const cJSON *style, double work, int unit)
 {
     bool batched = strcmp(subkind, "batched") == 0, grouped = strstr(subkind, "grouped");
     int m, n, k, count;
     do {
-        m = draw_size(random, LONGEST_SIDE);
-        n = draw_size(random, LONGEST_SIDE);
-        k = draw_size(random, LONGEST_SIDE);
+        m = unit * draw_size(random, LONGEST_SIDE / unit);
+        n = unit * draw_size(random, LONGEST_SIDE / unit);
+        k = unit * draw_size(random, LONGEST_SIDE / unit);
         count = batched || grouped ? draw_size(random, MOST_GROUPS) : 1;
     } while ((double)count * m * n * k > work || ((double)count * m * n * k < work / 100 && !once_in(random, 4)));
 
@@ -87,8 +88,8 @@ cJSON *draw_gemm_problem(uint64_t *random, const char *subkind, const cJSON *sty
     if (grouped)
         hone_json_put(hone_json_get(problem, "attributes"), "group_list",
                       draw_group_ends(random, count, strcmp(subkind, "grouped") == 0 ? k : m));
-    draw_padding(random, problem, "A", "lda", m, k);
-    draw_padding(random, problem, "B", "ldb", k, n);
-    draw_padding(random, problem, "C", "ldc", m, n);
+    draw_padding(random, problem, "A", "lda", m, k, unit);
+    draw_padding(random, problem, "B", "ldb", k, n, unit);
+    draw_padding(random, problem, "C", "ldc", m, n, unit);
     return problem;
 }

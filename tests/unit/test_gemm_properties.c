@@ -3,6 +3,7 @@
  * A case is one build, run on several shapes, and follows from its number alone. HONE_GEMM_CASES=100-299 runs those in
  * place of the usual few; any 24 in a row hold every pair of kernel and subkind. */
 #include "core/plan.h"
+#include "core/random.h"
 #include "core/space.h"
 #include "ops/builtin.h"
 #include "tests/support/gemm_problems.h"
@@ -11,30 +12,33 @@
 
 #include <stdio.h>
 
-#define KERNELS 4
+#define KERNELS 4 /* besides `mma`, which has sweeps of its own */
 #define ATTEMPTS 200
 
 struct sweep {
     enum test_device_kind kind;
     unsigned first, last, shapes;
     double work;
+    bool mma;
 };
 
 struct gemm_case {
     const struct hone_operation *op;
     uint64_t random;
+    int unit; /* of the sizes, since kernels have paths of their own for whole vectors */
     const cJSON *style, *json, *config;
     struct hone_problem problem;
     struct hone_binding binding;
 };
 
 static struct test_device device;
+static struct hone_operation *own_mma;
 
 /* False if the kernel does not take the problem. */
 static bool draw_problem(struct gemm_case *c, double work)
 {
     struct hone_error err;
-    c->json = draw_gemm_problem(&c->random, c->op->subkind, c->style, work);
+    c->json = draw_gemm_problem(&c->random, c->op->subkind, c->style, work, c->unit);
     if (hone_problem_parse(c->op, c->json, &c->problem, &err) != HONE_OK)
         give_up("%s: %s", print_json(c->json), err.message);
     return hone_bind(&c->binding, c->op, &c->problem, &device.info, &err) == HONE_OK;
@@ -75,14 +79,39 @@ static bool is_right(const struct gemm_case *c, unsigned number)
     return !fault[0];
 }
 
+/* Without tensor cores, `mma` is refused but can run: plain code then stands in for its PTX. */
+static const struct hone_operation *for_any_device(const struct hone_operation *mma)
+{
+    struct hone_error err;
+    cJSON *document = keep_json(cJSON_Duplicate(mma->document, true)), *requirement;
+    cJSON_ArrayForEach (requirement, hone_json_get(document, "requires"))
+        if (cJSON_IsString(requirement) && strstr(requirement->valuestring, "nvidia_capability"))
+            cJSON_SetValuestring(requirement, "true");
+    hone_operation_free(own_mma);
+    own_mma = hone_operation_parse(document, &err);
+    assert_non_null(own_mma);
+    return own_mma;
+}
+
+static const struct hone_operation *kernel_of(const struct sweep *sweep, const char *subkind, unsigned number)
+{
+    struct hone_builtins kernels = hone_builtins_of(format("gemm/%s", subkind), "opencl");
+    assert_int_equal(kernels.count, KERNELS + 1);
+    size_t mma = 0, index = number % KERNELS;
+    while (strcmp(kernels.items[mma]->name, "mma") != 0)
+        assert_true(++mma < kernels.count);
+    return sweep->mma ? for_any_device(kernels.items[mma]) : kernels.items[index + (index >= mma)];
+}
+
 static bool case_passes(const struct sweep *sweep, unsigned number)
 {
     static const char *const subkinds[] = { "basic", "grouped_slice_m", "quant", "batched", "grouped", "gelu" };
     const char *subkind = subkinds[(number + number / 12) % HONE_COUNT(subkinds)];
-    struct hone_builtins kernels = hone_builtins_of(format("gemm/%s", subkind), "opencl");
-    assert_int_equal(kernels.count, KERNELS);
-    struct gemm_case c = { kernels.items[number % KERNELS], .random = number * 3 + sweep->kind };
-    c.style = draw_gemm_style(&c.random, subkind);
+    struct gemm_case c = { kernel_of(sweep, subkind, number), .random = number * 3 + sweep->kind };
+    do
+        c.style = draw_gemm_style(&c.random, subkind);
+    while (sweep->mma && strstr(text_at(c.style, "tensors.A"), "fp32"));
+    c.unit = hone_random_below(&c.random, 2) ? 1 : sweep->mma ? 16 : 4;
     for (unsigned attempt = 0; !draw_problem(&c, sweep->work); attempt++)
         assert_true(attempt < ATTEMPTS);
     draw_config(&c);
@@ -122,8 +151,20 @@ static void kernels_for_a_cpu_are_clean_under_oclgrind(void **state)
     run_sweep((struct sweep){ OCLGRIND_CPU, 18, 23, .shapes = 2, .work = 1e4 });
 }
 
+static void mma_is_right_on_the_real_device(void **state)
+{
+    run_sweep((struct sweep){ REAL_DEVICE, 0, 0, .shapes = 6, .work = 4e6, .mma = true });
+}
+
+static void mma_is_clean_under_oclgrind(void **state)
+{
+    run_sweep((struct sweep){ OCLGRIND_GPU, 1, 3, .shapes = 1, .work = 3e4, .mma = true });
+}
+
 static int tear_down(void **state)
 {
+    hone_operation_free(own_mma);
+    own_mma = NULL;
     test_device_close(&device);
     return home_teardown(state);
 }
@@ -134,6 +175,8 @@ int main(void)
         cmocka_unit_test_setup_teardown(kernels_for_a_gpu_are_clean_under_oclgrind, home_setup, tear_down),
         cmocka_unit_test_setup_teardown(kernels_for_a_cpu_are_clean_under_oclgrind, home_setup, tear_down),
         cmocka_unit_test_setup_teardown(kernels_are_right_on_the_real_device, home_setup, tear_down),
+        cmocka_unit_test_setup_teardown(mma_is_right_on_the_real_device, home_setup, tear_down),
+        cmocka_unit_test_setup_teardown(mma_is_clean_under_oclgrind, home_setup, tear_down),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
