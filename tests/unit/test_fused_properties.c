@@ -67,7 +67,7 @@ static void draw_gemm(struct fused_case *c, double work)
     c->document = cJSON_Duplicate(kernels.items[hone_random_below(&c->random, kernels.count)]->document, true);
     if (!graph || hone_epilogue_apply(c->document, text, &err) != HONE_OK)
         give_up("%s: %s", text, err.message);
-    c->json = draw_gemm_problem(&c->random, subkind, draw_gemm_style(&c->random, subkind), work);
+    c->json = draw_gemm_problem(&c->random, subkind, draw_gemm_style(&c->random, subkind), work, 1);
     if (simulated) { /* Its GEMM has no factors, no padding and other dtypes. */
         cJSON_ReplaceItemInObject(c->json, "attributes", cJSON_CreateObject());
         cJSON_ReplaceItemInObject(c->json, "tensors", cJSON_Parse("{\"C\": \"fp16:row\"}"));

@@ -20,7 +20,12 @@ static const struct hone_device_info devices[] = {
     { .type = "cpu", .compute_units = 2, .max_work_group_size = 4096, .local_mem_size = 512 << 10, .vector_width = 8 },
     { .type = "cpu", .compute_units = 96, .max_work_group_size = 8192, .local_mem_size = 32 << 10, .vector_width = 16 },
     { .type = "cpu", .compute_units = 4, .max_work_group_size = 1024, .local_mem_size = 1 << 20, .vector_width = 4 },
-    { .type = "gpu", .compute_units = 132, .max_work_group_size = 1024, .local_mem_size = 48 << 10, .vector_width = 1 },
+    { .type = "gpu",
+      .compute_units = 132,
+      .max_work_group_size = 1024,
+      .local_mem_size = 48 << 10,
+      .vector_width = 1,
+      .nvidia_capability = 90 },
     { .type = "gpu", .compute_units = 4, .max_work_group_size = 64, .local_mem_size = 16 << 10, .vector_width = 4 },
 };
 
