@@ -94,6 +94,8 @@ static enum hone_status do_load(struct server *server, const cJSON *request, cJS
     document = hone_json_get(request, "signature");
     if (document && !(server->signature = hone_operation_parse(document, err)))
         return hone_failure(err);
+    if (document)
+        server->signature->apart = server->operations[0]->apart;
 
     server->problem_json = cJSON_Duplicate(hone_json_get(request, "problem"), true);
     HONE_TRY(hone_problem_parse(document ? server->signature : server->operations[0], server->problem_json,

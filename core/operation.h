@@ -85,7 +85,7 @@ struct hone_operation {
     const char *language; /* of a source that no back end here can build, or NULL */
     const char *native;   /* the simulator's kernel that stands in for a source, or NULL */
     bool builtin;
-    bool apart; /* in a worker: it has a built-in subkind's name, but that one's host reference does not apply */
+    bool apart; /* in a worker: it is a user's, and no host reference applies, whatever its name */
 
     const char *source, *options; /* options are separated by spaces */
     const char *shape[HONE_MAX_DIMS];

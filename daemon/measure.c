@@ -83,14 +83,15 @@ static void note_end(struct hone_tuning *tuning, const struct hone_call *call)
         snprintf(tuning->obstacle, sizeof tuning->obstacle, "%s", call->error.message);
 }
 
-/* A user's operation under a built-in name may compute anything. One that has no reference, and is named after a GEMM
- * of the simulator, is taken to be that GEMM. */
-static bool has_taken_name(const struct hone_tuning *tuning)
+/* A user's operation may compute anything, whatever its name and attributes. But one that is named after a GEMM of the
+ * simulator is taken to be that GEMM, unless it has taken the name from built-in ones and has a reference of its own.
+ */
+static bool stands_apart(const struct hone_tuning *tuning)
 {
     const struct hone_operation *lead = tuning->lineup.lead;
-    return !lead->builtin && hone_builtins_yield(lead->op, lead->backend) &&
-           !(strcmp(tuning->reference, "default") == 0 && strcmp(lead->kind, "gemm") == 0 &&
-             hone_has_builtins(lead->op, "sim"));
+    bool is_gemm = strcmp(lead->kind, "gemm") == 0 && hone_has_builtins(lead->op, "sim") &&
+                   (strcmp(tuning->reference, "default") == 0 || !hone_builtins_yield(lead->op, lead->backend));
+    return !lead->builtin && !is_gemm;
 }
 
 enum hone_status hone_tuning_load(struct hone_tuning *tuning, struct hone_error *err)
@@ -107,7 +108,7 @@ enum hone_status hone_tuning_load(struct hone_tuning *tuning, struct hone_error 
     const struct hone_operation *signature = tuning->problem->signature;
     if (!signature->builtin && signature != tuning->entrants[0].op)
         cJSON_AddItemReferenceToObject(request, "signature", signature->document);
-    if (has_taken_name(tuning))
+    if (stands_apart(tuning))
         cJSON_AddTrueToObject(request, "apart");
     hone_worker_call(tuning->job->worker, request, &limits, &call);
     cJSON_Delete(call.result);

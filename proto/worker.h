@@ -11,8 +11,8 @@
  *   {"do": "load", "operations": [document…], "problem": {…}}                                 once per problem
  *       -> {}
  *       The first operation is the lead, whose arguments and reference all the others share. It is also the problem's
- *       signature, unless the request has another document as its "signature". With "apart": true, the host reference
- *       of a built-in subkind of its name does not apply.
+ *       signature, unless the request has another document as its "signature". With "apart": true, no host reference
+ *       applies, whatever its name and attributes.
  *   {"do": "reference", "config": {…}}
  *       -> outcome
  *       Writes the problem's inputs and expected outputs to the shared file, where every worker that has loaded the

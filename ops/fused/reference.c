@@ -33,6 +33,8 @@ bool hone_problem_is_fused(const struct hone_problem *problem)
     const struct hone_operation *op = problem->signature;
     bool is_expression = strcmp(op->subkind, "fused") == 0 && hone_problem_attribute(problem, "expr");
     int64_t cols;
+    if (op->apart)
+        return false;
     return has_epilogue(problem) ||
            (strcmp(op->kind, "elementwise") == 0 && hone_problem_size(problem, "cols", &cols) &&
             (is_expression || hone_fused_find_named(op->subkind)));

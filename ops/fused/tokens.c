@@ -9,6 +9,7 @@
 
 #define DIGITS "0123456789"
 #define NAME_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ_" DIGITS
+#define NO_BREAK_SPACE "\u00a0" /* which text copied from a page often has */
 #define QUOTED_BYTES 24
 
 /* A symbol comes before those that it begins with. */
@@ -28,6 +29,8 @@ static const struct {
                 { "||", "write 'or'" },
                 { "!", "write 'not'" },
                 { "^", "write ** for a power" },
+                { "\u2013", "write - for a minus" },
+                { "\u2212", "write - for a minus" },
                 { "?", "write where(condition, a, b)" },
                 { "[", "a tensor has no index; its layout, such as row_vector, says how it is broadcast" } };
 
@@ -134,6 +137,7 @@ enum hone_status hone_token_read(const char *text, size_t from, bool joins_lines
     for (size_t before = SIZE_MAX; before != from;) {
         before = from;
         from += strspn(text + from, joins_lines ? " \t\r\n" : " \t\r");
+        from += starts_with(text + from, NO_BREAK_SPACE) ? strlen(NO_BREAK_SPACE) : 0;
         from += text[from] == '#' ? strcspn(text + from, "\n") : 0;
         from += starts_with(text + from, "\\\n") ? 2 : starts_with(text + from, "\\\r\n") ? 3 : 0;
     }

@@ -43,8 +43,27 @@ static void a_users_operation_keeps_its_name_and_answers(void **state)
     assert_alike(exported(""), before, "op shape operation config");
 }
 
+static void sizes_and_attributes_like_the_built_in_ones_bring_no_host_reference(void **state)
+{
+    static const char *const subjects[] = {
+        "'kind': 'elementwise', 'subkind': 'softmax'",
+        "'kind': 'elementwise', 'subkind': 'fused', 'attributes': {'expr': 'twice'}",
+        "'kind': 'gemm', 'subkind': 'mine', 'attributes': {'epilogue': 'relu'}",
+    };
+    write_file("mine.cl", SOURCE);
+    for (size_t i = 0; i < HONE_COUNT(subjects); i++) {
+        write_file("mine.json", quoted(format("{%s, 'source': 'mine.cl', 'shape': ['n', 'rows', 'cols'],"
+                                              " 'params': {'MODE': [1]}, " DOUBLING ITEM_PER_ELEMENT "}",
+                                              subjects[i])));
+        assert_string_equal(text_at(tune_mine(0, "n=16 rows=4 cols=4"), "results.0.verified"), "full");
+    }
+}
+
 int main(void)
 {
-    const struct CMUnitTest tests[] = { home_test(a_users_operation_keeps_its_name_and_answers) };
+    const struct CMUnitTest tests[] = {
+        home_test(a_users_operation_keeps_its_name_and_answers),
+        home_test(sizes_and_attributes_like_the_built_in_ones_bring_no_host_reference),
+    };
     return cmocka_run_group_tests_name("taken names", tests, NULL, NULL);
 }

@@ -44,7 +44,7 @@ static void spellings_share_operations_that_last_while_they_are_held(void **stat
         pthread_join(threads[i], &failure);
         assert_null(failure);
     }
-    struct hone_builtins again = share(" y = (2.0 * x);\n");
+    struct hone_builtins again = share(" y =\u00a0(2.0 * x);\n");
     assert_ptr_equal(again.items[0], held.items[0]);
     assert_string_not_equal(other.items[0]->identity.text, held.items[0]->identity.text);
     hone_generated_release(again);
