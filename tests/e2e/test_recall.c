@@ -236,8 +236,8 @@ static void a_leading_dimension_that_is_dense_for_one_shape_is_not_for_the_next(
     struct hone_catalog catalog;
     struct hone_error err;
     const char *request = "{'op':'gemm','shape':{'m':4,'n':4,'k':%d},'attributes':{'lda':8}}";
-    expect_hone(0, "tune gemm m=4 n=4 k=8 " QUICK_GEMM);
-    expect_hone(0, "tune gemm m=4 n=4 k=6 " QUICK_GEMM);
+    write_file("f.csv", "m,k\n4,8\n4,6\n5,8\n");
+    expect_hone(0, "tune gemm n=4 --shapes f.csv " QUICK_GEMM);
     open_reader(&catalog);
     const cJSON *dense = parse_json(quoted(format(request, 8)));
     struct hone_table *table = hone_table_load(&catalog, dense, SIZE_MAX, &err);
