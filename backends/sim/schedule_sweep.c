@@ -1,6 +1,8 @@
 /* The element-wise kernel: the matrix in tiles, and each vector core's share of them. */
 #include "backends/sim/schedule_stages.h"
 
+#include <assert.h>
+
 static const struct hone_native fused = { .name = HONE_FUSED_NATIVE };
 
 const char *const hone_sweep_names[4] = { "ub_tile", "buffers", "unroll", "core_tiles" };
@@ -86,6 +88,7 @@ void hone_visit_sweep_tile(const struct hone_sim_kernel *kernel, size_t index, u
 {
     const struct hone_sweep *sweep = &kernel->sweep;
     const struct hone_sim_program *program = kernel->program;
+    assert(sweep->across > 0);
     size_t row = index / sweep->across * program->height, col = index % sweep->across * program->width;
     struct hone_program_tile tile = {
         .run = { program, 0, program->graph->pass_count, true, true },

@@ -22,8 +22,8 @@ static const cJSON *assert_all_right(const char *arguments)
 
 static void rows_of_any_length_are_right_on_every_chip(void **state)
 {
-    static const char *const ops[] = { "elementwise/softmax", "elementwise/rmsnorm x=fp16", "elementwise/swiglu", MIXED,
-                                       "elementwise/fused --expr top=max(x);y=x-top top=fp32:column_vector" };
+    static const char *const ops[] = { "elementwise/softmax", "elementwise/rmsnorm x=fp16", "elementwise/swiglu",
+                                       (MIXED), "elementwise/fused --expr top=max(x);y=x-top top=fp32:column_vector" };
     static const char *const shapes[] = { "rows=3000 cols=1", "rows=1001 cols=3", "rows=50 cols=257",
                                           "rows=2 cols=9001" };
     for (size_t i = 0; i < HONE_COUNT(ops) * HONE_COUNT(shapes); i++)
