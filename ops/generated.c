@@ -222,6 +222,10 @@ enum hone_status hone_generated_read(const struct hone_operation *signature, con
     HONE_TRY(hone_problem_parse(signature, json, problem, err));
     if (!text[0] && !(signature->builtin && is_fused(signature)))
         return HONE_OK;
+    const char *given = cJSON_GetStringValue(hone_problem_attribute(problem, EXPR));
+    if (!text[0] && given && given[0])
+        return hone_fail(err, HONE_INVALID, "%s is a fixed expression; give your own to elementwise/fused",
+                         signature->op);
     struct hone_fused_graph *graph = text[0] ? parse(signature, text, json, err) : hone_fused_of_problem(problem, err);
     enum hone_status status = !graph    ? hone_failure(err)
                               : text[0] ? hone_fused_bind_problem(graph, problem, err)

@@ -50,6 +50,7 @@ static void a_bad_expression_is_refused_with_its_position_before_any_job(void **
         { "elementwise/fused --expr y=x+1 y=fp32:row_vector " SHAPE, "column 1" },
         { "gemm --epilogue acc+sum(acc) m=8 n=8 k=8", "column 5" },
         { "elementwise/fused " SHAPE, "needs an expression" },
+        { "elementwise/softmax --expr y=x " SHAPE, "is a fixed expression" },
         { AXPY SHAPE "z=fp16", "'z'" },
         { "gemm --expr y=x m=8 n=8 k=8", "'expr'" },
     };
