@@ -117,7 +117,7 @@ NO_INLINE void whole_tile(struct tile *tile)
     }
     floatv sum[MR][NV];
     multiply(sum, MR, NV, tile);
-    if (WHOLE_INPUTS || (!SUM_IS_RESULT && tile->last)) {
+    if ((!SUM_IS_RESULT && tile->last) || WHOLE_INPUTS) {
         put_away_copy(tile, sum);
         return;
     }
