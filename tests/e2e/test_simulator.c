@@ -33,7 +33,7 @@ static void default_spaces_are_those_of_catlass(void **state)
     for (size_t i = 0; i < HONE_COUNT(spaces); i++)
         assert_int_equal(integer_at(hone_json("space gemm/%s" EXAMPLE SIM, spaces[i].subkind), "valid"),
                          spaces[i].valid);
-    assert_contains(expect_hone(2, "space gemm/quant" EXAMPLE)->err, "give --device a sim device");
+    assert_contains(expect_hone(2, "space gemm/optimized" EXAMPLE)->err, "give --device a sim device");
 }
 
 static void an_exhaustive_search_names_the_fastest_trial(void **state)
@@ -153,7 +153,7 @@ static void refusals_say_what_works(void **state)
     assert_contains(expect_hone(2, "tune gemm" SMALL SIM " C=fp16:nN")->err, "layouts row, column, zN");
     assert_contains(expect_hone(2, "tune gemm" SMALL SIM " A=bf16")->err, "bf16 or fp32 for bf16");
     assert_contains(expect_hone(2, "tune gemm/quant" SMALL SIM " A=fp16")->err, "int8");
-    assert_contains(expect_hone(2, "tune gemm/quant" SMALL)->err, "sim");
+    assert_contains(expect_hone(2, "tune gemm/optimized" SMALL)->err, "sim");
     assert_contains(expect_hone(2, "tune gemm" SMALL SIM " --space wider")->err, "did you mean 'wide'?");
 }
 
