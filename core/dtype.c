@@ -47,8 +47,8 @@ union single {
 static union single narrow(double value)
 {
     union single near = { .value = (float)value };
-    if (near.value != value && isfinite(near.value) && !(near.bits & 1))
-        near.bits = fabsf(near.value) < fabs(value) ? near.bits + 1 : near.bits - 1;
+    if (isfinite(near.value)) /* Towards zero, then odd if inexact, with no branch that random values would miss. */
+        near.bits = (near.bits - (fabsf(near.value) > fabs(value))) | (near.value != value);
     return near;
 }
 
@@ -56,7 +56,7 @@ static double from_fp16(uint16_t bits)
 {
     union single shifted = { .bits = (uint32_t)(bits & 0x7fff) << 13 };
     float magnitude = (bits & 0x7c00) != 0x7c00 ? shifted.value * 0x1p112F : (bits & 0x3ff) ? NAN : INFINITY;
-    return bits & 0x8000 ? -magnitude : magnitude;
+    return copysignf(magnitude, (int16_t)bits);
 }
 
 /* Drops the low `dropped` bits, rounding to even. */
