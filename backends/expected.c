@@ -1,6 +1,7 @@
 /* hone_runner_reference(): makes a problem's inputs, and works out what a correct config makes of them. */
 #include "backends/runner.h"
 
+#include "backends/input_ranges.h"
 #include "backends/stage.h"
 #include "backends/tolerance.h"
 #include "ops/reference.h"
@@ -13,16 +14,6 @@
 #define FEW_OUTPUTS 8
 #define DRAWS_FOR_FEW 4
 #define INPUT_SAMPLE 4096
-
-/* An output that is NaN or infinite says little of a kernel, so an expression such as sum(log(x)) gets other inputs.
- * The first range is left for the second unless nearly all is finite; after that, a fair share will do. */
-#define NEARLY_ALL 0.875
-#define FAIR_SHARE 0.25
-#define DRAWS_OF_RANGES 4
-#define REDRAWN_BYTES (8 << 20) /* a larger set is drawn once in each range */
-static const double other_ranges[][2] = {
-    { 0x1p-7, 1 }, { 1, 8 }, { -1, -0x1p-7 }, { -0x1p-7, 0x1p-7 }, { -1024, 1024 }
-};
 
 static const struct {
     const char *op;
@@ -292,45 +283,26 @@ static enum hone_status make_set(struct oracle *oracle, enum hone_input_set set,
     return HONE_OK;
 }
 
-static enum hone_status compute_fused(struct oracle *oracle, struct hone_error *err)
+static enum hone_status compute_fused(void *context, double *finite_share, struct hone_error *err)
 {
+    struct oracle *oracle = context;
     hone_worker_enter(oracle->stage->device->worker, HONE_PHASE_HOST);
     HONE_TRY(hone_dataset_fill(&oracle->stage->data, &oracle->filler, err));
-    return compute_on_host(oracle, err);
-}
-
-static enum hone_status try_range(struct oracle *oracle, size_t attempt, struct hone_error *err)
-{
-    size_t choices = 1 + HONE_COUNT(other_ranges), choice = attempt % choices;
-    oracle->filler.range = choice ? other_ranges[choice - 1] : NULL;
-    oracle->filler.draw = (unsigned)(attempt / choices);
-    return compute_fused(oracle, err);
+    HONE_TRY(compute_on_host(oracle, err));
+    *finite_share = oracle->finite_share;
+    return HONE_OK;
 }
 
 /* The outputs are ranges, which need no tolerance and may hold NaN. The whole set keeps both signs in any case. */
 static enum hone_status make_fused_set(struct oracle *oracle, enum hone_input_set set, bool *usable,
                                        struct hone_error *err)
 {
-    size_t attempts = (1 + HONE_COUNT(other_ranges)) * DRAWS_OF_RANGES, attempt = 0, best = 0;
-    double best_share = 0;
+    double finite_share;
     *usable = true;
     oracle->filler.set = set;
-    if (set != HONE_SET_RANDOM)
-        return try_range(oracle, 0, err);
-    if (oracle->stage->data.set_bytes > REDRAWN_BYTES)
-        attempts /= DRAWS_OF_RANGES;
-    for (; attempt < attempts && best_share < (attempt == 1 ? NEARLY_ALL : FAIR_SHARE); attempt++) {
-        HONE_TRY(try_range(oracle, attempt, err));
-        if (oracle->finite_share > best_share) {
-            best_share = oracle->finite_share;
-            best = attempt;
-        }
-    }
-    if (best_share == 0)
-        return hone_fail(err, HONE_INVALID,
-                         "an output of the expression is NaN or infinite everywhere, on small and large inputs of "
-                         "either sign, so no config can be checked");
-    return best + 1 == attempt ? HONE_OK : try_range(oracle, best, err);
+    if (set == HONE_SET_WHOLE)
+        return compute_fused(oracle, &finite_share, err);
+    return hone_choose_inputs(&oracle->filler, oracle->stage->data.set_bytes, compute_fused, oracle, err);
 }
 
 static enum hone_status make_sets(struct oracle *oracle, struct hone_error *err)

@@ -87,11 +87,9 @@ static enum hone_status find_range(const struct hone_filler *filler, const struc
     if (content->low) {
         HONE_TRY(hone_expr_real(content->low, filler->binding.slots, &low, err));
         HONE_TRY(hone_expr_real(content->high, filler->binding.slots, &high, err));
-    } else if (filler->range) { /* A fraction of 1 would leave an integer no choice. */
+    } else if (filler->range) { /* It is scaled for integers, and u8 has some values in any. */
         low = filler->range[0] * (whole ? SMALL_INTEGER : 1);
-        high = filler->range[1] * (whole ? SMALL_INTEGER : 1);
-        low = fmax(fmin(low, info->max - SMALL_INTEGER), info->min);
-        high = fmax(high, info->min + SMALL_INTEGER);
+        high = fmax(filler->range[1] * (whole ? SMALL_INTEGER : 1), info->min + SMALL_INTEGER);
     }
     *range = (struct range){ fmax(low, info->min), fmin(high, info->max) };
     if (whole)

@@ -87,7 +87,7 @@ static uint16_t to_bf16(double value)
 
 static double to_whole(double value, const struct hone_dtype_info *info)
 {
-    return value >= info->max ? info->max : value > info->min ? rint(value) : info->min;
+    return isnan(value) ? 0 : value >= info->max ? info->max : value > info->min ? rint(value) : info->min;
 }
 
 /* dtype, C type, and how `x` converts from and to it. */

@@ -39,7 +39,8 @@ extern const struct hone_dtype_info hone_dtypes[HONE_DTYPE_COUNT];
 /* Accepts any of a dtype's names, in any letter case. */
 enum hone_status hone_dtype_parse(const char *name, enum hone_dtype *dtype, struct hone_error *err);
 
-/* Convert `count` elements, starting at element `first` of `data`. Stores round to nearest and saturate integers. */
+/* Convert `count` elements, starting at element `first` of `data`. Stores round to nearest; integers saturate,
+ * and take NaN as 0. */
 void hone_dtype_load(enum hone_dtype dtype, const void *data, size_t first, size_t count, double *values);
 void hone_dtype_store(enum hone_dtype dtype, void *data, size_t first, size_t count, const double *values);
 

@@ -12,8 +12,6 @@ static double rounded(enum hone_dtype dtype, double value)
         double any;
         unsigned char bytes[sizeof(double)];
     } element;
-    if (isnan(value) && hone_dtypes[dtype].epsilon == 0)
-        return 0;
     hone_dtype_store(dtype, element.bytes, 0, 1, &value);
     hone_dtype_load(dtype, element.bytes, 0, 1, &value);
     return value;

@@ -101,12 +101,12 @@ static void store(const struct walk *walk, struct hone_fused_view *view, const s
     view->finite += finite;
 
     struct hone_ranges plain;
-    if (finite < count) { /* Devices differ in the integer that they make of NaN. */
+    if (finite < count) {
         bool whole = hone_dtypes[tensor->config.dtype].epsilon == 0;
         for (size_t i = 0; i < count; i++) {
-            bool has_nan = isnan(ranges->high[i]);
-            plain.low[i] = has_nan && whole ? -INFINITY : isnan(ranges->low[i]) ? NAN : ranges->low[i];
-            plain.high[i] = !has_nan ? ranges->high[i] : whole ? INFINITY : NAN;
+            bool must_be_nan = isnan(ranges->low[i]);
+            plain.low[i] = must_be_nan ? NAN : ranges->low[i];
+            plain.high[i] = must_be_nan ? NAN : !isnan(ranges->high[i]) ? ranges->high[i] : whole ? INFINITY : NAN;
         }
         ranges = &plain;
     }

@@ -73,7 +73,7 @@ static void the_table_describes_each_type(void **state)
             assert_true(through(dtype, 1 + info->epsilon) > 1 && through(dtype, 1 + info->epsilon / 2) == 1);
         else if (dtype != HONE_BOOL8)
             assert_true(through(dtype, 1e30) == info->max && through(dtype, -INFINITY) == info->min &&
-                        through(dtype, 2.5) == 2 && through(dtype, 2.6) == 3 && isfinite(through(dtype, NAN)));
+                        through(dtype, 2.5) == 2 && through(dtype, 2.6) == 3 && through(dtype, NAN) == 0);
     }
 }
 

@@ -94,6 +94,7 @@ static void right_results_pass_and_near_misses_do_not(void **state)
         { "overflow on the way", "1 / (1 + exp(x))", "", 100, { 0, 3.7e-44 }, { 1e-37, NAN } },
         { "overflow in fp16", "x * x", "y=fp16", 300, { INFINITY, INFINITY }, { 65504, NAN } },
         { "NaN", "log(x)", "", -1, { NAN, -NAN }, { 0, -INFINITY } },
+        { "NaN as an integer", "log(x)", "y=int8", -1, { 0, 0 }, { -128, 1 } },
         { "NaN left out", "where(x > 0, log(x), 2)", "", -1, { 2, 2 }, { NAN, 0 } },
         { "NaN in doubt, left out", "where(x > 5, sqrt(x / 3 * 3 - x), 2)", "", 1, { 2, 2 }, { NAN, 0 } },
         { "a square in doubt", "sqrt(square(x / 3 * 3 - x))", "", 1, { 0, 1e-7 }, { NAN, 1e-5 } },
