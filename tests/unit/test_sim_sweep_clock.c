@@ -74,11 +74,24 @@ static void only_a_small_problem_gains_from_fewer_cores(void **state)
                 time_of(HEAVY, 48, 8192, CONFIG(8192, 2, 1, 1)).ns);
 }
 
+static void count_loaded(void *context, const struct hone_span *span)
+{
+    if (span->step && span->pipe == HONE_PIPE_MTE2)
+        *(size_t *)context += span->step->rows * span->step->cols;
+}
+
+static size_t softmax_loads(size_t cols, size_t ub_tile)
+{
+    size_t elements = 0;
+    time_of(SOFTMAX, 1, cols, CONFIG(ub_tile, 2, 4, 1));
+    hone_sim_time_spans(&kernel, &(struct hone_span_sink){ count_loaded, &elements });
+    return elements;
+}
+
 static void a_row_longer_than_a_tile_is_loaded_for_each_pass(void **state)
 {
-    double whole = time_of(SOFTMAX, 1, 16384, CONFIG(16384, 2, 4, 1)).busy_ns[HONE_PIPE_MTE2];
-    double streamed = time_of(SOFTMAX, 1, 16384, CONFIG(8192, 2, 4, 1)).busy_ns[HONE_PIPE_MTE2];
-    assert_true(streamed > 3 * whole && streamed < 4 * whole);
+    assert_int_equal(softmax_loads(9000, 16384), 9000);
+    assert_int_equal(softmax_loads(9000, 8192), 3 * 9000);
 }
 
 static void the_published_sums_are_near(void **state)
