@@ -89,24 +89,30 @@
 #define STORE_WHOLE(type, n, p, x) WRITE_RAW(type, n, p, PASTE(VECTOR(convert_##type, n), _sat_rte)(x))
 #define BF16_BITS(u) ((((u) & 0x7fffffffu) > 0x7f800000u ? (u) | 0x400000u : (u) + 0x7fffu + ((u) >> 16 & 1u)) >> 16)
 
-#define LOAD_HALF(n, p) VECTOR(vload_half, n)(0, (__global const half *)(p))
-#define STORE_HALF(n, p, x) VECTOR(vstore_half, n)(x, 0, (__global half *)(p))
-#if CLANG_CPU && defined(__F16C__) /* PoCL converts fewer than four in software, and sixteen in two steps. */
+/* PoCL converts fewer than four halves in software, and crashes on more unless they are aligned as a whole. */
+#if CLANG_CPU && defined(__F16C__)
 #define LOAD_fp16(n, p) PASTE(LOAD_HALF_, n)(p)
 #define LOAD_HALF_1(p) __builtin_load_halff((__global const half *)(p))
 #define LOAD_HALF_2(p) ((float2)(LOAD_HALF_1(p), LOAD_HALF_1((p) + 1)))
-#define LOAD_HALF_4(p) LOAD_HALF(4, p)
-#define LOAD_HALF_8(p) LOAD_HALF(8, p)
+#define LOAD_HALF_4(p) as_float4(__builtin_ia32_vcvtph2ps((short8)(READ_VECTOR(short, 4, p), (short4)0)))
+#define LOAD_HALF_8(p) as_float8(__builtin_ia32_vcvtph2ps256(READ_VECTOR(short, 8, p)))
+#define STORE_fp16(n, p, x) PASTE(STORE_HALF_, n)(p, CAST(float, n, x))
+#define STORE_HALF_1(p, x) __builtin_store_halff(x, (__global half *)(p))
+#define STORE_HALF_2(p, x) (STORE_HALF_1(p, (x).lo), STORE_HALF_1((p) + 1, (x).hi))
+#define STORE_HALF_4(p, x) WRITE_VECTOR(short, 4, p, as_short8(__builtin_ia32_vcvtps2ph(x, 0)).lo)
+#define STORE_HALF_8(p, x) WRITE_VECTOR(short, 8, p, as_short8(__builtin_ia32_vcvtps2ph256(x, 0)))
 #ifdef __AVX512F__
 #define LOAD_HALF_16(p) as_float16(__builtin_ia32_vcvtph2ps512_mask(READ_VECTOR(short, 16, p), (float16)0, -1, 4))
+#define STORE_HALF_16(p, x) WRITE_VECTOR(short, 16, p, __builtin_ia32_vcvtps2ph512_mask(x, 0, (short16)0, -1))
 #else
-#define LOAD_HALF_16(p) LOAD_HALF(16, p)
+#define LOAD_HALF_16(p) ((float16)(LOAD_HALF_8(p), LOAD_HALF_8((p) + 8)))
+#define STORE_HALF_16(p, x) (STORE_HALF_8(p, (x).lo), STORE_HALF_8((p) + 8, (x).hi))
 #endif
-#define STORE_fp16(n, p, x)                                                                                            \
-    SCALAR_OR_VECTOR(n, __builtin_store_halff((float)(x), (__global half *)(p)), STORE_HALF(n, p, CAST(float, n, x)))
 #else
 #define LOAD_fp16(n, p) LOAD_HALF(n, p)
+#define LOAD_HALF(n, p) VECTOR(vload_half, n)(0, (__global const half *)(p))
 #define STORE_fp16(n, p, x) STORE_HALF(n, p, CAST(float, n, x))
+#define STORE_HALF(n, p, x) VECTOR(vstore_half, n)(x, 0, (__global half *)(p))
 #endif
 
 #endif

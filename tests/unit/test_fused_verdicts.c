@@ -6,6 +6,8 @@
 #include "tests/support/home.h"
 #include "tests/support/test_device.h"
 
+#include <math.h>
+
 static struct test_device device;
 
 static const cJSON *default_config(const cJSON *document, const cJSON *json)
@@ -101,6 +103,23 @@ static void a_large_simulated_gemm_is_sampled_with_its_epilogues_inputs(void **s
                         "ok: sampled");
 }
 
+/* PoCL's own vload_half8 crashes at an address that is no multiple of 16. */
+static void vectors_of_halves_need_no_alignment(void **state)
+{
+    struct hone_error err;
+    const cJSON *document = keep_json(hone_fused_document("rmsnorm", NULL, "opencl", &err));
+    const cJSON *problem =
+        parse_json(quoted("{'shape': {'rows': 99, 'cols': 19}, 'tensors': {'x': 'fp16:row', 'y': 'fp16:row'}}"));
+    test_device_open(&device, REAL_DEVICE);
+    test_device_load(&device, document, problem);
+    cJSON *config = (cJSON *)default_config(document, problem);
+    if (strcmp(device.info.type, "cpu") == 0) {
+        cJSON_SetNumberValue(hone_json_get(config, "VW"), fmin(8, (double)integer_at(config, "VW")));
+        cJSON_SetNumberValue(hone_json_get(config, "GROUP"), 8);
+    }
+    assert_string_equal(test_device_fault(&device, config), "");
+}
+
 static int tear_down(void **state)
 {
     test_device_close(&device);
@@ -112,6 +131,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test_setup_teardown(a_kernel_for_a_slightly_different_expression_is_wrong, home_setup, tear_down),
         cmocka_unit_test_setup_teardown(an_expression_that_is_never_finite_is_refused, home_setup, tear_down),
+        cmocka_unit_test_setup_teardown(vectors_of_halves_need_no_alignment, home_setup, tear_down),
         cmocka_unit_test_setup_teardown(a_wrong_epilogue_is_wrong, home_setup, tear_down),
         cmocka_unit_test_setup_teardown(a_large_simulated_gemm_is_sampled_with_its_epilogues_inputs, home_setup,
                                         tear_down),
