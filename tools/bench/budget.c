@@ -48,8 +48,8 @@ static enum hone_status duel(struct ring rings[RUNS], cJSON *const answers[RUNS]
     }
     HONE_TRY(race(entrants, RUNS, ROUNDS, err));
     *share = race_lead(&entrants[SHORT], &entrants[LONG]).median;
-    printf("| %d x %d x %d | %s | %s | %.3f |\n", p->m, p->n, p->k, hone_format_ns(race_time(&entrants[SHORT])).text,
-           hone_format_ns(race_time(&entrants[LONG])).text, *share);
+    printf("| %d × %d × %d | %s | %s | %.3f |\n", p->m, p->n, p->k, race_time_text(&entrants[SHORT]).text,
+           race_time_text(&entrants[LONG]).text, *share);
     return HONE_OK;
 }
 
@@ -62,7 +62,7 @@ static enum hone_status compare(cJSON *const reports[RUNS], struct hone_error *e
     if (count == 0 || count != cJSON_GetArraySize(results[LONG]))
         return hone_fail(err, HONE_INVALID, "the files are not results for the same shapes");
     HONE_TRY(rig_open(&rig, hone_json_text(results[SHORT]->child, "device", ""), err));
-    puts("| m x n x k | Short run | Long run | Share of its speed |\n|---|---|---|---|");
+    puts("| m × n × k | Short run | Long run | Share of its speed |\n|---|---|---|---|");
     for (int i = 0; i < count; i++) {
         struct ring rings[RUNS] = { { .rig = &rig }, { .rig = &rig } };
         cJSON *answers[RUNS] = { cJSON_GetArrayItem(results[SHORT], i), cJSON_GetArrayItem(results[LONG], i) };

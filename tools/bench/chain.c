@@ -71,6 +71,12 @@ static enum hone_status add_streaming(const struct ring *ring, struct hone_error
     return HONE_OK;
 }
 
+static enum hone_status read_only(const struct ring *ring, struct hone_error *err)
+{
+    loops_read_three(x->host, gate->host, residual->host, x->count);
+    return HONE_OK;
+}
+
 enum { FUSED, UNFUSED, FIRST_GAUGE };
 
 /* `arrays` counts each matrix that is read or written once, whatever more the caches move. */
@@ -87,6 +93,7 @@ static const struct {
     { 4,
       { "The same with streaming stores", .on_host = true, .gauge = true, .enter = enter_on_cpu,
         .call = add_streaming } },
+    { 3, { "The same with no stores", .on_host = true, .gauge = true, .enter = enter_on_cpu, .call = read_only } },
 };
 
 static enum hone_status load(struct ring *ring, const cJSON *answers, struct hone_error *err)
@@ -115,12 +122,12 @@ static enum hone_status compare(struct bench *bench, const struct ring *ring, st
     for (size_t i = 0; i < HONE_COUNT(field); i++)
         entrants[i] = (struct entrant){ .who = &field[i].contestant, .ring = ring };
     HONE_TRY(race(entrants, HONE_COUNT(field), ROUNDS, err));
-    printf("\n| %s | Matrices moved | Time | GB/s |\n|---|---|---|---|\n", fused_expression);
+    printf("\n| `%s` | Matrices moved | Time | GB/s |\n|---|---|---|---|\n", fused_expression);
     for (size_t i = 0; i < HONE_COUNT(field); i++) {
         double ns = race_time(&entrants[i]), bytes = (double)(x->count * sizeof(float)) * field[i].arrays;
         if (!entrants[i].who)
             continue;
-        printf("| %s | %d | %s | %.1f |\n", entrants[i].who->name, field[i].arrays, hone_format_ns(ns).text,
+        printf("| %s | %d | %s | %.1f |\n", entrants[i].who->name, field[i].arrays, race_time_text(&entrants[i]).text,
                bytes / ns);
         if (i >= FIRST_GAUGE)
             share =

@@ -14,21 +14,23 @@ static const struct row {
     const char *name, *title;
     double seconds; /* of tuning by default, and so its share of a given time; 0 if it has a time for each shape */
     row_function *run;
+    bool beyond_cpus;
 } rows[] = {
-    { "cubes", "Cubes in fp32", 120, row_cubes },
-    { "matrices", "The file's shapes with n > 1", 150, row_matrices },
-    { "vectors", "Its matrix-vector shapes", 45, row_vectors },
-    { "training", "Rows 1, 9, 17, ... of the training shapes, under 50 GFLOP", 0, row_training },
-    { "gelu", "Bias and GELU", 60, row_gelu },
-    { "halves", "Storage in fp16 and bf16", 90, row_halves },
-    { "large", "Cubes that fill a GPU, in fp32, fp16 and bf16", 90, row_large },
-    { "chain", "A fused chain of five calls", 105, row_chain },
+    { "cubes", "Cubes in fp32", 90, .run = row_cubes },
+    { "matrices", "The file's shapes with n > 1", 120, .run = row_matrices },
+    { "vectors", "Its matrix-vector shapes", 36, .run = row_vectors },
+    { "training", "Rows 1, 9, 17, ... of the training shapes, under 50 GFLOP", 0, .run = row_training },
+    { "gelu", "Bias and GELU", 40, .run = row_gelu },
+    { "halves", "Storage in fp16 and bf16", 60, .run = row_halves },
+    { "large", "Cubes that fill a GPU, in fp32, fp16 and bf16", 90, row_large, true },
+    { "chain", "A fused chain of five calls", 60, .run = row_chain },
 };
 
 struct request {
     const char *device;
     bool chosen[HONE_COUNT(rows)];
-    double scale, training_seconds;
+    double seconds, training_seconds; /* the first is negative for the rows' own */
+    double scale;
 };
 
 void judge(struct bench *bench, double figure, double target, const char *what, ...)
@@ -50,10 +52,9 @@ static enum hone_status read_time(const char *text, double *seconds, struct hone
     return hone_fail(err, HONE_INVALID, "'%s' is not a time such as 90s or 10m", text);
 }
 
-static enum hone_status choose_rows(char **words, const char *time, struct request *request, struct hone_error *err)
+static enum hone_status choose_rows(char **words, struct request *request, struct hone_error *err)
 {
     const char *names[HONE_COUNT(rows)];
-    double usual = 0, given;
     for (size_t i = 0; i < HONE_COUNT(rows); i++) {
         names[i] = rows[i].name;
         request->chosen[i] = !*words;
@@ -65,13 +66,21 @@ static enum hone_status choose_rows(char **words, const char *time, struct reque
                              hone_suggest(*words, names, HONE_COUNT(rows)).text);
         request->chosen[row] = true;
     }
-    for (size_t i = 0; i < HONE_COUNT(rows); i++)
-        usual += request->chosen[i] ? rows[i].seconds : 0;
-    if (strcmp(time, "auto") == 0)
-        return HONE_OK;
-    HONE_TRY(read_time(time, &given, err));
-    request->scale = usual > 0 ? given / usual : 0;
     return HONE_OK;
+}
+
+/* Drops the rows that the device cannot run, and shares the time among the others. */
+static void fit_rows(struct request *request, const struct rig *rig)
+{
+    double usual = 0;
+    for (size_t i = 0; i < HONE_COUNT(rows); i++) {
+        if (request->chosen[i] && rows[i].beyond_cpus && rig_is_cpu(rig)) {
+            printf("The row '%s' is left out: the device is a CPU\n", rows[i].name);
+            request->chosen[i] = false;
+        }
+        usual += request->chosen[i] ? rows[i].seconds : 0;
+    }
+    request->scale = request->seconds >= 0 && usual > 0 ? request->seconds / usual : 1;
 }
 
 static enum hone_status read_arguments(int argc, char **argv, struct bench *bench, struct request *request,
@@ -91,9 +100,11 @@ static enum hone_status read_arguments(int argc, char **argv, struct bench *benc
     if (option >= 0 || argc - optind < 2)
         return hone_fail(err, HONE_INVALID, "%s", usage);
     *bench = (struct bench){ argv[optind], values[TRAINING], .rig.clblast_results = values[CLBLAST] };
-    *request = (struct request){ values[DEVICE], .scale = 1 };
+    *request = (struct request){ values[DEVICE], .seconds = -1 };
+    if (strcmp(argv[optind + 1], "auto") != 0)
+        HONE_TRY(read_time(argv[optind + 1], &request->seconds, err));
     HONE_TRY(read_time(values[TRAINING_TIME], &request->training_seconds, err));
-    return choose_rows(argv + optind + 2, argv[optind + 1], request, err);
+    return choose_rows(argv + optind + 2, request, err);
 }
 
 static enum hone_status prepare(struct bench *bench, const char *wanted, struct hone_error *err)
@@ -133,6 +144,7 @@ int main(int argc, char **argv)
         fprintf(stderr, "bench-gemm: %s\n", err.message);
         return 1;
     }
+    fit_rows(&request, &bench.rig);
     for (size_t i = 0; i < HONE_COUNT(rows); i++)
         if (request.chosen[i])
             done &= run_row(&bench, &rows[i], &request);

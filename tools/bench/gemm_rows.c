@@ -158,10 +158,10 @@ static enum hone_status race_storages(struct bench *bench, const cJSON *answers,
         const struct product *p = &rings[i].product;
         const char *dtype = hone_dtypes[p->a->dtype].name;
         struct hone_interval lead = race_lead(&entrants[i], &entrants[0]);
-        printf("| %s | %s | %.1f | %.2f (%.2f to %.2f) |\n", dtype, hone_format_ns(race_time(&entrants[i])).text,
+        printf("| %s | %s | %.1f | %.2f (%.2f to %.2f) |\n", dtype, race_time_text(&entrants[i]).text,
                2.0 * p->m * p->n * p->k / race_time(&entrants[i]), lead.median, lead.low, lead.high);
         if (i > 0)
-            judge(bench, lead.median, 0.9, "%d x %d x %d stored in %s, over hone's fp32", p->m, p->n, p->k, dtype);
+            judge(bench, lead.median, 0.9, "%d × %d × %d stored in %s, over hone's fp32", p->m, p->n, p->k, dtype);
     }
     return HONE_OK;
 }
@@ -183,10 +183,6 @@ enum hone_status row_large(struct bench *bench, cJSON *answers, struct hone_erro
     static const char problems[] =
         "[{" CUBE(4096) "}, {" CUBE(4096) ", " STORED_AS("fp16") "}, {" CUBE(4096) ", " STORED_AS("bf16") "}]";
     struct standing standing;
-    if (rig_is_cpu(&bench->rig)) {
-        puts("Skipped: the device is a CPU");
-        return HONE_OK;
-    }
     HONE_TRY(tune_listed(bench, problems, answers, err));
     return gemm_table(bench, answers, (struct table_rules){ 0 }, &standing, err);
 }

@@ -18,7 +18,7 @@ double lead_mean(const struct lead *lead)
 
 static void print_head(const struct field *field)
 {
-    printf("\n| m x n x k | Winner | hone | GFLOP/s | Of the FMA peak | Empty launch | OpenBLAS |");
+    printf("\n| m × n × k | Winner | hone | GFLOP/s | Of the FMA peak | Empty launch | OpenBLAS |");
     for (size_t i = OPENBLAS; i < field->count; i++)
         printf(" Over %s |", field->contestants[i]->name);
     printf("\n|---|---|---|---|---|---|---|");
@@ -32,13 +32,12 @@ static void print_line(const cJSON *answer, const struct entrant *entrants, size
     const struct entrant *hone = &entrants[HONE], *peak = &entrants[FMA_PEAK];
     const struct product *p = &hone->ring->product;
     double flops = 2.0 * p->m * p->n * p->k, peak_flops = loops_multiply_add_flops();
-    printf("| %d x %d x %d | %s | %s | %.1f |", p->m, p->n, p->k, hone_json_text(answer, "operation", ""),
-           hone_format_ns(race_time(hone)).text, flops / race_time(hone));
+    printf("| %d × %d × %d | %s | %s | %.1f |", p->m, p->n, p->k, hone_json_text(answer, "operation", ""),
+           race_time_text(hone).text, flops / race_time(hone));
     if (peak->who)
         printf(" %.0f%% of %.0f", 100 * race_lead(hone, peak).median * flops / peak_flops,
                peak_flops / race_time(peak));
-    printf(" | %s | %s |", hone_format_ns(race_time(&entrants[EMPTY_LAUNCH])).text,
-           hone_format_ns(race_time(&entrants[OPENBLAS])).text);
+    printf(" | %s | %s |", race_time_text(&entrants[EMPTY_LAUNCH]).text, race_time_text(&entrants[OPENBLAS]).text);
     for (const struct entrant *peer = &entrants[OPENBLAS]; peer < entrants + count; peer++) {
         struct hone_interval lead = race_lead(hone, peer);
         if (peer->who)
@@ -63,7 +62,7 @@ static enum hone_status race_one(struct bench *bench, struct ring *ring, const c
         if (entrants[i].who && (double)(p->a->count * hone_dtypes[p->a->dtype].size) > rules.least_bytes)
             add_lead(&standing->over[i], race_lead(&entrants[HONE], &entrants[i]).median);
     if (rules.target > 0)
-        judge(bench, race_lead(&entrants[HONE], &entrants[OPENBLAS]).median, rules.target, "%d x %d x %d%s", p->m, p->n,
+        judge(bench, race_lead(&entrants[HONE], &entrants[OPENBLAS]).median, rules.target, "%d × %d × %d%s", p->m, p->n,
               p->k, p->bias ? " with bias and GELU, over OpenBLAS and a C pass" : ", over OpenBLAS");
     return HONE_OK;
 }
@@ -84,8 +83,8 @@ enum hone_status gemm_table(struct bench *bench, const cJSON *answers, struct ta
     for (size_t i = OPENBLAS; i < bench->field.count; i++) {
         const struct lead *lead = &standing->over[i];
         if (lead->count > 1)
-            printf("Over %s: %.2f as the geometric mean of %d, and %.2f at least\n", bench->field.contestants[i]->name,
-                   lead_mean(lead), lead->count, lead->least);
+            printf("- Over %s: %.2f as the geometric mean of %d, and %.2f at least\n",
+                   bench->field.contestants[i]->name, lead_mean(lead), lead->count, lead->least);
     }
     return HONE_OK;
 }

@@ -115,3 +115,20 @@ void loops_add_three(float *to, const float *a, const float *b, const float *c, 
     cores_share_out(streaming ? add_three_streaming : add_three_cached,
                     &(struct arrays){ .to = to, .from = { a, b, c } }, count / LANES);
 }
+
+static void read_three(const struct share *share)
+{
+    const struct arrays *arrays = share->context;
+    const vector *a = (const vector *)arrays->from[0], *b = (const vector *)arrays->from[1];
+    const vector *c = (const vector *)arrays->from[2];
+    vector sum = { 0 };
+    for (size_t i = share->first, end = share->end; i < end; i++)
+        sum += a[i] + b[i] + c[i];
+    volatile vector kept = sum;
+    (void)kept;
+}
+
+void loops_read_three(const float *a, const float *b, const float *c, size_t count)
+{
+    cores_share_out(read_three, &(struct arrays){ .from = { a, b, c } }, count / LANES);
+}

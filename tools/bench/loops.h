@@ -16,5 +16,6 @@ void loops_bias_gelu(float *c, const float *bias, size_t rows, size_t cols);
  * them, and so need not read what they overwrite. */
 void loops_copy(float *to, const float *from, size_t count);
 void loops_add_three(float *to, const float *a, const float *b, const float *c, size_t count, bool streaming);
+void loops_read_three(const float *a, const float *b, const float *c, size_t count);
 
 #endif

@@ -4,6 +4,7 @@
 #include "tools/bench/cores.h"
 
 #include <math.h>
+#include <string.h>
 
 #define WARM_UP_SECONDS 0.02
 #define TURN_SECONDS 0.08
@@ -95,6 +96,15 @@ enum hone_status race(struct entrant *entrants, size_t count, int rounds, struct
 double race_time(const struct entrant *entrant)
 {
     return hone_median(&entrant->samples);
+}
+
+struct hone_label race_time_text(const struct entrant *entrant)
+{
+    struct hone_label label = hone_format_ns(race_time(entrant));
+    char *unit = strstr(label.text, "us");
+    if (unit)
+        memcpy(unit, "µs", sizeof "µs");
+    return label;
 }
 
 struct hone_interval race_lead(const struct entrant *entrant, const struct entrant *peer)

@@ -3,6 +3,7 @@
 #define HONE_TOOLS_BENCH_RACE_H
 
 #include "core/stats.h"
+#include "core/text.h"
 #include "tools/bench/ring.h"
 
 /* Only `name` and `call` are required. */
@@ -38,6 +39,8 @@ enum hone_status race(struct entrant *entrants, size_t count, int rounds, struct
 /* The median time in ns, and how many times faster `entrant` is than `peer`, paired by round. 0 if either sat out. */
 double race_time(const struct entrant *entrant);
 struct hone_interval race_lead(const struct entrant *entrant, const struct entrant *peer);
+
+struct hone_label race_time_text(const struct entrant *entrant); /* as the docs write it */
 
 /* The `wait` of a contestant on the rig's queue. */
 enum hone_status race_wait_for_queue(const struct ring *ring, struct hone_error *err);
