@@ -42,8 +42,9 @@ static enum hone_status do_devices(struct server *server, const cJSON *request, 
     *result = cJSON_CreateObject();
     cJSON *devices = cJSON_AddArrayToObject(*result, "devices");
     cJSON *absent = cJSON_AddObjectToObject(*result, "absent");
+    const char *only = hone_json_text(request, "backend", NULL);
     for (size_t i = 0; i < hone_backend_count; i++)
-        if (hone_backends[i]->list(devices, err) != HONE_OK)
+        if ((!only || strcmp(only, hone_backends[i]->name) == 0) && hone_backends[i]->list(devices, err) != HONE_OK)
             cJSON_AddStringToObject(absent, hone_backends[i]->name, err->message);
     return HONE_OK;
 }

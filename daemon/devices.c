@@ -42,20 +42,33 @@ static void keep_listing(const struct hone_devices *devices)
         hone_log("cannot keep the list of devices: %s", err.message);
 }
 
-static enum hone_status refresh(struct hone_devices *devices, struct hone_error *err)
+/* The devices of one back end, or with NULL of all, for the caller to delete. On failure, returns NULL. */
+static cJSON *ask_worker(const struct hone_devices *devices, const char *backend, struct hone_error *err)
 {
     struct hone_limits limits = { { LISTING_SECONDS, LISTING_SECONDS, LISTING_SECONDS }, 0, -1 };
     struct hone_worker worker;
     struct hone_call call;
-    HONE_TRY(hone_worker_start(&worker, devices->daemon, -1, err));
-    hone_worker_call(&worker, hone_worker_request("devices"), &limits, &call);
+    if (hone_worker_start(&worker, devices->daemon, -1, err) != HONE_OK)
+        return NULL;
+    cJSON *request = hone_worker_request("devices");
+    if (backend)
+        cJSON_AddStringToObject(request, "backend", backend);
+    hone_worker_call(&worker, request, &limits, &call);
     hone_worker_stop(&worker);
     if (!call.result)
-        return hone_fail(err, HONE_DEVICE, "cannot list the devices; check the OpenCL drivers with `clinfo`: %s",
-                         call.error.message);
+        hone_error_set(err, HONE_DEVICE, "cannot list the devices; check the OpenCL drivers with `clinfo`: %s",
+                       call.error.message);
+    return call.result;
+}
+
+static enum hone_status refresh(struct hone_devices *devices, struct hone_error *err)
+{
+    cJSON *listing = ask_worker(devices, NULL, err);
+    if (!listing)
+        return hone_failure(err);
     pthread_mutex_lock(&devices->lock);
     cJSON_Delete(devices->listing);
-    devices->listing = call.result;
+    devices->listing = listing;
     keep_listing(devices);
     pthread_mutex_unlock(&devices->lock);
     return HONE_OK;
@@ -79,10 +92,25 @@ bool hone_devices_settled(struct hone_devices *devices, const char *id)
     return settled;
 }
 
+/* Whether a listed device is still as it was. Asking only its own back end spares the loading of OpenCL's drivers. */
+static bool is_unchanged(struct hone_devices *devices, const char *id)
+{
+    struct hone_device_info known;
+    struct hone_error ignored;
+    if (look_up(devices, id, &known, &ignored) != HONE_OK)
+        return false;
+    cJSON *listing = ask_worker(devices, known.backend, &ignored);
+    pthread_mutex_lock(&devices->lock);
+    bool same = cJSON_Compare(hone_listing_match(listing, id), hone_listing_match(devices->listing, id), true);
+    pthread_mutex_unlock(&devices->lock);
+    cJSON_Delete(listing);
+    return same;
+}
+
 enum hone_status hone_devices_find(struct hone_devices *devices, const char *id, struct hone_device_info *device,
                                    struct hone_error *err)
 {
-    if (!hone_devices_settled(devices, id))
+    if (!hone_devices_settled(devices, id) && !is_unchanged(devices, id))
         HONE_TRY(refresh(devices, err));
     return look_up(devices, id, device, err);
 }

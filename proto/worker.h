@@ -4,7 +4,7 @@
  * which {"phase": …} notices may precede. A reply is {"result": …}, or {"error": {"code", "message"}} when the
  * problem or the device is at fault. A config's own failure is a result: an outcome, as in core/trial.h.
  *
- *   {"do": "devices"}
+ *   {"do": "devices", "backend": the only one to ask, if any}
  *       -> {"devices": [device…], "absent": {backend: why it has none, and the remedy}}
  *   {"do": "open", "device": ID}                                                              once per worker
  *       -> device
