@@ -7,13 +7,19 @@ TEST_SECONDS ?= 300
 TEST_KERNEL_CACHE ?= $(abspath $(BUILD))/pocl-cache
 SANITIZERS := -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all -fno-omit-frame-pointer
 
-TEST_SOURCES := $(wildcard tests/e2e/test_*.c tests/unit/test_*.c)
+# Long programs start first, so that a pass does not end with one of them running alone.
+LONG_TESTS := $(wildcard $(patsubst %,tests/*/test_%.c,*_properties backend isolation wrong_results nightly noisy_nights))
+TEST_SOURCES := $(LONG_TESTS) $(filter-out $(LONG_TESTS),$(wildcard tests/e2e/test_*.c tests/unit/test_*.c))
 chosen = $(foreach path,$(1),$(if $(findstring $(or $(ONLY),/),$(path)),run/$(path:.c=)))
 TEST_RUNS := $(call chosen,$(TEST_SOURCES))
 PYTEST_RUNS := $(if $(SANITIZE),,$(call chosen,tests/python tests/browser))
 TEST_DEFINES = -DHONE_BUILD_DIR='"$(abspath $(BUILD))"' -DHONE_SOURCE_DIR='"$(CURDIR)"'
 TEST_LIBS = $(call library,cmocka libuv sqlite3 libsystemd OpenCL openblas) $(BASE_LIBS)
-IN_PARALLEL = --no-print-directory --keep-going --output-sync=target $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc))
+# One job more than there are cores, since tests also wait: for deadlines, for a daemon's start and end, for the disk.
+IN_PARALLEL = --no-print-directory --keep-going --output-sync=target \
+	$(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell expr $$(nproc) + 1))
+# OpenBLAS's threads would otherwise spin at each worker's start and after each call, on cores that other tests need.
+TEST_ENVIRONMENT = POCL_CACHE_DIR=$(TEST_KERNEL_CACHE) OPENBLAS_THREAD_TIMEOUT=4
 
 .PHONY: test check check-sanitized run-tests $(TEST_RUNS) run/tests/python run/tests/browser
 test:
@@ -28,13 +34,13 @@ check-sanitized:
 	@$(MAKE) -s $(IN_PARALLEL) run-tests BUILD=$(BUILD)/sanitize CFLAGS='-O1 -g' SANITIZE='$(SANITIZERS)' \
 		TEST_KERNEL_CACHE=$(TEST_KERNEL_CACHE)
 
-run-tests: $(TEST_RUNS) $(PYTEST_RUNS)
+run-tests: $(PYTEST_RUNS) $(TEST_RUNS)
 	@echo "All $(words $^) test programs passed"
 
 # Kernels that crash on purpose must die of their signal, and PoCL's LLVM must not meet ASan's alternate stack.
 $(TEST_RUNS): run/%: $(BUILD)/% all
 	@echo "$<"
-	@POCL_CACHE_DIR=$(TEST_KERNEL_CACHE) \
+	@$(TEST_ENVIRONMENT) \
 		ASAN_OPTIONS=handle_segv=0:handle_sigbus=0:handle_sigfpe=0:use_sigaltstack=0:allocator_may_return_null=1 \
 		LSAN_OPTIONS=suppressions=$(CURDIR)/tests/support/leaks.supp:print_suppressions=0 \
 		UBSAN_OPTIONS=print_stacktrace=1 \
@@ -54,7 +60,7 @@ $(VENV)/installed: client/python/pyproject.toml $(wildcard client/python/hone/*)
 
 define run_pytest
 	@echo $(@:run/%=%)
-	@POCL_CACHE_DIR=$(TEST_KERNEL_CACHE) PATH="$(abspath $(BUILD)):$$PATH" HONE_LIBRARY= PYTEST_DISABLE_PLUGIN_AUTOLOAD=1 \
+	@$(TEST_ENVIRONMENT) PATH="$(abspath $(BUILD)):$$PATH" HONE_LIBRARY= PYTEST_DISABLE_PLUGIN_AUTOLOAD=1 \
 		timeout --verbose --signal=INT --kill-after=10 $(TEST_SECONDS) \
 		$(1) -B -m pytest -q -p no:cacheprovider $(@:run/%=%) 2>&1
 endef

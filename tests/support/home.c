@@ -8,6 +8,7 @@
 #include <ftw.h>
 #include <glob.h>
 #include <libgen.h>
+#include <poll.h>
 #include <sqlite3.h>
 #include <stdio.h>
 #include <unistd.h>
@@ -153,12 +154,17 @@ const char *query(const char *fmt, ...)
 }
 
 /* Looks become rarer with time, since some start a process, which competes with the work that is waited for. */
-void keep_waiting(double *since, const char *what)
+void keep_waiting_for(int fd, double *since, const char *what)
 {
     if (*since == 0)
         *since = hone_now();
     double waited = hone_now() - *since;
     if (waited > PATIENCE_SECONDS)
         give_up("waited in vain for %s; the daemon's log:\n%s", what, read_file("hone.log"));
-    hone_sleep(0.002 + (waited < 1 ? waited : 1) / 5);
+    poll(&(struct pollfd){ fd, POLLIN, 0 }, 1, 2 + (int)(200 * (waited < 1 ? waited : 1)));
+}
+
+void keep_waiting(double *since, const char *what)
+{
+    keep_waiting_for(-1, since, what);
 }

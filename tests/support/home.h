@@ -35,7 +35,8 @@ __attribute__((format(printf, 1, 2))) const char *query(const char *fmt, ...);
             keep_waiting(&since_, #condition);                                                                         \
     } while (0)
 
-/* One pause of such a wait. `*since` starts as 0. */
+/* One pause of such a wait. `*since` starts as 0. The second ends it early once `fd` can be read. */
 void keep_waiting(double *since, const char *what);
+void keep_waiting_for(int fd, double *since, const char *what);
 
 #endif

@@ -4,6 +4,7 @@
 #include <signal.h>
 #include <stdio.h>
 #include <sys/ioctl.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -113,8 +114,11 @@ bool has_ended(struct process *process)
 
 struct process *finish(struct process *process)
 {
+    int end = process->ended ? -1 : (int)syscall(SYS_pidfd_open, process->pid, 0);
     for (double since = 0; !has_ended(process);)
-        keep_waiting(&since, format("the end of `%s`", process->command));
+        keep_waiting_for(end, &since, format("the end of `%s`", process->command));
+    if (end >= 0)
+        close(end);
     return process;
 }
 
