@@ -84,8 +84,14 @@
 #define STORE_fp32(n, p, x) WRITE_RAW(float, n, p, CAST(float, n, x))
 #define STORE_bf16(n, p, x) WRITE_RAW(ushort, n, p, CAST(ushort, n, BF16_BITS(BITS_AS(uint, n, CAST(float, n, x)))))
 #define STORE_int32(n, p, x) STORE_WHOLE(int, n, p, x)
+#if CLANG_CPU /* PoCL's saturating conversions are slower than the memory. */
+#define STORE_int8(n, p, x) WRITE_RAW(char, n, p, CAST(char, n, CLAMPED(n, CAST(float, n, x), -128.0f, 127.0f)))
+#define STORE_u8(n, p, x) WRITE_RAW(uchar, n, p, CAST(uchar, n, CLAMPED(n, CAST(float, n, x), 0.0f, 255.0f)))
+#define CLAMPED(n, x, low, high) CAST(int, n, rint(x == x ? (x < low ? low : x > high ? high : x) : 0.0f))
+#else
 #define STORE_int8(n, p, x) STORE_WHOLE(char, n, p, x)
 #define STORE_u8(n, p, x) STORE_WHOLE(uchar, n, p, x)
+#endif
 #define STORE_WHOLE(type, n, p, x) WRITE_RAW(type, n, p, PASTE(VECTOR(convert_##type, n), _sat_rte)(x))
 #define BF16_BITS(u) ((((u) & 0x7fffffffu) > 0x7f800000u ? (u) | 0x400000u : (u) + 0x7fffu + ((u) >> 16 & 1u)) >> 16)
 

@@ -110,6 +110,7 @@ static void print_pass(FILE *out, const struct hone_fused_graph *graph, const st
         for (unsigned i = 0; i < call->input_count && runs[call - graph->calls]; i++)
             is_read[call->inputs[i]] = true;
     fprintf(out, "\nINLINE void pass_%u(const struct place at, struct totals *totals)\n{\n", pass);
+    fputs(pass == 1 ? "    INPUTS(FETCH_NEXT_ROW)\n" : "", out);
     FOR_CALLS(call, graph) {
         struct hone_label input = name_of(graph, call->inputs[0]), output = name_of(graph, call->output);
         unsigned slot = keeping->slot[call->output];

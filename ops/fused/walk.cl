@@ -61,6 +61,15 @@
             body(moved(at, col, VW == 1 ? 1 : min(block_end - col, (long)VW), 0), &totals);                            \
     } while (0)
 
+/* The second pass finds its row in the cache, which leaves the memory free to bring the next. */
+#if FETCH && CLANG_CPU
+#define FETCH_NEXT_ROW(name)                                                                                           \
+    if (LIES(name) == LIES_row)                                                                                        \
+        __builtin_prefetch((const void *)(size_t)(at.name + (at.row + 1) * at.cols + at.col), 0, 2);
+#else
+#define FETCH_NEXT_ROW(name)
+#endif
+
 /* Streamed stores are not ordered with those by which the driver reports the end. */
 INLINE void finish_stores(void)
 {

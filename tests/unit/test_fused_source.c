@@ -116,16 +116,18 @@ static void maths_functions_are_right_over_their_whole_range(void **state)
 static void split_rows_give_the_same_totals(void **state)
 {
     static const char *const configs[] = {
-        "{'VW': 4, 'UNROLL_BY': 1, 'WORK': 1, 'GROUP': 32, 'TEAM': 2, 'STREAM': false, 'KEEP': false, 'SPLIT': true}",
-        "{'VW': 1, 'UNROLL_BY': 2, 'WORK': 2, 'GROUP': 32, 'TEAM': 32, 'STREAM': false, 'KEEP': false, 'SPLIT': true}",
+        "'VW': 4, 'UNROLL_BY': 1, 'WORK': 1, 'GROUP': 32, 'TEAM': 2",
+        "'VW': 1, 'UNROLL_BY': 2, 'WORK': 2, 'GROUP': 32, 'TEAM': 32",
     };
     const char *expr = "e = exp(x - max(x)); y = e / sum(e); s = sum(y * y) + min(x)";
     test_device_open(&device, OCLGRIND_GPU);
     test_device_load(&device, document_of(expr),
                      parse_json(quoted(format("{'shape': {'rows': 3, 'cols': 147}, 'tensors': {'s': "
                                               "'fp32:column_vector'}, 'attributes': {'expr': '%s'}}", expr))));
-    for (size_t i = 0; i < HONE_COUNT(configs); i++)
-        assert_string_equal(test_device_fault(&device, parse_json(quoted(configs[i]))), "");
+    for (size_t i = 0; i < HONE_COUNT(configs); i++) {
+        const char *config = format("{%s, 'STREAM': false, 'KEEP': false, 'FETCH': false, 'SPLIT': true}", configs[i]);
+        assert_string_equal(test_device_fault(&device, parse_json(quoted(config))), "");
+    }
 }
 
 static void softmax_takes_each_exponential_once(void **state)
