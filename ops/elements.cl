@@ -87,7 +87,8 @@
 #if CLANG_CPU /* PoCL's saturating conversions are slower than the memory. */
 #define STORE_int8(n, p, x) WRITE_RAW(char, n, p, CAST(char, n, CLAMPED(n, CAST(float, n, x), -128.0f, 127.0f)))
 #define STORE_u8(n, p, x) WRITE_RAW(uchar, n, p, CAST(uchar, n, CLAMPED(n, CAST(float, n, x), 0.0f, 255.0f)))
-#define CLAMPED(n, x, low, high) CAST(int, n, rint(x == x ? (x < low ? low : x > high ? high : x) : 0.0f))
+/* The sum's lowest bits are the nearest whole number. */
+#define CLAMPED(n, x, low, high) BITS_AS(int, n, (x == x ? (x < low ? low : x > high ? high : x) : 0.0f) + 0x1.8p23f)
 #else
 #define STORE_int8(n, p, x) STORE_WHOLE(char, n, p, x)
 #define STORE_u8(n, p, x) STORE_WHOLE(uchar, n, p, x)

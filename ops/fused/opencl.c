@@ -27,10 +27,11 @@ static struct keeping plan_keeping(const struct hone_fused_graph *graph)
     for (unsigned pass = graph->pass_count; pass-- > 0;) {
         hone_fused_pass_calls(graph, pass, runs);
         FOR_CALLS(call, graph)
-            if (runs[call - graph->calls])
-                keeping.first_pass[call->output] = pass;
+        if (runs[call - graph->calls])
+            keeping.first_pass[call->output] = pass;
     }
-    FOR_CALLS(call, graph) {
+    FOR_CALLS(call, graph)
+    {
         bool costs = call->kind->cost == HONE_COST_DIVIDE || call->kind->cost == HONE_COST_TRANSCENDENTAL;
         for (const unsigned *input = call->inputs; input < call->inputs + call->input_count; input++) {
             bool is_earlier = keeping.first_pass[*input] < keeping.first_pass[call->output];
@@ -107,11 +108,12 @@ static void print_pass(FILE *out, const struct hone_fused_graph *graph, const st
     bool runs[HONE_FUSED_MAX_CALLS], is_read[MOST_TENSORS] = { false };
     hone_fused_pass_calls(graph, pass, runs);
     FOR_CALLS(call, graph)
-        for (unsigned i = 0; i < call->input_count && runs[call - graph->calls]; i++)
-            is_read[call->inputs[i]] = true;
+    for (unsigned i = 0; i < call->input_count && runs[call - graph->calls]; i++)
+        is_read[call->inputs[i]] = true;
     fprintf(out, "\nINLINE void pass_%u(const struct place at, struct totals *totals)\n{\n", pass);
     fputs(pass == 1 ? "    INPUTS(FETCH_NEXT_ROW)\n" : "", out);
-    FOR_CALLS(call, graph) {
+    FOR_CALLS(call, graph)
+    {
         struct hone_label input = name_of(graph, call->inputs[0]), output = name_of(graph, call->output);
         unsigned slot = keeping->slot[call->output];
         bool is_first = keeping->first_pass[call->output] == pass;
@@ -133,7 +135,7 @@ static void print_totals(FILE *out, const struct hone_fused_graph *graph)
     for (const struct hone_call_kind *kind = hone_call_kinds; kind < hone_call_kinds + hone_call_kind_count; kind++) {
         bool is_used = false;
         FOR_CALLS(call, graph)
-            is_used |= call->kind == kind && kind->role == HONE_CALL_REDUCE;
+        is_used |= call->kind == kind && kind->role == HONE_CALL_REDUCE;
         if (!is_used)
             continue;
         fprintf(out, "\n#define %s_IDENTITY (vreg)(", kind->name);
@@ -145,16 +147,16 @@ static void print_totals(FILE *out, const struct hone_fused_graph *graph)
     }
     fprintf(out, "\nstruct totals {\n%s", any ? "" : "    char none;\n");
     FOR_CALLS(call, graph)
-        if (call->kind->role == HONE_CALL_REDUCE)
-            fprintf(out, "    struct total %s;\n", name_of(graph, call->output).text);
+    if (call->kind->role == HONE_CALL_REDUCE)
+        fprintf(out, "    struct total %s;\n", name_of(graph, call->output).text);
     fputs("};\n", out);
 }
 
 static void print_for_reductions(FILE *out, const struct hone_fused_graph *graph, unsigned pass, const char *macro)
 {
     FOR_CALLS(call, graph)
-        if (call->kind->role == HONE_CALL_REDUCE && call->pass == pass)
-            fprintf(out, "            %s(%s, %s);\n", macro, name_of(graph, call->output).text, call->kind->name);
+    if (call->kind->role == HONE_CALL_REDUCE && call->pass == pass)
+        fprintf(out, "            %s(%s, %s);\n", macro, name_of(graph, call->output).text, call->kind->name);
 }
 
 static void print_walk(FILE *out, const struct hone_fused_graph *graph, unsigned pass)
@@ -162,11 +164,12 @@ static void print_walk(FILE *out, const struct hone_fused_graph *graph, unsigned
     bool reduces = false;
     const char *joint = "";
     FOR_CALLS(call, graph)
-        reduces |= call->kind->role == HONE_CALL_REDUCE && call->pass == pass;
+    reduces |= call->kind->role == HONE_CALL_REDUCE && call->pass == pass;
     fprintf(out, "        PASS(%u) {\n", pass);
     print_for_reductions(out, graph, pass, "START");
     fprintf(out, "            FOR_EACH_BLOCK(%s", reduces ? "true" : "");
-    FOR_CALLS(call, graph) {
+    FOR_CALLS(call, graph)
+    {
         if (!reduces && call->kind->role == HONE_CALL_STORE && call->pass == pass) {
             fprintf(out, "%sVARIES_BY_COL(%s)", joint, name_of(graph, call->output).text);
             joint = " || ";
@@ -214,7 +217,8 @@ static void print_epilogue(FILE *out, const struct hone_fused_graph *graph, cons
     fprintf(out, "%.*s/* %s */\n", (int)(mark - gemm), gemm, graph->canonical);
     print_list(out, graph, "EPILOGUE_INPUTS", 1, graph->input_count);
     fputs("INLINE vreg epilogue(", out);
-    FOR_CALLS(call, graph) {
+    FOR_CALLS(call, graph)
+    {
         if (call->kind->takes[0] == 'M') {
             fprintf(out, "%svreg %s", joint, name_of(graph, call->output).text);
             joint = ", ";
@@ -222,10 +226,10 @@ static void print_epilogue(FILE *out, const struct hone_fused_graph *graph, cons
     }
     fputs(")\n{\n", out);
     FOR_CALLS(call, graph)
-        if (call->kind->role == HONE_CALL_STORE)
-            fprintf(out, "    return %s;\n", name_of(graph, call->inputs[0]).text);
-        else if (call->kind->takes[0] != 'M')
-            print_register(out, graph, call, 0);
+    if (call->kind->role == HONE_CALL_STORE)
+        fprintf(out, "    return %s;\n", name_of(graph, call->inputs[0]).text);
+    else if (call->kind->takes[0] != 'M')
+        print_register(out, graph, call, 0);
     fprintf(out, "}\n%s", mark + strlen(EPILOGUE_MARK));
 }
 

@@ -106,8 +106,9 @@ static void no_name_means_anything_to_the_compiler(void **state)
 /* The inputs lie near 1, so they are stretched until they overflow, underflow, and mix small angles with large. */
 static void maths_functions_are_right_over_their_whole_range(void **state)
 {
-    const char *expr = "w = 1 / (x * x * x); a = exp(x * 128); b = log(abs(w * w * w) * 1e-30); c = tanh(x * x * x * 16); "
-                       "d = erf(x * x * x * 8); e = sin(w / 1024); f = cos(w / 1024)";
+    const char *expr =
+        "w = 1 / (x * x * x); a = exp(x * 128); b = log(abs(w * w * w) * 1e-30); c = tanh(x * x * x * 16); "
+        "d = erf(x * x * x * 8); e = sin(w / 1024); f = cos(w / 1024)";
     test_device_open(&device, REAL_DEVICE);
     assert_default_is_right(document_of(expr), "expr", expr, "'rows': 1, 'cols': 100000");
 }
@@ -123,7 +124,8 @@ static void split_rows_give_the_same_totals(void **state)
     test_device_open(&device, OCLGRIND_GPU);
     test_device_load(&device, document_of(expr),
                      parse_json(quoted(format("{'shape': {'rows': 3, 'cols': 147}, 'tensors': {'s': "
-                                              "'fp32:column_vector'}, 'attributes': {'expr': '%s'}}", expr))));
+                                              "'fp32:column_vector'}, 'attributes': {'expr': '%s'}}",
+                                              expr))));
     for (size_t i = 0; i < HONE_COUNT(configs); i++) {
         const char *config = format("{%s, 'STREAM': false, 'KEEP': false, 'FETCH': false, 'SPLIT': true}", configs[i]);
         assert_string_equal(test_device_fault(&device, parse_json(quoted(config))), "");
