@@ -112,9 +112,9 @@ static double rounded(enum hone_dtype dtype, double value)
 CALLS(MAP_HOST, REDUCE_HOST, NO_HOST, NO_HOST)
 
 #define MAP_ROW(name, spelling, takes, gives, text, formula, error, class)                                             \
-    { #name, spelling, HONE_CALL_MAP, takes, gives, text, host_##name, .ulps = (error), .cost = HONE_COST_##class },
+    { #name, spelling, HONE_CALL_MAP, takes, gives, HONE_COST_##class, text, host_##name, .ulps = (error) },
 #define REDUCE_ROW(name, spelling, identity, text, formula, error)                                                     \
-    { #name, spelling, HONE_CALL_REDUCE, "v", 'v', text, host_##name, identity, error, .cost = HONE_COST_REDUCE },
+    { #name, spelling, HONE_CALL_REDUCE, "v", 'v', HONE_COST_REDUCE, text, host_##name, identity, .ulps = (error) },
 #define DEFINE_ROW(name, spelling, takes, text)                                                                        \
     { #name, spelling, HONE_CALL_DEFINED, takes, 'v', .definition = (text) },
 #define PLAIN_ROW(name, spelling, role, takes, gives)                                                                  \

@@ -40,6 +40,7 @@ struct hone_call_kind {
     enum hone_call_role role;
     const char *takes; /* a letter for each input: v for a vector register, m for a mask register, M for memory */
     char gives;        /* the same for the output */
+    enum hone_call_cost cost;
 
     /* A map or a reduction has these. A reduction's combine two values, starting from `identity`. */
     const char *opencl; /* $a, $b and $c stand for the inputs */
@@ -47,7 +48,6 @@ struct hone_call_kind {
     double identity;
 
     double ulps; /* a device's error in fp32 units in the last place: 0 if exact, 0.5 if correctly rounded */
-    enum hone_call_cost cost;
 
     const char *definition; /* of a defined call: an expression in a, b and c */
 };

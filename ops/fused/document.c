@@ -1,4 +1,5 @@
 /* The part of ops/fused/graph.h that makes operation documents. */
+#include "ops/fused/keeping.h"
 #include "ops/fused/opencl.h"
 #include "ops/fused/tokens.h"
 #include "ops/layers.h"
@@ -96,8 +97,8 @@ static void add_facts(cJSON *let, const struct hone_fused_graph *graph, bool is_
     }; /* The simulator knows nothing of the last. */
     char text[HONE_MAX_TENSORS * (2 * HONE_FUSED_MAX_NAME + 64)];
     unsigned reductions = 0;
-    for (size_t c = 0; c < graph->call_count; c++)
-        reductions += graph->calls[c].kind->role == HONE_CALL_REDUCE;
+    HONE_FOR_CALLS (call, graph)
+        reductions += call->kind->role == HONE_CALL_REDUCE;
     for (size_t f = 0; f < HONE_COUNT(facts) - !is_opencl; f++) {
         snprintf(text, sizeof text, "%s", facts[f].start);
         for (size_t i = 0; i < graph->memory_count; i++)
@@ -107,7 +108,7 @@ static void add_facts(cJSON *let, const struct hone_fused_graph *graph, bool is_
     }
     cJSON_AddNumberToObject(let, "widest_cast", (double)hone_fused_widest_cast(graph));
     cJSON_AddNumberToObject(let, "call_count", (double)graph->call_count);
-    cJSON_AddNumberToObject(let, "kept_values", hone_fused_kept_values(graph));
+    cJSON_AddNumberToObject(let, "kept_values", hone_plan_keeping(graph).count);
     cJSON_AddNumberToObject(let, "reductions", reductions);
     cJSON_AddBoolToObject(let, "has_stages", has_stages(graph));
 }
@@ -116,7 +117,7 @@ static struct hone_label flops_of(const struct hone_fused_graph *graph)
 {
     struct hone_label flops;
     size_t count = 0;
-    for (const struct hone_fused_call *call = graph->calls; call < graph->calls + graph->call_count; call++)
+    HONE_FOR_CALLS (call, graph)
         count += call->kind->opencl && graph->tensors[call->output].varies & HONE_BY_COL;
     snprintf(flops.text, sizeof flops.text, "%zu * rows * cols", count ? count : 1);
     return flops;
@@ -205,7 +206,7 @@ static enum hone_status add_epilogue(cJSON *document, const struct hone_fused_gr
             continue;
         if (gemm_has(document, tensor->name))
             return hone_refuse_at(err, graph->text, call->at,
-                                  "the GEMM has a '%s' of its own; give this input another name", tensor->name);
+                                  "the GEMM uses the name '%s' itself; give this input another name", tensor->name);
         add_tensor(document, tensor, "capacity(@_dtype, @_layout, m, n)", is_opencl);
     }
     if (!is_opencl)

@@ -13,6 +13,7 @@
 #define HONE_FUSED_MAX_TEXT 4096
 #define HONE_FUSED_MAX_NESTING 32
 #define HONE_FUSED_MAX_CALLS 256
+#define HONE_FUSED_MAX_TENSORS (HONE_FUSED_MAX_CALLS + HONE_MAX_TENSORS)
 #define HONE_FUSED_MAX_NAME 32
 
 struct hone_fused_tensor {
@@ -42,11 +43,14 @@ struct hone_fused_graph {
     unsigned pass_count; /* those that hold a reduction or a store */
 
     /* The tensor manager. */
-    struct hone_fused_tensor tensors[HONE_FUSED_MAX_CALLS + HONE_MAX_TENSORS];
+    struct hone_fused_tensor tensors[HONE_FUSED_MAX_TENSORS];
     size_t tensor_count;
     unsigned memory[HONE_MAX_TENSORS]; /* inputs as first read, then outputs as assigned: the order of the arguments */
     size_t input_count, memory_count;
 };
+
+#define HONE_FOR_CALLS(call, graph)                                                                                    \
+    for (const struct hone_fused_call *(call) = (graph)->calls; (call) < (graph)->calls + (graph)->call_count; (call)++)
 
 /* Reads statements such as "e = exp(x - max(x)); y = e / sum(e)". An assigned name is an output if no later statement
  * reads it, if `out` stands before it, or if `given` has a member of that name: `given` is the "tensors" of a problem,

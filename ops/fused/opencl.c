@@ -1,5 +1,6 @@
 #include "ops/fused/opencl.h"
 
+#include "ops/fused/keeping.h"
 #include "ops/fused/tokens.h"
 
 #include <math.h>
@@ -9,46 +10,6 @@
 
 #define TENSOR HONE_FUSED_TENSOR_PREFIX
 #define EPILOGUE_MARK "/* A user's epilogue goes here. */\n"
-#define MOST_TENSORS (HONE_FUSED_MAX_CALLS + HONE_MAX_TENSORS)
-#define FOR_CALLS(call, graph)                                                                                         \
-    for (const struct hone_fused_call *call = (graph)->calls; call < (graph)->calls + (graph)->call_count; call++)
-
-/* The registers that one pass computes at some cost and a later one reads. */
-struct keeping {
-    unsigned first_pass[MOST_TENSORS];
-    unsigned slot[MOST_TENSORS]; /* from 1, or 0 for one that is not kept */
-    unsigned count;
-};
-
-static struct keeping plan_keeping(const struct hone_fused_graph *graph)
-{
-    struct keeping keeping = { .count = 0 };
-    bool runs[HONE_FUSED_MAX_CALLS], is_costly[MOST_TENSORS] = { false };
-    for (unsigned pass = graph->pass_count; pass-- > 0;) {
-        hone_fused_pass_calls(graph, pass, runs);
-        FOR_CALLS(call, graph)
-        if (runs[call - graph->calls])
-            keeping.first_pass[call->output] = pass;
-    }
-    FOR_CALLS(call, graph)
-    {
-        bool costs = call->kind->cost == HONE_COST_DIVIDE || call->kind->cost == HONE_COST_TRANSCENDENTAL;
-        for (const unsigned *input = call->inputs; input < call->inputs + call->input_count; input++) {
-            bool is_earlier = keeping.first_pass[*input] < keeping.first_pass[call->output];
-            if (is_earlier && is_costly[*input] && !keeping.slot[*input] &&
-                graph->tensors[*input].place == HONE_IN_VECTOR)
-                keeping.slot[*input] = ++keeping.count;
-            costs |= is_costly[*input] && !is_earlier;
-        }
-        is_costly[call->output] = costs && graph->tensors[call->output].varies & HONE_BY_COL;
-    }
-    return keeping;
-}
-
-unsigned hone_fused_kept_values(const struct hone_fused_graph *graph)
-{
-    return plan_keeping(graph).count;
-}
 
 static struct hone_label name_of(const struct hone_fused_graph *graph, unsigned position)
 {
@@ -103,17 +64,17 @@ static void print_register(FILE *out, const struct hone_fused_graph *graph, cons
     fputs(";\n", out);
 }
 
-static void print_pass(FILE *out, const struct hone_fused_graph *graph, const struct keeping *keeping, unsigned pass)
+static void print_pass(FILE *out, const struct hone_fused_graph *graph, const struct hone_keeping *keeping,
+                       unsigned pass)
 {
-    bool runs[HONE_FUSED_MAX_CALLS], is_read[MOST_TENSORS] = { false };
+    bool runs[HONE_FUSED_MAX_CALLS], is_read[HONE_FUSED_MAX_TENSORS] = { false };
     hone_fused_pass_calls(graph, pass, runs);
-    FOR_CALLS(call, graph)
-    for (unsigned i = 0; i < call->input_count && runs[call - graph->calls]; i++)
-        is_read[call->inputs[i]] = true;
+    HONE_FOR_CALLS (call, graph)
+        for (unsigned i = 0; i < call->input_count && runs[call - graph->calls]; i++)
+            is_read[call->inputs[i]] = true;
     fprintf(out, "\nINLINE void pass_%u(const struct place at, struct totals *totals)\n{\n", pass);
     fputs(pass == 1 ? "    INPUTS(FETCH_NEXT_ROW)\n" : "", out);
-    FOR_CALLS(call, graph)
-    {
+    HONE_FOR_CALLS (call, graph) {
         struct hone_label input = name_of(graph, call->inputs[0]), output = name_of(graph, call->output);
         unsigned slot = keeping->slot[call->output];
         bool is_first = keeping->first_pass[call->output] == pass;
@@ -134,8 +95,8 @@ static void print_totals(FILE *out, const struct hone_fused_graph *graph)
     bool any = false;
     for (const struct hone_call_kind *kind = hone_call_kinds; kind < hone_call_kinds + hone_call_kind_count; kind++) {
         bool is_used = false;
-        FOR_CALLS(call, graph)
-        is_used |= call->kind == kind && kind->role == HONE_CALL_REDUCE;
+        HONE_FOR_CALLS (call, graph)
+            is_used |= call->kind == kind && kind->role == HONE_CALL_REDUCE;
         if (!is_used)
             continue;
         fprintf(out, "\n#define %s_IDENTITY (vreg)(", kind->name);
@@ -146,30 +107,29 @@ static void print_totals(FILE *out, const struct hone_fused_graph *graph)
         any = true;
     }
     fprintf(out, "\nstruct totals {\n%s", any ? "" : "    char none;\n");
-    FOR_CALLS(call, graph)
-    if (call->kind->role == HONE_CALL_REDUCE)
-        fprintf(out, "    struct total %s;\n", name_of(graph, call->output).text);
+    HONE_FOR_CALLS (call, graph)
+        if (call->kind->role == HONE_CALL_REDUCE)
+            fprintf(out, "    struct total %s;\n", name_of(graph, call->output).text);
     fputs("};\n", out);
 }
 
 static void print_for_reductions(FILE *out, const struct hone_fused_graph *graph, unsigned pass, const char *macro)
 {
-    FOR_CALLS(call, graph)
-    if (call->kind->role == HONE_CALL_REDUCE && call->pass == pass)
-        fprintf(out, "            %s(%s, %s);\n", macro, name_of(graph, call->output).text, call->kind->name);
+    HONE_FOR_CALLS (call, graph)
+        if (call->kind->role == HONE_CALL_REDUCE && call->pass == pass)
+            fprintf(out, "            %s(%s, %s);\n", macro, name_of(graph, call->output).text, call->kind->name);
 }
 
 static void print_walk(FILE *out, const struct hone_fused_graph *graph, unsigned pass)
 {
     bool reduces = false;
     const char *joint = "";
-    FOR_CALLS(call, graph)
-    reduces |= call->kind->role == HONE_CALL_REDUCE && call->pass == pass;
+    HONE_FOR_CALLS (call, graph)
+        reduces |= call->kind->role == HONE_CALL_REDUCE && call->pass == pass;
     fprintf(out, "        PASS(%u) {\n", pass);
     print_for_reductions(out, graph, pass, "START");
     fprintf(out, "            FOR_EACH_BLOCK(%s", reduces ? "true" : "");
-    FOR_CALLS(call, graph)
-    {
+    HONE_FOR_CALLS (call, graph) {
         if (!reduces && call->kind->role == HONE_CALL_STORE && call->pass == pass) {
             fprintf(out, "%sVARIES_BY_COL(%s)", joint, name_of(graph, call->output).text);
             joint = " || ";
@@ -193,7 +153,7 @@ static void print_list(FILE *out, const struct hone_fused_graph *graph, const ch
 /* The canonical spelling has spaces around * and /, so it cannot end a comment. */
 static void print_kernel(FILE *out, const struct hone_fused_graph *graph, const char *walk)
 {
-    struct keeping keeping = plan_keeping(graph);
+    struct hone_keeping keeping = hone_plan_keeping(graph);
     fprintf(out, "/* %s\n * Its calls are at the end of this source. */\n", graph->canonical);
     print_list(out, graph, "INPUTS", 0, graph->input_count);
     print_list(out, graph, "OUTPUTS", graph->input_count, graph->memory_count);
@@ -217,19 +177,18 @@ static void print_epilogue(FILE *out, const struct hone_fused_graph *graph, cons
     fprintf(out, "%.*s/* %s */\n", (int)(mark - gemm), gemm, graph->canonical);
     print_list(out, graph, "EPILOGUE_INPUTS", 1, graph->input_count);
     fputs("INLINE vreg epilogue(", out);
-    FOR_CALLS(call, graph)
-    {
+    HONE_FOR_CALLS (call, graph) {
         if (call->kind->takes[0] == 'M') {
             fprintf(out, "%svreg %s", joint, name_of(graph, call->output).text);
             joint = ", ";
         }
     }
     fputs(")\n{\n", out);
-    FOR_CALLS(call, graph)
-    if (call->kind->role == HONE_CALL_STORE)
-        fprintf(out, "    return %s;\n", name_of(graph, call->inputs[0]).text);
-    else if (call->kind->takes[0] != 'M')
-        print_register(out, graph, call, 0);
+    HONE_FOR_CALLS (call, graph)
+        if (call->kind->role == HONE_CALL_STORE)
+            fprintf(out, "    return %s;\n", name_of(graph, call->inputs[0]).text);
+        else if (call->kind->takes[0] != 'M')
+            print_register(out, graph, call, 0);
     fprintf(out, "}\n%s", mark + strlen(EPILOGUE_MARK));
 }
 

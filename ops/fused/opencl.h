@@ -18,7 +18,4 @@ char *hone_fused_kernel_source(const struct hone_fused_graph *graph, const char 
 /* The source of a GEMM with the graph as its epilogue. The same holds. */
 char *hone_fused_epilogue_source(const struct hone_fused_graph *graph, const char *gemm, struct hone_error *err);
 
-/* How many values of each element the kernel can keep from one pass to a later one. */
-unsigned hone_fused_kept_values(const struct hone_fused_graph *graph);
-
 #endif

@@ -100,7 +100,7 @@ static void no_name_means_anything_to_the_compiler(void **state)
     assert_int_equal(hone_epilogue_apply(gemm, epilogue, &err), HONE_OK);
     assert_default_is_right(gemm, "epilogue", epilogue, "'m': 3, 'n': 5, 'k': 2");
     assert_int_equal(hone_epilogue_apply(keep_json(cJSON_Duplicate(plain, true)), "acc * alpha", &err), HONE_INVALID);
-    assert_contains(err.message, "column 7, at 'alpha': the GEMM has a 'alpha' of its own");
+    assert_contains(err.message, "column 7, at 'alpha': the GEMM uses the name 'alpha' itself");
 }
 
 /* The inputs lie near 1, so they are stretched until they overflow, underflow, and mix small angles with large. */
