@@ -1,7 +1,8 @@
 /* Random problems and configs of every OpenCL GEMM against the host reference, on the real device and under Oclgrind.
  *
  * A case is one build, run on several shapes, and follows from its number alone. HONE_GEMM_CASES=100-299 runs those in
- * place of the usual few; any 24 in a row hold every pair of kernel and subkind. */
+ * place of the usual few; any 24 in a row hold every pair of kernel and subkind. HONE_GEMM_ONLY='*real*' runs only
+ * the tests of such names. */
 #include "core/plan.h"
 #include "core/random.h"
 #include "core/space.h"
@@ -178,5 +179,7 @@ int main(void)
         cmocka_unit_test_setup_teardown(mma_is_right_on_the_real_device, home_setup, tear_down),
         cmocka_unit_test_setup_teardown(mma_is_clean_under_oclgrind, home_setup, tear_down),
     };
+    if (getenv("HONE_GEMM_ONLY"))
+        cmocka_set_test_filter(getenv("HONE_GEMM_ONLY"));
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
