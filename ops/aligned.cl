@@ -11,7 +11,8 @@
 #undef READ_VECTOR
 #define READ_VECTOR(type, n, p) (*(__global const VECTOR(type, n) *)(p))
 #undef LOAD_HALF
-#define LOAD_HALF(n, p) SCALAR_OR_VECTOR(n, vload_half(0, (__global const half *)(p)), from_halves(READ_RAW(ushort, n, p)))
+#define LOAD_HALF(n, p)                                                                                                \
+    SCALAR_OR_VECTOR(n, vload_half(0, (__global const half *)(p)), from_halves(READ_RAW(ushort, n, p)))
 INLINE VECTOR(float, VW) from_halves(VECTOR(ushort, VW) bits)
 {
     return VECTOR(vload_half, VW)(0, (const half *)&bits);

@@ -10,6 +10,7 @@
 #include "tiles.cl"
 #include "mma_warp.cl"
 
+#define IN_MASK (IN_BYTES == 1 ? 0xffu : 0xffffu)
 #define LEFT_CHUNKS (2 * STEPS * TILE_ROWS)
 #define STAGE_CHUNKS (2 * STEPS * (TILE_ROWS + TILE_COLS))
 
@@ -35,7 +36,7 @@ INLINE void stage(__local uint4 *tile, const struct side side, __global const in
         uint words[4] = {0};
         UNROLL for (int l = 0; l < CHUNK; l++)
             if (line < lines_left && chunk * CHUNK + l < length)
-                words[l * IN_BYTES / 4] |= (from[l * step] & (IN_BYTES == 1 ? 0xffu : 0xffffu)) << l * IN_BYTES % 4 * 8;
+                words[l * IN_BYTES / 4] |= (from[l * step] & IN_MASK) << (l * IN_BYTES % 4 * 8);
         *to = (uint4)(words[0], words[1], words[2], words[3]);
     }
 }

@@ -11,7 +11,7 @@ struct side {
     bool depth_contiguous, by_depth, whole_chunks;
     long stride;
 };
-#define SIDE(span, contiguous, whole, stride) (struct side){span, contiguous, (contiguous) || WHOLE_INPUTS, whole, stride}
+#define SIDE(span, contiguous, whole, step) (struct side){span, contiguous, (contiguous) || WHOLE_INPUTS, whole, step}
 #define LEFT_SIDE(g) SIDE(TILE_ROWS, LEFT_ROW, LEFT_CHUNK > 1, (g).left_stride)
 #define RIGHT_SIDE(g) SIDE(TILE_COLS, !RIGHT_ROW, RIGHT_CHUNK > 1, (g).right_stride)
 
@@ -43,7 +43,8 @@ INLINE uint column_in_fragment(uint quarter)
 /* Copies a chunk in the background, or zeros if it does not exist. */
 INLINE void start_copy(__local uint4 *to, __global const in_t *from, bool exists)
 {
-    __asm__ volatile("{ .reg .pred absent; setp.eq.u32 absent, %2, 0; cp.async.cg.shared.global [%0], [%1], 16, absent; }"
+    __asm__ volatile("{ .reg .pred absent; setp.eq.u32 absent, %2, 0;"
+                     " cp.async.cg.shared.global [%0], [%1], 16, absent; }"
                      : : "r"((uint)(size_t)to), "l"(from), "r"((uint)exists) : "memory");
 }
 

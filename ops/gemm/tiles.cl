@@ -6,9 +6,7 @@
 #define KERNEL_ARGS GEMM_ARGS SPLIT_ARGS EPILOGUE_ARGS
 #include "splits.cl"
 
-#ifndef BAND
 #define BAND 8
-#endif
 
 #if CLANG_CPU /* There, unrolling costs seconds of compiling. */
 #define UNROLL_STEPS NO_UNROLL
@@ -28,10 +26,11 @@ struct tile {
 };
 
 /* Tiles are numbered down the columns of bands of BAND rows, so that those which run together share their inputs in the
- * cache. A tile outside its part has no depth. */
+ * cache. A tile outside its part has no depth, and runs all the same: PoCL mishandles conditional barriers. */
 INLINE struct tile find_tile(const struct gemm g, int splits)
 {
-    const uint down = max((g.rows + TILE_ROWS - 1) / TILE_ROWS, 1L), across = max((g.cols + TILE_COLS - 1) / TILE_COLS, 1L);
+    const uint down = max((g.rows + TILE_ROWS - 1) / TILE_ROWS, 1L);
+    const uint across = max((g.cols + TILE_COLS - 1) / TILE_COLS, 1L);
     const uint number = get_group_id(0), top = number / (BAND * across) * BAND, in_band = number % (BAND * across);
     const uint height = top < down ? min(down - top, (uint)BAND) : 1;
     struct tile t = {(long)(top + in_band % height) * TILE_ROWS, (long)(in_band / height) * TILE_COLS};
@@ -44,7 +43,8 @@ INLINE struct tile find_tile(const struct gemm g, int splits)
 }
 
 /* Stores what exists of the vector at (row, column) of the tile. */
-INLINE void store_vector(const struct gemm g, const struct tile t, __global SUM *partials, int row, int column, sumv sum)
+INLINE void store_vector(const struct gemm g, const struct tile t, __global SUM *partials, int row, int column,
+                         sumv sum)
 {
     const long i = t.i0 + row, j = t.j0 + column;
     if (row >= t.rows)
