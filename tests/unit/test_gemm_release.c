@@ -11,16 +11,15 @@
 #define PROBLEMS 30
 #define CONFIGS 100
 
-#define DEVICE(kind, units, group, local_kib, width)                                                                   \
-    {                                                                                                                  \
-        .backend = "opencl", .type = kind, .compute_units = (units), .max_work_group_size = (group),                   \
-        .local_mem_size = (local_kib)*INT64_C(1024), .vector_width = (width), .memory_size = INT64_C(1) << 36,         \
-        .max_buffer_size = INT64_C(1) << 34                                                                            \
-    }
+#define DEVICE(units, group, local_kib, width)                                                                         \
+    .backend = "opencl", .compute_units = (units), .max_work_group_size = (group),                                     \
+    .local_mem_size = (local_kib)*INT64_C(1024), .vector_width = (width), .memory_size = INT64_C(1) << 36,             \
+    .max_buffer_size = INT64_C(1) << 34
 
 static const struct hone_device_info devices[] = {
-    DEVICE("cpu", 2, 4096, 2048, 16), DEVICE("cpu", 16, 4096, 512, 8), DEVICE("cpu", 8, 8192, 32, 4),
-    DEVICE("gpu", 132, 1024, 48, 1),  DEVICE("gpu", 60, 256, 64, 1),   DEVICE("gpu", 24, 256, 32, 4),
+    { .type = "cpu", DEVICE(2, 4096, 2048, 16) }, { .type = "cpu", DEVICE(16, 4096, 512, 8) },
+    { .type = "cpu", DEVICE(8, 8192, 32, 4) },    { .type = "gpu", DEVICE(132, 1024, 48, 1) },
+    { .type = "gpu", DEVICE(60, 256, 64, 1) },    { .type = "gpu", DEVICE(24, 256, 32, 4) },
 };
 
 static uint64_t seed;
