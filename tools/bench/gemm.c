@@ -23,7 +23,7 @@ static const struct row {
     { "gelu", "Bias and GELU", 40, .run = row_gelu },
     { "halves", "Storage in fp16 and bf16", 60, .run = row_halves },
     { "large", "Cubes that fill a GPU, in fp32, fp16 and bf16", 90, row_large, true },
-    { "chain", "A fused chain of five calls", 60, .run = row_chain },
+    { "chain", "A fused chain of five calls", 90, .run = row_chain },
 };
 
 struct request {
