@@ -35,7 +35,8 @@ enum hone_status hone_name_meaning(struct hone_store *store, const char *op, con
     *rows = NULL;
     if ((yielding || !hone_has_builtins(op, backend)) && !(*rows = hone_store_registrations(store, op, err)))
         return hone_failure(err);
-    cJSON_ArrayForEach (row, (yielding ? *rows : NULL))
+    const cJSON *claims = yielding ? *rows : NULL;
+    cJSON_ArrayForEach (row, claims)
         taken |= !hone_registration_joins(store, op, row);
     *builtins = taken ? (struct hone_builtins){ 0 } : hone_builtins_of(op, backend);
     return HONE_OK;

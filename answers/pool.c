@@ -144,7 +144,8 @@ static enum hone_status file_sent(struct hone_pool *pool, struct hone_operation 
     cJSON *rows = hone_store_registrations(pool->store, op->op, err);
     if (!rows)
         return hone_failure(err);
-    cJSON_ArrayForEach (row, (filed ? NULL : rows))
+    const cJSON *earlier = filed ? NULL : rows;
+    cJSON_ArrayForEach (row, earlier)
         competes |=
             strcmp(hone_json_text(row, "name", ""), op->name) == 0 && hone_registration_joins(pool->store, op->op, row);
     cJSON_Delete(rows);

@@ -170,7 +170,8 @@ enum hone_status hone_request_check(struct hone_request *request, struct hone_er
                                       request->pool.entries[e].operations.count, request->space.name, err);
     HONE_TRY(named);
     /* An expression may have parameters of its own. What is wrong with it is found again below. */
-    cJSON_ArrayForEach (item, (request->space.params ? request->problems : NULL))
+    const cJSON *problems = request->space.params ? request->problems : NULL;
+    cJSON_ArrayForEach (item, problems)
         (void)hone_pool_check_names(&request->pool, item, err);
     cJSON_ArrayForEach (item, request->space.params)
         HONE_TRY(check_param(&request->pool, item, err));

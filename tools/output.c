@@ -164,7 +164,8 @@ struct hone_label cli_format_seconds(double seconds)
 static void add_pairs(struct hone_pairs *text, const cJSON *object)
 {
     const cJSON *item;
-    cJSON_ArrayForEach (item, (cJSON_IsObject(object) ? object : NULL)) {
+    const cJSON *members = cJSON_IsObject(object) ? object : NULL;
+    cJSON_ArrayForEach (item, members) {
         char *printed = cJSON_IsString(item) ? NULL : cJSON_PrintUnformatted(item);
         const char *value = printed ? printed : hone_json_text(object, item->string, "");
         const char *quote = strchr(value, ' ') ? "'" : "";

@@ -66,7 +66,8 @@ static enum hone_status read_expression(struct hone_shape_list *list, const cJSO
 {
     const struct hone_variable *expression = hone_variables_expression(list->variables);
     const cJSON *member;
-    cJSON_ArrayForEach (member, (expression && cJSON_IsObject(object) ? object : NULL)) {
+    const cJSON *members = expression && cJSON_IsObject(object) ? object : NULL;
+    cJSON_ArrayForEach (member, members) {
         if (hone_variables_find(list->variables, member->string) == expression)
             HONE_TRY(set_value(list, expression, member, err));
         else if (with_sections && is_section(member->string))
