@@ -81,11 +81,13 @@ enum hone_status race(struct entrant *entrants, size_t count, int rounds, struct
     for (struct entrant *each = entrants; each < entrants + count; each++)
         if (each->who)
             HONE_TRY_IN(enter(each, err), err, "%s", each->who->name);
-    for (size_t turn = 0; turn < (size_t)rounds * count; turn++) {
-        /* Every other round runs backwards, so that none always follows the same one. */
-        struct entrant *each = &entrants[turn / count % 2 ? count - 1 - turn % count : turn % count];
-        if (each->who)
-            HONE_TRY_IN(take_turn(each, err), err, "%s", each->who->name);
+    for (int round = 0; round < rounds; round++) {
+        for (size_t turn = 0; turn < count; turn++) {
+            /* Every other round runs backwards, so that none always follows the same one. */
+            struct entrant *each = &entrants[round % 2 ? count - 1 - turn : turn];
+            if (each->who)
+                HONE_TRY_IN(take_turn(each, err), err, "%s", each->who->name);
+        }
     }
     for (struct entrant *each = entrants; each < entrants + count; each++)
         if (each->who && each->who->leave)
