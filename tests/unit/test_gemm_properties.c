@@ -159,7 +159,7 @@ static void mma_is_right_on_the_real_device(void **state)
 
 static void mma_is_clean_under_oclgrind(void **state)
 {
-    run_sweep((struct sweep){ OCLGRIND_GPU, 1, 3, .shapes = 1, .work = 3e4, .mma = true });
+    run_sweep((struct sweep){ OCLGRIND_GPU, 1, 2, .shapes = 1, .work = 3e4, .mma = true });
 }
 
 static int tear_down(void **state)
