@@ -93,7 +93,8 @@
 #define STORE_int8(n, p, x) STORE_WHOLE(char, n, p, x)
 #define STORE_u8(n, p, x) STORE_WHOLE(uchar, n, p, x)
 #endif
-#define STORE_WHOLE(type, n, p, x) WRITE_RAW(type, n, p, PASTE(VECTOR(convert_##type, n), _sat_rte)(x))
+#define STORE_WHOLE(type, n, p, x) WRITE_RAW(type, n, p, PASTE(VECTOR(convert_##type, n), _sat_rte)(NAN_AS_0(x)))
+#define NAN_AS_0(x) ((x) == (x) ? (x) : 0) /* Not every driver's conversion does this, as it should. */
 #define BF16_BITS(u) ((((u) & 0x7fffffffu) > 0x7f800000u ? (u) | 0x400000u : (u) + 0x7fffu + ((u) >> 16 & 1u)) >> 16)
 
 /* PoCL converts fewer than four halves in software, and crashes on more unless they are aligned as a whole. */

@@ -78,7 +78,8 @@ const char *draw_fused_expression(uint64_t *random)
     static const char *const assigned[] = { "y0", "y1", "y2" };
     struct drawer d = { random, .names = { "x0", "x1", "x2" }, .name_count = 1 + hone_random_below(random, 3) };
     const char *text = "";
-    for (size_t i = 0, count = 1 + hone_random_below(random, HONE_COUNT(assigned)); i < count; i++) {
+    for (size_t i = 0, count = 1 + hone_random_below(random, HONE_COUNT(assigned));
+         i < count && i < HONE_COUNT(assigned); i++) {
         const char *value = draw_value(&d, d.names[once_in(random, 2) ? 0 : d.name_count - 1]);
         text = format("%s%s%s%s = %s", text, i ? "; " : "", once_in(random, 3) ? "out " : "", assigned[i], value);
         d.names[d.name_count++] = assigned[i];
@@ -98,7 +99,7 @@ void draw_fused_tensors(uint64_t *random, struct hone_fused_graph *graph, bool c
                                               HONE_BF16, HONE_BF16, HONE_INT32, HONE_INT8, HONE_U8 };
     static const enum hone_layout narrow[] = { HONE_SCALAR, HONE_ROW_VECTOR, HONE_COLUMN_VECTOR };
     const enum hone_layout usual = columns && once_in(random, 8) ? HONE_COLUMN : HONE_ROW;
-    struct hone_tensor configs[HONE_MAX_TENSORS];
+    struct hone_tensor configs[HONE_MAX_TENSORS] = { 0 };
     struct hone_error err;
     for (size_t i = 0; i < graph->memory_count; i++)
         configs[i] =

@@ -73,6 +73,7 @@ static void a_kernel_for_a_slightly_different_expression_is_wrong(void **state)
     for (size_t i = 0; i < HONE_COUNT(cases); i++)
         assert_contains(elementwise_verdict(cases[i].built, cases[i].asked, cases[i].tensors), cases[i].fault);
     assert_string_equal(elementwise_verdict("y = log(x) * 0.5 * 2", "y = log(x)", ""), "");
+    assert_string_equal(elementwise_verdict("y = log(x)", "y = log(x)", "'y': 'int32'"), "");
 }
 
 static void an_expression_that_is_never_finite_is_refused(void **state)
