@@ -179,7 +179,7 @@ static enum hone_status hold_vote(struct loan *loan, const struct hone_neighbour
 static enum hone_status borrow_from(struct hone_question *question, const struct hone_neighbours *neighbours,
                                     const char *match, struct hone_error *err)
 {
-    if (neighbours->count == 0)
+    if (neighbours->count == 0 || question->binding.op)
         return HONE_OK;
     struct loan *loan = calloc(1, sizeof *loan);
     if (!loan)
@@ -197,8 +197,9 @@ static enum hone_status borrow_from(struct hone_question *question, const struct
 
 enum hone_status hone_question_borrow(struct hone_question *question, struct hone_error *err)
 {
-    struct hone_neighbours bucket, nearest;
-    HONE_TRY(hone_question_neighbours(question, &bucket, &nearest, err));
+    struct hone_neighbours twins, bucket, nearest;
+    HONE_TRY(hone_question_neighbours(question, &twins, &bucket, &nearest, err));
+    HONE_TRY(borrow_from(question, &twins, "nearest", err));
     HONE_TRY(borrow_from(question, &bucket, "bucket", err));
-    return question->binding.op ? HONE_OK : borrow_from(question, &nearest, "nearest", err);
+    return borrow_from(question, &nearest, "nearest", err);
 }

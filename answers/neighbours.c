@@ -1,6 +1,7 @@
 /* Which tuned shapes may lend to a problem. */
 #include "answers/question.h"
 #include "core/alignment.h"
+#include "core/attribute.h"
 #include "core/specialisation.h"
 
 #include <string.h>
@@ -84,21 +85,38 @@ static enum hone_status search_family(const struct hone_question *question, cons
     int64_t family = (int64_t)hone_json_number(row, "family", 0);
     if (hone_problem_parse(asked->signature, row, &tuned, err) != HONE_OK || !hone_alignment_serves(&tuned, asked))
         return HONE_OK;
-    if (hone_alignment_serves(asked, &tuned))
+    if (hone_json_flag(row, "kin") && hone_alignment_serves(asked, &tuned))
         HONE_TRY(find_bucket(question, family, bucket, err));
     return hone_store_nearest(question->pool->store, family, asked, &range, nearest, err);
 }
 
-enum hone_status hone_question_neighbours(const struct hone_question *question, struct hone_neighbours *bucket,
-                                          struct hone_neighbours *nearest, struct hone_error *err)
+/* Takes `families`, which is NULL after a failure. */
+static enum hone_status search_families(const struct hone_question *question, cJSON *families,
+                                        struct hone_neighbours *bucket, struct hone_neighbours *nearest,
+                                        struct hone_error *err)
 {
     const cJSON *row;
-    bucket->count = nearest->count = 0;
-    cJSON *kin = hone_store_kin(question->pool->store, &question->problem, question->site.model, err);
-    enum hone_status status = kin ? HONE_OK : hone_failure(err);
-    cJSON_ArrayForEach (row, kin)
+    enum hone_status status = families ? HONE_OK : hone_failure(err);
+    cJSON_ArrayForEach (row, families)
         if (status == HONE_OK)
             status = search_family(question, row, bucket, nearest, err);
-    cJSON_Delete(kin);
+    cJSON_Delete(families);
     return status;
+}
+
+enum hone_status hone_question_neighbours(const struct hone_question *question, struct hone_neighbours *twins,
+                                          struct hone_neighbours *bucket, struct hone_neighbours *nearest,
+                                          struct hone_error *err)
+{
+    struct hone_store *store = question->pool->store;
+    const struct hone_problem *problem = &question->problem;
+    int64_t model = question->site.model;
+    twins->count = bucket->count = nearest->count = 0;
+    HONE_TRY(search_families(question, hone_store_kin(store, problem, model, err), bucket, nearest, err));
+    if (!hone_has_incidentals(problem->signature))
+        return HONE_OK;
+    HONE_TRY(search_families(question, hone_store_cousins(store, problem, model, err), bucket, nearest, err));
+    for (size_t i = 0; i < nearest->count && nearest->items[i].distance == 0; i++)
+        twins->items[twins->count++] = nearest->items[i];
+    return HONE_OK;
 }

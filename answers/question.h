@@ -76,11 +76,13 @@ void hone_question_date(struct hone_question *question, const cJSON *origin);
 __attribute__((format(printf, 2, 3))) void hone_question_explain(struct hone_question *question, const char *fmt, ...);
 __attribute__((format(printf, 2, 3))) void hone_question_warn(struct hone_question *question, const char *fmt, ...);
 
-/* neighbours.c: the nearest tuned shapes that may lend to the problem, in its bucket and within those bounds. */
-enum hone_status hone_question_neighbours(const struct hone_question *question, struct hone_neighbours *bucket,
-                                          struct hone_neighbours *nearest, struct hone_error *err);
+/* neighbours.c: the nearest tuned shapes that may lend to the problem, in its bucket and within those bounds. Where
+ * its subkind has incidental attributes, its twins are those of the latter that have its very shape. */
+enum hone_status hone_question_neighbours(const struct hone_question *question, struct hone_neighbours *twins,
+                                          struct hone_neighbours *bucket, struct hone_neighbours *nearest,
+                                          struct hone_error *err);
 
-/* borrow.c: accepts a config from the problem's bucket, else from the nearest shapes, if there is one. */
+/* borrow.c: accepts a config from the problem's twins, else its bucket, else the nearest shapes, if there is one. */
 enum hone_status hone_question_borrow(struct hone_question *question, struct hone_error *err);
 
 /* explain.c: says what has been tuned in the problem's place. */

@@ -6,6 +6,7 @@ static const struct hone_field typed_fields[] = {
     { "type", cJSON_String, true },
     { "default", cJSON_Number, true },
     { "stands_for", cJSON_String, false },
+    { "incidental", cJSON_True, false },
 };
 
 static enum hone_status parse_stands_for(struct hone_operation *op, const cJSON *json, const struct hone_expr **expr,
@@ -25,6 +26,7 @@ static enum hone_status declare_typed(struct hone_operation *op, const cJSON *js
     struct hone_attribute_rules *rules = &op->attribute_rules[index];
     HONE_TRY(hone_json_check(json, typed_fields, HONE_COUNT(typed_fields), err));
     const char *type = hone_json_text(json, "type", "");
+    rules->incidental = hone_json_flag(json, "incidental");
     rules->real = strcmp(type, "float") == 0;
     if (!rules->real && strcmp(type, "int") != 0)
         return hone_fail(err, HONE_INVALID, "'type' must be int or float, not '%.60s'", type);
@@ -97,6 +99,14 @@ void hone_attributes_settle(struct hone_problem *problem)
     for (size_t i = 0; i < problem->signature->attribute_count; i++)
         if (problem->attributes[i] && problem->signature->attribute_rules[i].stands_for && is_stood_for(problem, i))
             problem->attributes[i] = NULL;
+}
+
+bool hone_has_incidentals(const struct hone_operation *op)
+{
+    bool any = false;
+    for (size_t i = 0; i < op->attribute_count; i++)
+        any |= op->attribute_rules[i].incidental;
+    return any;
 }
 
 struct hone_value hone_attribute_value(const struct hone_operation *op, size_t index,

@@ -48,6 +48,7 @@ struct hone_tensor_choices {
 /* What an attribute's declaration says beyond its default. */
 struct hone_attribute_rules {
     bool real;                          /* it takes any number, though its default may be whole */
+    bool incidental;                    /* problems that differ only in it lend each other configs */
     const struct hone_expr *stands_for; /* of sizes and tensors: the value that means the default; or NULL */
 };
 

@@ -49,6 +49,10 @@ enum hone_status hone_store_is_unspecialised(struct hone_store *store, const cha
 cJSON *hone_store_kin(struct hone_store *store, const struct hone_problem *problem, int64_t model,
                       struct hone_error *err);
 
+/* The same for the families that differ from its kin, and only in attributes that its signature calls incidental. */
+cJSON *hone_store_cousins(struct hone_store *store, const struct hone_problem *problem, int64_t model,
+                          struct hone_error *err);
+
 /* The same for up to `most` of the subkind's families, those that have most in common with the problem first. */
 cJSON *hone_store_families(struct hone_store *store, const struct hone_problem *problem, int64_t model, int64_t most,
                            struct hone_error *err);

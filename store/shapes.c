@@ -147,6 +147,26 @@ cJSON *hone_store_kin(struct hone_store *store, const struct hone_problem *probl
                          INT64_MAX, err);
 }
 
+/* A patch of nulls erases members. What is left can be compared as text, being in the order of the signature. */
+cJSON *hone_store_cousins(struct hone_store *store, const struct hone_problem *problem, int64_t model,
+                          struct hone_error *err)
+{
+    const struct hone_operation *signature = problem->signature;
+    cJSON *json = hone_problem_to_json(problem), *erasure = cJSON_CreateObject();
+    cJSON_AddNullToObject(erasure, HONE_UNALIGNED);
+    for (size_t i = 0; i < signature->attribute_count; i++)
+        if (signature->attribute_rules[i].incidental)
+            cJSON_AddNullToObject(erasure, signature->attributes[i]->string);
+    cJSON *rows = hone_sql_rows(&store->reader, err,
+                                FAMILIES("0") " AND f.model_id = ?2 AND f.kin != " ASKED_KIN " AND p.tensors = ?4"
+                                              " AND json_patch(p.attributes, ?6) = json_patch(?5, ?6)",
+                                "tijjjj", signature->op, model, hone_json_get(json, "shape"),
+                                hone_json_get(json, "tensors"), hone_json_get(json, "attributes"), erasure);
+    cJSON_Delete(erasure);
+    cJSON_Delete(json);
+    return rows;
+}
+
 cJSON *hone_store_families(struct hone_store *store, const struct hone_problem *problem, int64_t model, int64_t most,
                            struct hone_error *err)
 {

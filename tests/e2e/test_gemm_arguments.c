@@ -94,12 +94,41 @@ static void impossible_problems_are_refused_with_the_cause(void **state)
         assert_contains(expect_hone(2, "tune %s " SIZES, mistakes[i][0])->err, mistakes[i][1]);
 }
 
+static void expect_loan(const cJSON *tuned, const char *problem)
+{
+    const cJSON *answer = hone_json("best gemm %s", problem);
+    assert_string_equal(text_at(answer, "match"), "nearest");
+    assert_true(cJSON_Compare(json_at(answer, "config"), json_at(tuned, "config"), true));
+    assert_true(cJSON_Compare(json_at(answer, "from.attributes"), json_at(tuned, "attributes"), true));
+}
+
+#define BLAS "A=fp32:column B=fp32:column C=fp32:column"
+
+static void scalars_and_padding_do_not_keep_a_config_from_being_lent(void **state)
+{
+    write_file("calls.log", "rocblas-bench -f gemm -m 5 -n 7 -k 9 --alpha 2 --beta 1 --lda 8 --ldb 9 --ldc 6\n");
+    expect_hone(0, "tune gemm --shapes calls.log --kernels direct --trials 1");
+    const cJSON *logged = json_at(hone_json("best gemm --shapes calls.log"), "results.0");
+    assert_string_equal(text_at(logged, "match"), "exact");
+    assert_string_equal(hone_json_pairs(json_at(logged, "attributes")).text, "alpha=2 beta=1 lda=8 ldc=6");
+    expect_loan(logged, SIZES " " BLAS);
+    expect_loan(logged, "m=6 n=7 k=9 " BLAS);
+    expect_loan(logged, SIZES " " BLAS " ldb=16");
+
+    expect_hone(0, "tune gemm " SIZES " --kernels direct --trials 1");
+    expect_loan(hone_json("best gemm " SIZES), SIZES " beta=1 lda=16");
+    static const char *const strangers[] = { "B=fp32:column", "cache=cold", "unaligned=A", "--epilogue relu(acc)" };
+    for (size_t i = 0; i < HONE_COUNT(strangers); i++)
+        assert_string_equal(text_at(hone_json("best gemm " SIZES " beta=1 %s", strangers[i]), "match"), "default");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         home_test(each_mistake_is_found_where_it_matters),
         home_test(spellings_of_the_default_are_one_problem),
         home_test(impossible_problems_are_refused_with_the_cause),
+        home_test(scalars_and_padding_do_not_keep_a_config_from_being_lent),
     };
     return cmocka_run_group_tests_name("gemm arguments", tests, NULL, NULL);
 }
