@@ -124,12 +124,22 @@ static enum hone_status read_tensor(struct reading *reading, int operand, struct
     return HONE_OK;
 }
 
+/* An attribute that only built-in operations have takes nothing if a file is to compete, which it would shut out. */
+static const struct hone_variable *taker_of(const struct reading *reading, const char *name)
+{
+    const struct hone_variables *variables = reading->list->variables;
+    const struct hone_variable *found = hone_variables_find(variables, name);
+    bool shuts_out =
+        found && found->builtin && found->type == HONE_VARIABLE_NUMBER && variables->has_files && !found->in_file;
+    return shuts_out ? NULL : found;
+}
+
 /* An operation that has a size or attribute of this name takes the value, and nothing is lost. */
 static enum hone_status offer(struct reading *reading, const char *name, double value, bool *taken,
                               struct hone_error *err)
 {
     char text[32];
-    const struct hone_variable *variable = hone_variables_find(reading->list->variables, name);
+    const struct hone_variable *variable = taker_of(reading, name);
     snprintf(text, sizeof text, "%.17g", value);
     *taken = variable != NULL;
     return variable ? hone_shape_set(reading->list, variable, text, err) : HONE_OK;
@@ -165,15 +175,14 @@ static enum hone_status read_pitch(struct reading *reading, enum hone_call_field
     double dense = by_row ? columns : rows, lines = by_row ? rows : columns, pitch = 0;
     HONE_TRY(read_count(reading, field, &pitch, err));
     pitch = pitch > 0 ? pitch : dense;
-    const struct hone_variable *own =
-        hone_variables_find(reading->list->variables, hone_call_field_names[MIN(field, HONE_CALL_LDC)]);
+    const struct hone_variable *own = taker_of(reading, hone_call_field_names[MIN(field, HONE_CALL_LDC)]);
     bool builtin = own && own->builtin, matters = pitch != dense && lines > 1;
     if (builtin && (!matters || (field == HONE_CALL_LDC && has_d(reading))))
         return HONE_OK;
-    if (builtin && is_reshaped(reading, operand)) {
-        hone_shape_remark(reading->list, HONE_REMARK_PITCH,
-                          "%s=%.0f is read as dense, since a size or layout is overridden",
-                          hone_call_field_names[field], pitch);
+    if (builtin && (pitch < dense || is_reshaped(reading, operand))) {
+        hone_shape_remark(reading->list, HONE_REMARK_PITCH, "%s=%.0f is read as dense, since %s",
+                          hone_call_field_names[field], pitch,
+                          is_reshaped(reading, operand) ? "a size or layout is overridden" : "it is too small");
         return HONE_OK;
     }
     HONE_TRY(offer(reading, builtin ? own->name : hone_call_field_names[field], pitch, &taken, err));

@@ -40,6 +40,11 @@ void hone_variables_add_operation(struct hone_variables *variables, const struct
         hone_variables_add_attribute(variables, op->attributes[i]);
     for (size_t i = before; i < variables->count; i++)
         variables->items[i].builtin = op->builtin;
+    if (op->builtin)
+        return;
+    variables->has_files = true;
+    for (struct hone_variable *each = variables->items; each < variables->items + variables->count; each++)
+        each->in_file |= hone_json_get(hone_json_get(op->document, "attributes"), each->name) != NULL;
 }
 
 void hone_variables_add_expression(struct hone_variables *variables, const char *name)

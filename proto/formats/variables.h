@@ -20,12 +20,14 @@ struct hone_variable {
     char name[96];
     enum hone_variable_type type;
     bool builtin; /* of a built-in operation */
+    bool in_file; /* an attribute of an operation file, whether or not a built-in operation has it too */
 };
 
 /* The names that a request's operations have. Zeroed, it is empty. */
 struct hone_variables {
     struct hone_variable items[HONE_MAX_VARIABLES];
     size_t count;
+    bool has_files; /* an operation file is among them */
 };
 
 /* Does nothing if the name is there already. */

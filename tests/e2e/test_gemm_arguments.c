@@ -122,6 +122,28 @@ static void scalars_and_padding_do_not_keep_a_config_from_being_lent(void **stat
         assert_string_equal(text_at(hone_json("best gemm " SIZES " beta=1 %s", strangers[i]), "match"), "default");
 }
 
+static const char *attributes_from_log(const char *operations, const char *flags)
+{
+    write_file("calls.log", format("rocblas-bench -f gemm -m 5 -n 7 -k 9 %s\n", flags));
+    const cJSON *answer = json_at(hone_json("best %s --shapes calls.log", operations), "results.0");
+    return format("%s", hone_json_pairs(json_at(answer, "attributes")).text);
+}
+
+static void a_log_gives_only_what_every_competitor_can_take(void **state)
+{
+    write_file("mine.cl", "kernel void run(global float *a, global float *b, global float *c) {}\n");
+    write_file("mine.json",
+               quoted("{'kind': 'gemm', 'source': 'mine.cl', 'shape': ['m', 'n', 'k'], 'params': {'MODE': [0]},"
+                      " 'attributes': {'alpha': {'type': 'float', 'default': 1}},"
+                      " 'args': [{'name': 'A', 'dtype': 'fp32', 'size': 'm * k', 'access': 'read'},"
+                      "          {'name': 'B', 'dtype': 'fp32', 'size': 'k * n', 'access': 'read'},"
+                      "          {'name': 'C', 'dtype': 'fp32', 'size': 'm * n', 'access': 'write'}]," ITEM_PER_ELEMENT
+                      "}"));
+    assert_string_equal(attributes_from_log("gemm,mine.json", "--alpha 2 --beta 1 --lda 8 --ldc 6"), "alpha=2");
+    assert_string_equal(attributes_from_log("mine.json,gemm", "--alpha 2 --beta 1 --lda 8 --ldc 6"), "alpha=2");
+    assert_string_equal(attributes_from_log("gemm", "--beta 1 --lda 2 --ldc 6"), "beta=1 ldc=6");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -129,6 +151,7 @@ int main(void)
         home_test(spellings_of_the_default_are_one_problem),
         home_test(impossible_problems_are_refused_with_the_cause),
         home_test(scalars_and_padding_do_not_keep_a_config_from_being_lent),
+        home_test(a_log_gives_only_what_every_competitor_can_take),
     };
     return cmocka_run_group_tests_name("gemm arguments", tests, NULL, NULL);
 }
