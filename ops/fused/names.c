@@ -120,6 +120,9 @@ enum hone_status hone_name_read(struct hone_parser *parser, const struct hone_to
         *value = known->value;
         return HONE_OK;
     }
+    if (parser->is_epilogue && strcmp(token->text, "C") == 0)
+        return hone_parser_refuse(
+            parser, token->at, "an epilogue cannot read C; the GEMM's result is acc, to which beta=1 adds the old C");
     struct hone_fused_call load = { hone_call_named("load"), .at = token->at };
     HONE_TRY(add_to_memory(parser, token, false, &load.inputs[0]));
     HONE_TRY(hone_parser_call(parser, load, value));

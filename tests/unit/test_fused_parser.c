@@ -122,6 +122,7 @@ static void mistakes_are_refused_with_their_position(void **state)
         { "acc - max(acc)", "column 7, at 'max(acc)': an epilogue sees one element at a time" },
         { "1 + mean(acc)", "column 5, at 'mean(acc)'" },
         { "y = acc", "column 1, at 'y = acc': an epilogue has one output, C" },
+        { "relu(C)", "column 6, at 'C)': an epilogue cannot read C; the GEMM's result is acc" },
         { "relu(bias)", "an epilogue must read acc" },
     };
     for (size_t i = 0; i < HONE_COUNT(cases); i++)
