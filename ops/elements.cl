@@ -102,15 +102,17 @@
 #define LOAD_fp16(n, p) PASTE(LOAD_HALF_, n)(p)
 #define LOAD_HALF_1(p) __builtin_load_halff((__global const half *)(p))
 #define LOAD_HALF_2(p) ((float2)(LOAD_HALF_1(p), LOAD_HALF_1((p) + 1)))
-#define LOAD_HALF_4(p) as_float4(__builtin_ia32_vcvtph2ps((short8)(READ_VECTOR(short, 4, p), (short4)0)))
-#define LOAD_HALF_8(p) as_float8(__builtin_ia32_vcvtph2ps256(READ_VECTOR(short, 8, p)))
+#define LOAD_HALF_4(p) OPAQUE(float4, __builtin_ia32_vcvtph2ps((short8)(READ_VECTOR(short, 4, p), (short4)0)))
+#define LOAD_HALF_8(p) OPAQUE(float8, __builtin_ia32_vcvtph2ps256(READ_VECTOR(short, 8, p)))
+/* Where LLVM sees that floats were halves, it compares them as halves, one lane at a time. */
+#define OPAQUE(type, x) ({ type opaque = (x); __asm__("" : "+v"(opaque)); opaque; })
 #define STORE_fp16(n, p, x) PASTE(STORE_HALF_, n)(p, CAST(float, n, x))
 #define STORE_HALF_1(p, x) __builtin_store_halff(x, (__global half *)(p))
 #define STORE_HALF_2(p, x) (STORE_HALF_1(p, (x).lo), STORE_HALF_1((p) + 1, (x).hi))
 #define STORE_HALF_4(p, x) WRITE_VECTOR(short, 4, p, as_short8(__builtin_ia32_vcvtps2ph(x, 0)).lo)
 #define STORE_HALF_8(p, x) WRITE_VECTOR(short, 8, p, as_short8(__builtin_ia32_vcvtps2ph256(x, 0)))
 #ifdef __AVX512F__
-#define LOAD_HALF_16(p) as_float16(__builtin_ia32_vcvtph2ps512_mask(READ_VECTOR(short, 16, p), (float16)0, -1, 4))
+#define LOAD_HALF_16(p) OPAQUE(float16, __builtin_ia32_vcvtph2ps512_mask(READ_VECTOR(short, 16, p), (float16)0, -1, 4))
 #define STORE_HALF_16(p, x) WRITE_VECTOR(short, 16, p, __builtin_ia32_vcvtps2ph512_mask(x, 0, (short16)0, -1))
 #else
 #define LOAD_HALF_16(p) ((float16)(LOAD_HALF_8(p), LOAD_HALF_8((p) + 8)))
