@@ -82,29 +82,3 @@ $(BUILD)/tests/everything.a: $(call objects,tests/support) \
 $(BUILD)/tests/%: $(BUILD)/obj/tests/%.o $(BUILD)/tests/everything.a
 	@mkdir -p $(@D)
 	$(LINK) $(TEST_LIBS)
-
-# `make lint` checks everything; `make lint/core/text.c` checks one file.
-tree = $(foreach entry,$(wildcard $(addsuffix /*,$(1))),$(entry) $(call tree,$(entry)))
-LINTED = $(filter-out client/python/build/%,\
-	$(call tree,core proto store ops answers backends daemon client tools tests examples service))
-LINT_SOURCES = $(filter %.c,$(LINTED))
-
-.PHONY: lint lint-format lint-shell lint-python
-lint:
-	@$(MAKE) -s $(IN_PARALLEL) lint-format lint-shell lint-python $(addprefix lint/,$(LINT_SOURCES))
-	@echo "No findings"
-
-lint-format:
-	clang-format --dry-run -Werror $(filter %.c %.h,$(LINTED))
-
-lint-shell:
-	shellcheck .ci/run $(filter %.sh,$(LINTED))
-
-lint-python:
-	$(LINTERS)/bin/ruff check --no-cache --line-length 120 --select E,F,W,I,B,UP --target-version py311 \
-		--config 'src = ["client/python", "tools/bench"]' $(filter %.py,$(LINTED))
-	$(LINTERS)/bin/mypy --strict --cache-dir=/dev/null $(filter-out tests/%,$(filter %.py,$(LINTED)))
-
-lint/%.c: %.c
-	$(CC) $(ALL_CFLAGS) $(TEST_DEFINES) -Werror -S -o /dev/null $<
-	clang-tidy --quiet $< -- $(DEFINES) $(INCLUDES) $(TEST_DEFINES) -fno-caret-diagnostics
