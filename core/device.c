@@ -63,11 +63,6 @@ static bool is_driver_setting(const char *entry)
     return entry != own_pinning && strncmp(entry, "POCL_", strlen("POCL_")) == 0;
 }
 
-static int by_text(const void *a, const void *b)
-{
-    return strcmp(*(const char *const *)a, *(const char *const *)b);
-}
-
 struct hone_driver_settings hone_driver_settings(void)
 {
     struct hone_driver_settings settings = { "" };
@@ -76,7 +71,7 @@ struct hone_driver_settings hone_driver_settings(void)
     for (char **entry = environ; *entry && count < HONE_COUNT(found); entry++)
         if (is_driver_setting(*entry))
             found[count++] = *entry;
-    qsort(found, count, sizeof found[0], by_text);
+    qsort(found, count, sizeof found[0], hone_text_order);
     for (size_t i = 0; i < count; i++)
         hone_append(settings.text, sizeof settings.text, "%s%s", i ? " " : "", found[i]);
     return settings;

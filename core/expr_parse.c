@@ -62,19 +62,12 @@ static struct hone_expr *refuse(struct parser *p, const char *reason)
     return NULL;
 }
 
-static size_t word_length(const char *at)
-{
-    size_t length = 0;
-    while (isalnum((unsigned char)at[length]) || at[length] == '_')
-        length++;
-    return length;
-}
-
 static bool peek(struct parser *p, const char *token)
 {
     size_t length = strlen(token);
     p->at += strspn(p->at, " \t\r\n");
-    return strncmp(p->at, token, length) == 0 && (!isalpha((unsigned char)token[0]) || word_length(p->at) == length);
+    return strncmp(p->at, token, length) == 0 &&
+           (!isalpha((unsigned char)token[0]) || hone_word_length(p->at) == length);
 }
 
 static bool take(struct parser *p, const char *token)
@@ -130,7 +123,7 @@ static struct hone_expr *parse_number(struct parser *p)
     double real = strtod(p->at, &real_end);
     errno = 0;
     int64_t integer = strtoll(p->at, &integer_end, strncasecmp(p->at, "0x", 2) == 0 ? 16 : 10);
-    if (real_end == p->at || word_length(real_end) > 0)
+    if (real_end == p->at || hone_word_length(real_end) > 0)
         return refuse(p, "malformed number");
     if (integer_end == real_end && errno == ERANGE)
         return refuse(p, "the number does not fit in 64 bits");
@@ -179,7 +172,7 @@ out:
 static const char *find_loop_variable(const char *at)
 {
     for (int depth = 0; *at && depth >= 0; at++) {
-        size_t length = word_length(at);
+        size_t length = hone_word_length(at);
         if (depth == 0 && *at == ',')
             break;
         if (depth == 0 && length == 3 && strncmp(at, "for", 3) == 0)
@@ -203,7 +196,7 @@ static struct hone_expr *parse_list(struct parser *p)
         return refuse(p, "comprehensions nest too deeply");
     unsigned depth = p->loop_depth++;
     struct hone_expr *parts[3] = { NULL };
-    const char *name = p->loop_names[depth] = hone_region_text(p->region, variable, word_length(variable));
+    const char *name = p->loop_names[depth] = hone_region_text(p->region, variable, hone_word_length(variable));
     if (!name || !hone_is_identifier(name))
         return refuse(p, "expected a name after 'for'");
     parts[0] = parse(p, CHOICE);
@@ -296,11 +289,11 @@ static struct hone_expr *parse_atom(struct parser *p)
     if (*p->at == '\'' || *p->at == '"')
         return parse_string(p);
     const char *start = p->at;
-    if (word_length(start) == 0)
+    if (hone_word_length(start) == 0)
         return refuse(p, *start == '&' || *start == '|' || *start == '!'
                              ? "write 'and', 'or' and 'not' in place of &&, || and !"
                              : "expected a value");
-    const char *name = hone_region_text(p->region, start, word_length(start));
+    const char *name = hone_region_text(p->region, start, hone_word_length(start));
     if (!name)
         return refuse(p, "out of memory");
     p->at += strlen(name);

@@ -7,7 +7,7 @@
 #define WORTHWHILE_GAIN 1.02
 #define LEAST_EVIDENCE 3 /* rounds */
 
-static int ascending(const void *a, const void *b)
+int hone_ascending(const void *a, const void *b)
 {
     double x = *(const double *)a, y = *(const double *)b;
     return (x > y) - (x < y);
@@ -32,7 +32,7 @@ struct hone_interval hone_median_interval(const struct hone_samples *samples)
     size_t count = sorted.count;
     if (count == 0)
         return (struct hone_interval){ 0 };
-    qsort(sorted.ns, count, sizeof sorted.ns[0], ascending);
+    qsort(sorted.ns, count, sizeof sorted.ns[0], hone_ascending);
     size_t outside = outside_interval(count);
     return (struct hone_interval){ sorted.ns[outside], (sorted.ns[(count - 1) / 2] + sorted.ns[count / 2]) / 2,
                                    sorted.ns[count - 1 - outside] };

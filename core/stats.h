@@ -24,6 +24,9 @@ struct hone_reading {
     int64_t canary_size;
 };
 
+/* For qsort() of doubles. */
+int hone_ascending(const void *a, const void *b);
+
 /* 0 when there are no samples. */
 double hone_median(const struct hone_samples *samples);
 

@@ -34,18 +34,27 @@ int hone_name_index(const char *name, const char *const *names, size_t count)
     return -1;
 }
 
+int hone_text_order(const void *a, const void *b)
+{
+    return strcmp(*(const char *const *)a, *(const char *const *)b);
+}
+
 static bool is_word_char(char c)
 {
     return isalnum((unsigned char)c) || c == '_';
 }
 
+size_t hone_word_length(const char *text)
+{
+    size_t length = 0;
+    while (is_word_char(text[length]))
+        length++;
+    return length;
+}
+
 bool hone_is_identifier(const char *name)
 {
-    if (!name[0] || isdigit((unsigned char)name[0]))
-        return false;
-    while (is_word_char(*name))
-        name++;
-    return !*name;
+    return name[0] && !isdigit((unsigned char)name[0]) && !name[hone_word_length(name)];
 }
 
 bool hone_mentions(const char *text, const char *word)
@@ -172,12 +181,17 @@ struct hone_label hone_format_bytes(double bytes)
     return scaled(bytes, 1024, units, HONE_COUNT(units));
 }
 
-struct hone_hash hone_hash_bytes(const void *data, size_t size)
+struct hone_hash hone_hash_spell(uint64_t high, uint64_t low)
 {
     struct hone_hash hash;
-    XXH128_hash_t digest = XXH3_128bits(data, size);
-    snprintf(hash.text, sizeof hash.text, "%016" PRIx64 "%016" PRIx64, digest.high64, digest.low64);
+    snprintf(hash.text, sizeof hash.text, "%016" PRIx64 "%016" PRIx64, high, low);
     return hash;
+}
+
+struct hone_hash hone_hash_bytes(const void *data, size_t size)
+{
+    XXH128_hash_t digest = XXH3_128bits(data, size);
+    return hone_hash_spell(digest.high64, digest.low64);
 }
 
 struct hone_hash hone_hash_chain(struct hone_hash first, const char *text)

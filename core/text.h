@@ -20,6 +20,11 @@ void hone_append_item(char *buffer, size_t size, const char *item);
 /* The position of `name` among `names`, or -1. */
 int hone_name_index(const char *name, const char *const *names, size_t count);
 
+/* For qsort() of pointers to strings. */
+int hone_text_order(const void *a, const void *b);
+
+/* How many letters, digits and underscores `text` starts with. */
+size_t hone_word_length(const char *text);
 bool hone_is_identifier(const char *name);
 
 /* Whether `word` occurs in `text` other than as part of a longer identifier. */
@@ -47,6 +52,9 @@ struct hone_hash {
 };
 struct hone_hash hone_hash_bytes(const void *data, size_t size);
 bool hone_is_hash(const char *text);
+
+/* The same from the halves of an XXH3-128 digest, for content that comes in pieces. */
+struct hone_hash hone_hash_spell(uint64_t high, uint64_t low);
 
 /* Names the pair of `first` and `text`. */
 struct hone_hash hone_hash_chain(struct hone_hash first, const char *text);

@@ -3,8 +3,6 @@
 #include <stdarg.h>
 #include <stdio.h>
 
-#define LONGEST_NS 1e15
-
 const char *const hone_trial_status_names[HONE_TRIAL_STATUS_COUNT] = { "ok",     "wrong", "compile",
                                                                        "launch", "crash", "timeout" };
 const char *const hone_verified_names[HONE_VERIFIED_COUNT] = { "none", "sampled", "full" };
@@ -23,7 +21,7 @@ bool hone_outcome_fail(struct hone_outcome *outcome, enum hone_trial_status stat
 
 bool hone_outcome_add_sample(struct hone_outcome *outcome, double ns)
 {
-    if (!(ns > 0 && ns < LONGEST_NS))
+    if (!(ns > 0 && ns < HONE_LONGEST_NS))
         return hone_outcome_fail(outcome, HONE_TRIAL_LAUNCH, "the reported time of %g ns is not plausible", ns);
     if (outcome->samples.count < HONE_MAX_SAMPLES)
         outcome->samples.ns[outcome->samples.count++] = ns;

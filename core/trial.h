@@ -5,6 +5,8 @@
 #include "core/json.h"
 #include "core/stats.h"
 
+#define HONE_LONGEST_NS 1e15 /* beyond which no time is plausible */
+
 enum hone_trial_status {
     HONE_TRIAL_OK,
     HONE_TRIAL_WRONG,

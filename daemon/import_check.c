@@ -7,8 +7,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define LONGEST_NS 1e15
-
 /* A problem on a model. */
 struct place_index {
     const char *key;
@@ -38,7 +36,7 @@ static const struct hone_field row_fields[] = {
 static enum hone_status read_time(const cJSON *json, const char *key, double *ns, struct hone_error *err)
 {
     *ns = hone_json_number(json, key, 0);
-    if (hone_json_get(json, key) && !(*ns > 0 && *ns < LONGEST_NS))
+    if (hone_json_get(json, key) && !(*ns > 0 && *ns < HONE_LONGEST_NS))
         return hone_fail(err, HONE_INVALID, "%g ns is not a plausible time", *ns);
     return HONE_OK;
 }

@@ -4,7 +4,6 @@
 #include <string.h>
 
 #define LAUNCH_NS 2000
-#define LONGEST_NS 1e15
 
 /* The share of a call that tuning is expected to save. A borrowed config has less to give, the nearer its source. */
 #define DEFAULT_SAVING 0.5
@@ -54,7 +53,7 @@ enum hone_status hone_miss_value(const struct hone_pool *pool, const struct hone
     double saving = strcmp(hone_json_text(answer, "match", ""), "default") == 0
                         ? DEFAULT_SAVING
                         : fmin(BORROWED_SAVING + SAVING_PER_DISTANCE * distance, MOST_BORROWED_SAVING);
-    value->time_ns = fmin(modelled * correction(pool, problem->signature, answer), LONGEST_NS);
+    value->time_ns = fmin(modelled * correction(pool, problem->signature, answer), HONE_LONGEST_NS);
     value->saving_ns = value->time_ns * saving;
     return HONE_OK;
 }

@@ -1,7 +1,5 @@
 #include "proto/blob.h"
 
-#include <inttypes.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
@@ -57,7 +55,7 @@ bool hone_hash_file(int fd, struct hone_hash *hash)
     for (off_t at = 0; (size = pread(fd, chunk, sizeof chunk, at)) > 0; at += size)
         XXH3_128bits_update(state, chunk, (size_t)size);
     XXH128_hash_t digest = XXH3_128bits_digest(state);
-    snprintf(hash->text, sizeof hash->text, "%016" PRIx64 "%016" PRIx64, digest.high64, digest.low64);
+    *hash = hone_hash_spell(digest.high64, digest.low64);
     XXH3_freeState(state);
     return size == 0;
 }

@@ -23,11 +23,6 @@ struct table {
     size_t count;
 };
 
-static int by_text(const void *a, const void *b)
-{
-    return strcmp(*(char *const *)a, *(char *const *)b);
-}
-
 /* False if the text is too long. */
 static bool spell_attributes(const cJSON *attributes, char text[LONGEST_LITERAL + 2])
 {
@@ -37,7 +32,7 @@ static bool spell_attributes(const cJSON *attributes, char text[LONGEST_LITERAL 
     cJSON_ArrayForEach (each, attributes)
         if (count < HONE_COUNT(names))
             names[count++] = each->string;
-    qsort(names, count, sizeof names[0], by_text);
+    qsort(names, count, sizeof names[0], hone_text_order);
     text[0] = '\0';
     for (size_t i = 0; i < count; i++) {
         char *printed = cJSON_PrintUnformatted(hone_json_get(attributes, names[i]));
@@ -212,7 +207,7 @@ static enum hone_status write_table(struct table *table, const struct cli_export
     cli_header_string(table->out, hone_json_text(hone_json_get(table->samples->child, "model"), "name", ""));
     fputs(";\n}\n\n", table->out);
     HONE_TRY(cli_export_each(export, visit_answer, &(struct visit){ add_entry, table }, err));
-    qsort(table->entries, table->count, sizeof *table->entries, by_text);
+    qsort(table->entries, table->count, sizeof *table->entries, hone_text_order);
     cli_header_template(table->out, prefix, "\nstatic const struct @_entry @_entries[] = {\n");
     for (size_t i = 0; i < table->count; i++)
         fputs(table->entries[i] + strlen(table->entries[i]) + 1, table->out);

@@ -24,17 +24,9 @@ struct scan {
     bool in_initialiser, in_enum;
 };
 
-static size_t word_length(const char *at)
-{
-    size_t length = 0;
-    while (isalnum((unsigned char)at[length]) || at[length] == '_')
-        length++;
-    return length;
-}
-
 static bool is_word(const char *at, const char *word)
 {
-    return word_length(at) == strlen(word) && strncmp(at, word, strlen(word)) == 0;
+    return hone_word_length(at) == strlen(word) && strncmp(at, word, strlen(word)) == 0;
 }
 
 static bool has_name(const struct names *names, const char *at)
@@ -47,9 +39,9 @@ static bool has_name(const struct names *names, const char *at)
 
 static void add_name(struct scan *scan, struct names *names, const char *at)
 {
-    if (word_length(at) == 0 || has_name(names, at))
+    if (hone_word_length(at) == 0 || has_name(names, at))
         return;
-    const char *name = names->count < MAX_NAMES ? hone_region_text(&scan->region, at, word_length(at)) : NULL;
+    const char *name = names->count < MAX_NAMES ? hone_region_text(&scan->region, at, hone_word_length(at)) : NULL;
     if (name)
         names->items[names->count++] = name;
     else
@@ -77,7 +69,7 @@ static const char *skip_inert(const char *at)
 static const char *scan_directive(struct scan *scan, const char *at)
 {
     at += strspn(at, " \t");
-    const char *operand = at + word_length(at) + strspn(at + word_length(at), " \t");
+    const char *operand = at + hone_word_length(at) + strspn(at + hone_word_length(at), " \t");
     bool is_condition = strncmp(at, "if", 2) == 0 || is_word(at, "elif");
     if (is_word(at, "define") || is_word(at, "undef"))
         add_name(scan, &scan->macros, operand);
@@ -86,7 +78,7 @@ static const char *scan_directive(struct scan *scan, const char *at)
     for (at = operand; *at && *at != '\n';) {
         if (is_condition)
             add_name(scan, &scan->tested, at);
-        at = skip_inert(at) != at ? skip_inert(at) : at + (word_length(at) ? word_length(at) : 1);
+        at = skip_inert(at) != at ? skip_inert(at) : at + (hone_word_length(at) ? hone_word_length(at) : 1);
     }
     return at;
 }
@@ -94,7 +86,7 @@ static const char *scan_directive(struct scan *scan, const char *at)
 /* At file scope, a word that is followed by one of these is being declared. So is an enumerator. */
 static void scan_word(struct scan *scan, const char *at)
 {
-    const char *next = at + word_length(at);
+    const char *next = at + hone_word_length(at);
     while (*next && (strchr(BLANKS, *next) || (*next == '/' && skip_inert(next) != next)))
         next = *next == '/' ? skip_inert(next) : next + 1;
     bool at_file_scope = scan->braces == (scan->in_enum && *next != '{') && scan->parentheses == 0;
@@ -126,9 +118,9 @@ static void scan_text(struct scan *scan, const char *at)
             at = skip_inert(at);
         } else if (*at == '#') {
             at = scan_directive(scan, at + 1);
-        } else if (word_length(at) > 0) {
+        } else if (hone_word_length(at) > 0) {
             scan_word(scan, at);
-            at += word_length(at);
+            at += hone_word_length(at);
         } else {
             scan_punctuation(scan, *at++);
         }

@@ -4,6 +4,7 @@
 #include "answers/reader.h"
 #include "core/random.h"
 #include "core/space.h"
+#include "core/stats.h"
 
 #include <math.h>
 #include <stdio.h>
@@ -44,15 +45,9 @@ cJSON *question_about(const char *device, struct shape shape)
     return params;
 }
 
-static int by_value(const void *left, const void *right)
-{
-    double a = *(const double *)left, b = *(const double *)right;
-    return (a > b) - (a < b);
-}
-
 double quantile(double *values, size_t count, double fraction)
 {
-    qsort(values, count, sizeof *values, by_value);
+    qsort(values, count, sizeof *values, hone_ascending);
     return values[(size_t)(fraction * (double)(count - 1))];
 }
 

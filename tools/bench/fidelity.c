@@ -2,6 +2,7 @@
  * with their fitted constants found again without each row's own set. */
 #include "backends/sim/timing.h"
 #include "core/clock.h"
+#include "core/stats.h"
 #include "tools/bench/published.h"
 
 #include <math.h>
@@ -125,15 +126,9 @@ static void print_rows(const double *errors, const double *held_out)
     }
 }
 
-static int ascending(const void *a, const void *b)
-{
-    double x = *(const double *)a, y = *(const double *)b;
-    return (x > y) - (x < y);
-}
-
 static void print_spread(const char *title, double *sizes, size_t count)
 {
-    qsort(sizes, count, sizeof *sizes, ascending);
+    qsort(sizes, count, sizeof *sizes, hone_ascending);
     printf("%-34s median error %.1f%% and worst %.1f%% of %zu rows", title,
            (sizes[count / 2] + sizes[(count - 1) / 2]) / 2, sizes[count - 1], count);
 }
