@@ -70,6 +70,11 @@ bool hone_json_flag(const cJSON *object, const char *key)
     return cJSON_IsTrue(hone_json_get(object, key));
 }
 
+bool hone_json_is(const cJSON *object, const char *key, const char *text)
+{
+    return strcmp(hone_json_text(object, key, ""), text) == 0;
+}
+
 bool hone_json_is_integer(const cJSON *item)
 {
     return item && cJSON_IsNumber(item) && fabs(item->valuedouble) <= (double)HONE_JSON_MAX_INT &&
@@ -135,6 +140,12 @@ void hone_json_put(cJSON *object, const char *key, cJSON *item)
 void hone_json_put_copy(cJSON *object, const char *key, const cJSON *item)
 {
     hone_json_put(object, key, cJSON_Duplicate(item, true));
+}
+
+void hone_json_put_members(cJSON *object, const cJSON *source, const char *const *keys, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        hone_json_put_copy(object, keys[i], hone_json_get(source, keys[i]));
 }
 
 cJSON *hone_json_push_object(cJSON *array)

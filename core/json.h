@@ -21,6 +21,9 @@ const char *hone_json_text(const cJSON *object, const char *key, const char *fal
 double hone_json_number(const cJSON *object, const char *key, double fallback);
 bool hone_json_flag(const cJSON *object, const char *key);
 
+/* Whether the member is `text`. One that is no string counts as "". */
+bool hone_json_is(const cJSON *object, const char *key, const char *text);
+
 bool hone_json_is_integer(const cJSON *item);
 
 struct hone_field {
@@ -39,6 +42,9 @@ enum hone_status hone_json_check(const cJSON *object, const struct hone_field *f
 /* Adds or replaces a member, taking `item`. A NULL item becomes null. */
 void hone_json_put(cJSON *object, const char *key, cJSON *item);
 void hone_json_put_copy(cJSON *object, const char *key, const cJSON *item);
+
+/* Puts a copy of each of these members of `source`, or null for one that it lacks. */
+void hone_json_put_members(cJSON *object, const cJSON *source, const char *const *keys, size_t count);
 
 /* Appends a new object to `array` and returns it. */
 cJSON *hone_json_push_object(cJSON *array);
