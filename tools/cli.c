@@ -43,12 +43,16 @@ const struct cli_command cli_commands[] = {
 };
 const size_t cli_command_count = HONE_COUNT(cli_commands);
 
+enum hone_status cli_connect(struct cli *cli, struct hone_error *err)
+{
+    return cli->remote.open ? HONE_OK : hone_remote_open_or_launch(&cli->remote, err);
+}
+
 enum hone_status cli_call(struct cli *cli, const char *method, const cJSON *params, cJSON **result,
                           struct hone_error *err)
 {
     *result = NULL;
-    if (!cli->remote.open)
-        HONE_TRY(hone_remote_open_or_launch(&cli->remote, err));
+    HONE_TRY(cli_connect(cli, err));
     return hone_remote_call(&cli->remote, method, params, result, err);
 }
 

@@ -55,6 +55,9 @@ struct cli_command {
 extern const struct cli_command cli_commands[];
 extern const size_t cli_command_count;
 
+/* Opens `remote` unless it is open, starting the daemon if need be. */
+enum hone_status cli_connect(struct cli *cli, struct hone_error *err);
+
 /* Calls the daemon, starting it if need be. The caller deletes the result. */
 enum hone_status cli_call(struct cli *cli, const char *method, const cJSON *params, cJSON **result,
                           struct hone_error *err);

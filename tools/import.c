@@ -2,7 +2,6 @@
 #include "tools/import.h"
 
 #include "client/blobs.h"
-#include "client/launch.h"
 #include "core/clock.h"
 #include "proto/formats/recording.h"
 #include "proto/formats/recording_text.h"
@@ -85,17 +84,16 @@ static enum hone_status read_rows(struct cli_import *import, char **blob, size_t
 
 static enum hone_status send_rows(struct cli_import *import, cJSON **result, struct hone_error *err)
 {
-    struct hone_remote *remote = &import->cli->remote;
     struct hone_data_file file = { .path = import->path };
     char *blob = NULL;
     enum hone_status status = read_rows(import, &blob, &file.size, err);
-    if (status == HONE_OK && !remote->open)
-        status = hone_remote_open_or_launch(remote, err);
+    if (status == HONE_OK)
+        status = cli_connect(import->cli, err);
     if (status == HONE_OK) {
         file.data = (const unsigned char *)blob;
         file.hash = hone_hash_bytes(blob, file.size);
         cJSON_AddStringToObject(import->params, "blob", file.hash.text);
-        status = hone_blobs_send(remote, &(struct hone_data_files){ &file, 1 }, err);
+        status = hone_blobs_send(&import->cli->remote, &(struct hone_data_files){ &file, 1 }, err);
     }
     free(blob);
     return status == HONE_OK ? cli_call(import->cli, "import", import->params, result, err) : status;

@@ -1,10 +1,8 @@
 /* The rows of a T4 file or a Kernel Tuner cache; see tools/import.h. */
-#include "client/blobs.h"
-#include "client/launch.h"
 #include "core/replay.h"
-#include "proto/formats/recording.h"
 #include "tools/import.h"
 #include "tools/output.h"
+#include "tools/replay.h"
 
 static const char *const subject_members[] = {
     "op", "shape", "tensors", "attributes", "model", "simulated", "operation"
@@ -13,19 +11,12 @@ static const char *const subject_members[] = {
 /* The recording becomes an operation of its own, which can then be replayed by name. */
 static enum hone_status adopt(struct cli_import *import, const struct hone_recording *recording, struct hone_error *err)
 {
-    struct hone_remote *remote = &import->cli->remote;
-    struct hone_data_file file = { .path = import->path,
-                                   .data = (const unsigned char *)recording->results,
-                                   .size = recording->count * sizeof *recording->results };
     if (hone_json_get(import->params, "device"))
         return hone_fail(err, HONE_INVALID, "it does not say which operation it is of; with --device, give OP too");
-    file.hash = hone_hash_bytes(file.data, file.size);
     cJSON_AddItemToArray(cJSON_AddArrayToObject(import->params, "operations"),
                          cJSON_Duplicate(recording->document, true));
     hone_json_put_copy(import->params, "shape", recording->shape);
-    if (!remote->open)
-        HONE_TRY(hone_remote_open_or_launch(remote, err));
-    return hone_blobs_send(remote, &(struct hone_data_files){ &file, 1 }, err);
+    return cli_send_recording(import->cli, import->path, recording, err);
 }
 
 /* Whether hone exported this config as its answer, and Kernel Tuner has added no rivals since. It goes by value,

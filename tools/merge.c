@@ -2,7 +2,6 @@
 #include "tools/merge.h"
 
 #include "client/blobs.h"
-#include "client/launch.h"
 #include "store/upkeep.h"
 #include "tools/cli.h"
 #include "tools/output.h"
@@ -72,7 +71,7 @@ static void show(const cJSON *tally)
 /* One bad store does not stop the others. */
 enum hone_status cli_merge(struct cli *cli, struct hone_error *err)
 {
-    HONE_TRY(hone_remote_open_or_launch(&cli->remote, err));
+    HONE_TRY(cli_connect(cli, err));
     cJSON *report = cJSON_CreateObject(), *stores = cJSON_AddArrayToObject(report, "stores");
     for (int i = 0; i < cli->arg_count && cli->remote.open; i++) {
         cJSON *tally;

@@ -45,16 +45,20 @@ static bool lacks_op(const struct cli *cli)
     return cli->arg_count == 0 || (strchr(cli->args[0], '=') && !cli_is_operation_file(cli->args[0]));
 }
 
+const char *cli_mstuner_flag(const struct cli *cli)
+{
+    const char *flag = NULL;
+    for (size_t i = 0; i < HONE_COUNT(numbers); i++)
+        flag = given(cli, numbers[i].flag) ? numbers[i].flag : flag;
+    for (size_t i = 0; i < HONE_COUNT(tensor_flags); i++)
+        flag = given(cli, tensor_flags[i]) ? tensor_flags[i] : flag;
+    return given(cli, "--accu_dtype") ? "--accu_dtype" : flag;
+}
+
 /* The three flags that hone has too count only where they could not be hone's. */
 static bool is_mstuners(const struct cli *cli)
 {
-    for (size_t i = 0; i < HONE_COUNT(numbers); i++)
-        if (given(cli, numbers[i].flag))
-            return true;
-    for (size_t i = 0; i < HONE_COUNT(tensor_flags); i++)
-        if (given(cli, tensor_flags[i]))
-            return true;
-    return given(cli, "--accu_dtype") || has_numbered_device(cli) ||
+    return cli_mstuner_flag(cli) || has_numbered_device(cli) ||
            (cli->arg_count == 0 && (given(cli, "--kernels") || given(cli, "--output")));
 }
 

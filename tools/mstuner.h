@@ -8,6 +8,9 @@
 #define CLI_MSTUNER_DEVICE "sim:910b2"
 #define CLI_MSTUNER_DESCRIPTION "catlass_gemm_" /* how that of each case starts */
 
+/* One of the given flags that only msTuner has, or NULL. */
+const char *cli_mstuner_flag(const struct cli *cli);
+
 /* If the command line is msTuner's, sets cli->mstuner, checks the flags, and supplies OP, the device and the strategy.
  */
 enum hone_status cli_mstuner_translate(struct cli *cli, struct hone_error *err);

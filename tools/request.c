@@ -1,7 +1,6 @@
 #include "tools/request.h"
 
 #include "client/blobs.h"
-#include "client/launch.h"
 #include "core/problem.h"
 #include "proto/formats/operation_file.h"
 #include "proto/formats/shapes.h"
@@ -61,13 +60,12 @@ static enum hone_status add_document(struct request *request, const struct hone_
 static enum hone_status add_extras(struct request *request, const struct hone_operation *op,
                                    const struct hone_operation_extras *extras, struct hone_error *err)
 {
-    struct hone_remote *remote = &request->cli->remote;
     HONE_TRY(hone_t1_job_apply(&extras->job, op, request->params, err));
     if (request->keeps_data)
         return HONE_OK;
-    if (extras->data.count > 0 && !remote->open)
-        HONE_TRY(hone_remote_open_or_launch(remote, err));
-    return hone_blobs_send(remote, &extras->data, err);
+    if (extras->data.count > 0)
+        HONE_TRY(cli_connect(request->cli, err));
+    return hone_blobs_send(&request->cli->remote, &extras->data, err);
 }
 
 static enum hone_status add_file(struct request *request, const char *path, struct hone_error *err)

@@ -1,5 +1,4 @@
 /* The commands that start or follow a search. */
-#include "client/launch.h"
 #include "tools/answers.h"
 #include "tools/follow.h"
 #include "tools/job_files.h"
@@ -66,7 +65,7 @@ enum hone_status cli_watch(struct cli *cli, struct hone_error *err)
     long long job;
     HONE_TRY(cli_job_argument(cli, &job, err));
     HONE_TRY(cli_job_files_check(cli, NULL, err));
-    HONE_TRY(hone_remote_open_or_launch(&cli->remote, err));
+    HONE_TRY(cli_connect(cli, err));
     cli_catch_interrupt();
     return report(cli, job, NULL, err);
 }

@@ -3,6 +3,7 @@
 #include "tools/follow.h"
 #include "tools/job_files.h"
 #include "tools/misses.h"
+#include "tools/mstuner.h"
 #include "tools/output.h"
 #include "tools/request.h"
 
@@ -10,12 +11,13 @@
 
 static enum hone_status check_usage(const struct cli *cli, struct hone_error *err)
 {
-    static const char *const other_sources[] = { "--shapes", "--replay", "--m", "--n",           "--k",
-                                                 "--A",      "--B",      "--C", "--group_count", "--accu_dtype" };
+    static const char *const other_sources[] = { "--shapes", "--replay" };
     const char *other = cli->arg_count > 1 ? cli->args[1] : NULL;
     for (size_t i = 0; i < HONE_COUNT(other_sources); i++)
         if (hone_json_get(cli->options, other_sources[i]))
             other = other_sources[i];
+    if (cli_mstuner_flag(cli))
+        other = cli_mstuner_flag(cli);
     if (other)
         return hone_fail(err, HONE_INVALID, "--misses supplies the problems, so it does not go with '%s'", other);
     return HONE_OK;

@@ -1,5 +1,4 @@
 /* From a plan and its files to work that needs neither. */
-#include "client/launch.h"
 #include "tools/files.h"
 #include "tools/nightly/survey.h"
 #include "tools/output.h"
@@ -49,8 +48,7 @@ static enum hone_status add_suites(struct cli *cli, const struct hone_night_plan
     const cJSON *suite;
     if (!cJSON_AddArrayToObject(work, "suites") || !cJSON_AddArrayToObject(work, "failed_suites"))
         return hone_no_memory(err);
-    if (!cli->remote.open)
-        HONE_TRY(hone_remote_open_or_launch(&cli->remote, err));
+    HONE_TRY(cli_connect(cli, err));
     cJSON_ArrayForEach (suite, plan->suites) {
         if (add_suite(cli, suite, send_data, work, err) == HONE_OK)
             continue;
