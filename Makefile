@@ -53,7 +53,7 @@ $(BUILD)/obj/%.o: %.c
 	$(CC) $(ALL_CFLAGS) -MMD -MP -c -o $@ $<
 
 # The fused reference visits every element several times, in loops of any length that choose between values.
-$(addprefix $(BUILD)/obj/ops/fused/,calls.o reference_ranges.o reference_walk.o): ALL_CFLAGS += -ftree-vectorize -fno-trapping-math
+$(addprefix $(BUILD)/obj/ops/fused/,calls.o reference_fold.o reference_ranges.o reference_walk.o): ALL_CFLAGS += -ftree-vectorize -fno-trapping-math
 
 $(BUILD)/embedded.c: ops/embed.sh $(OPERATION_FILES)
 	@mkdir -p $(@D)

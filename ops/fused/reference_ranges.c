@@ -11,30 +11,19 @@
 
 #define LANES HONE_RANGE_LANES
 #define MAX_POINTS 20
-#define FLAT_WIDTH 0x1p-14     /* so narrow that a crest within it rises by no more than a hundredth of an ulp */
-#define SUM_ERROR_LIMIT 0x1p-7 /* of the terms' total: an order of additions that loses more is no right one */
+#define FLAT_WIDTH 0x1p-14 /* so narrow that a crest within it rises by no more than a hundredth of an ulp */
 
-#if defined(__x86_64__) && defined(__GLIBC__)
-#define WIDE_LOOPS __attribute__((target_clones("avx512f", "avx2", "default")))
-#else
-#define WIDE_LOOPS
-#endif
-
-struct range {
-    double low, high;
-};
-
-static bool is_curved(struct range a, struct range b)
+static bool is_curved(struct hone_range a, struct hone_range b)
 {
     return a.high - a.low > FLAT_WIDTH;
 }
 
-static bool overlap(struct range a, struct range b)
+static bool overlap(struct hone_range a, struct hone_range b)
 {
     return a.low <= b.high && b.low <= a.high;
 }
 
-static bool may_alternate(struct range base, struct range exponent)
+static bool may_alternate(struct hone_range base, struct hone_range exponent)
 {
     return base.low < 0 && exponent.low < exponent.high;
 }
@@ -42,7 +31,7 @@ static bool may_alternate(struct range base, struct range exponent)
 /* The calls that also turn elsewhere, and when they may. */
 static const struct turning {
     const char *name;
-    bool (*may_turn)(struct range a, struct range b);
+    bool (*may_turn)(struct hone_range a, struct hone_range b);
     bool periodic;
 } turnings[] = { { "sin", is_curved, true },
                  { "cos", is_curved, true },
@@ -57,14 +46,14 @@ struct operands {
     const double *low[HONE_CALL_MAX_INPUTS], *high[HONE_CALL_MAX_INPUTS];
 };
 
-static struct range lane_of(const struct operands *in, size_t input, size_t lane)
+static struct hone_range lane_of(const struct operands *in, size_t input, size_t lane)
 {
-    return (struct range){ in->low[input][lane], in->high[input][lane] };
+    return (struct hone_range){ in->low[input][lane], in->high[input][lane] };
 }
 
 /* The values of `range` at which a call may have an extreme, or be NaN. A power depends on whether its exponent is
  * odd, even or neither. */
-static size_t list_points(struct range range, struct range other, bool periodic, double points[MAX_POINTS])
+static size_t list_points(struct hone_range range, struct hone_range other, bool periodic, double points[MAX_POINTS])
 {
     size_t count = 0;
     if (isnan(range.high)) {
@@ -92,7 +81,7 @@ static size_t list_points(struct range range, struct range other, bool periodic,
     return count;
 }
 
-static struct range search_lane(const struct operands *in, size_t lane)
+static struct hone_range search_lane(const struct operands *in, size_t lane)
 {
     double points[HONE_CALL_MAX_INPUTS][MAX_POINTS], result;
     size_t counts[HONE_CALL_MAX_INPUTS], combinations = 1, nans = 0;
@@ -101,7 +90,7 @@ static struct range search_lane(const struct operands *in, size_t lane)
                                 in->turning && in->turning->periodic, points[i]);
         combinations *= in->first[i] == i ? counts[i] : 1;
     }
-    struct range found = { INFINITY, -INFINITY };
+    struct hone_range found = { INFINITY, -INFINITY };
     for (size_t combination = 0; combination < combinations; combination++) {
         const double *chosen[HONE_CALL_MAX_INPUTS];
         for (size_t i = 0, rest = combination; i < in->count; i++) {
@@ -110,13 +99,13 @@ static struct range search_lane(const struct operands *in, size_t lane)
         }
         in->kind->host(1, chosen, &result);
         nans += isnan(result) != 0;
-        found = (struct range){ MIN(found.low, result), MAX(found.high, result) };
+        found = (struct hone_range){ MIN(found.low, result), MAX(found.high, result) };
     }
-    return nans == 0 ? found : (struct range){ nans == combinations ? NAN : -INFINITY, NAN };
+    return nans == 0 ? found : (struct hone_range){ nans == combinations ? NAN : -INFINITY, NAN };
 }
 
 /* A NaN stays in `high`. */
-WIDE_LOOPS static void include(const double *restrict values, size_t count, struct hone_ranges *restrict out)
+HONE_WIDE_LOOPS static void include(const double *restrict values, size_t count, struct hone_ranges *restrict out)
 {
     for (size_t i = 0; i < count; i++) {
         out->low[i] = values[i] < out->low[i] ? values[i] : out->low[i];
@@ -134,7 +123,7 @@ static bool is_finite(double low, double high)
     return (low >= -DBL_MAX) & (high <= DBL_MAX);
 }
 
-WIDE_LOOPS static bool any_crosses_zero(const double *low, const double *high, size_t count)
+HONE_WIDE_LOOPS static bool any_crosses_zero(const double *low, const double *high, size_t count)
 {
     size_t found = 0;
     for (size_t i = 0; i < count; i++)
@@ -142,7 +131,7 @@ WIDE_LOOPS static bool any_crosses_zero(const double *low, const double *high, s
     return found > 0;
 }
 
-WIDE_LOOPS static bool all_are_finite(const struct hone_ranges *ranges, size_t count)
+HONE_WIDE_LOOPS static bool all_are_finite(const struct hone_ranges *ranges, size_t count)
 {
     size_t found = 0;
     for (size_t i = 0; i < count; i++)
@@ -150,11 +139,11 @@ WIDE_LOOPS static bool all_are_finite(const struct hone_ranges *ranges, size_t c
     return found == count;
 }
 
-static bool corners_suffice(const struct operands *in, size_t lane, struct range corners)
+static bool corners_suffice(const struct operands *in, size_t lane, struct hone_range corners)
 {
     bool single = true, has_zero = false;
     for (size_t i = 0; i < in->count; i++) {
-        struct range range = lane_of(in, i, lane);
+        struct hone_range range = lane_of(in, i, lane);
         if (crosses_zero(range.low, range.high))
             return false;
         single &= !(range.low < range.high);
@@ -192,16 +181,16 @@ static void enclose(struct operands *in, size_t count, struct hone_ranges *out)
     if (!doubtful && all_are_finite(out, count))
         return;
     for (size_t lane = 0; lane < count; lane++) {
-        if (corners_suffice(in, lane, (struct range){ out->low[lane], out->high[lane] }))
+        if (corners_suffice(in, lane, (struct hone_range){ out->low[lane], out->high[lane] }))
             continue;
-        struct range found = search_lane(in, lane);
+        struct hone_range found = search_lane(in, lane);
         out->low[lane] = found.low;
         out->high[lane] = found.high;
     }
 }
 
 /* Moves ends outwards, which is downwards if `side` is -1, by the relative `error`, then over fp32's limits. */
-WIDE_LOOPS static void widen(double *ends, size_t count, double side, double error, bool keeps_floats)
+HONE_WIDE_LOOPS static void widen(double *ends, size_t count, double side, double error, bool keeps_floats)
 {
     for (size_t i = 0; i < count; i++) {
         double end = side * ends[i];
@@ -230,78 +219,14 @@ void hone_ranges_map(const struct hone_call_kind *kind, const struct hone_ranges
     }
 }
 
-void hone_fold_start(struct hone_fold *fold, const struct hone_call_kind *kind, size_t width)
-{
-    fold->kind = kind;
-    fold->width = width;
-    fold->whole = true;
-    for (size_t i = 0; i < width; i++) {
-        fold->so_far.low[i] = fold->so_far.high[i] = kind->identity;
-        fold->gains[i] = fold->losses[i] = 0;
-    }
-}
-
-static void combine(struct hone_fold *fold, const double *low, const double *high, size_t count)
+void hone_ranges_combine(const struct hone_call_kind *kind, struct hone_ranges *so_far, const double *low,
+                         const double *high, size_t count)
 {
     struct operands operands = {
-        .kind = fold->kind, .count = 2, .low = { fold->so_far.low, low }, .high = { fold->so_far.high, high }
+        .kind = kind, .count = 2, .low = { so_far->low, low }, .high = { so_far->high, high }
     };
     struct hone_ranges result;
     enclose(&operands, count, &result);
-    memcpy(fold->so_far.low, result.low, count * sizeof(double));
-    memcpy(fold->so_far.high, result.high, count * sizeof(double));
-}
-
-WIDE_LOOPS static void tally(struct hone_fold *restrict fold, const struct hone_ranges *restrict terms, size_t count)
-{
-    for (size_t i = 0; i < count; i++) {
-        fold->gains[i] += terms->high[i] > 0 ? terms->high[i] : 0;
-        fold->losses[i] -= terms->low[i] < 0 ? terms->low[i] : 0;
-    }
-}
-
-void hone_fold_add(struct hone_fold *fold, const struct hone_ranges *terms, size_t count)
-{
-    combine(fold, terms->low, terms->high, count);
-    if (fold->kind->ulps == 0)
-        return;
-    tally(fold, terms, count);
-    for (size_t i = 0; i < count && fold->whole; i++)
-        fold->whole = terms->low[i] == terms->high[i] && terms->low[i] == floor(terms->low[i]);
-}
-
-/* A reduction that rounds is a sum, and in any order no partial sum is beyond the gains or the losses. */
-static struct range allow_any_order(const struct hone_fold *fold, size_t lane, size_t cols)
-{
-    struct range sum = { fold->so_far.low[lane], fold->so_far.high[lane] };
-    double gains = fold->gains[lane], losses = fold->losses[lane], largest = fmax(gains, losses);
-    double slack = largest * fmin((double)(cols - 1) * fold->kind->ulps * FLT_EPSILON, SUM_ERROR_LIMIT);
-    if (fold->kind->ulps == 0 || cols == 1 || isnan(sum.high) || (fold->whole && largest <= 2 / FLT_EPSILON))
-        return sum;
-    if (fmin(gains, losses) * (1 + SUM_ERROR_LIMIT) > FLT_MAX)
-        return (struct range){ -INFINITY, NAN };
-    if (isinf(sum.low) && sum.low == sum.high)
-        return sum;
-    return (struct range){ losses + slack > FLT_MAX ? -INFINITY : sum.low - slack,
-                           gains + slack > FLT_MAX ? INFINITY : sum.high + slack };
-}
-
-void hone_fold_finish(struct hone_fold *fold, size_t cols, bool one_row, struct hone_ranges *out)
-{
-    for (size_t left = fold->width; one_row && left > 1;) {
-        size_t pairs = left / 2;
-        left -= pairs;
-        combine(fold, fold->so_far.low + left, fold->so_far.high + left, pairs);
-        for (size_t i = 0; i < pairs; i++) {
-            fold->gains[i] += fold->gains[left + i];
-            fold->losses[i] += fold->losses[left + i];
-        }
-    }
-    struct range result = { 0 };
-    for (size_t i = 0; i < fold->width; i++) {
-        if (i == 0 || !one_row)
-            result = allow_any_order(fold, i, cols);
-        out->low[i] = result.low;
-        out->high[i] = result.high;
-    }
+    memcpy(so_far->low, result.low, count * sizeof(double));
+    memcpy(so_far->high, result.high, count * sizeof(double));
 }

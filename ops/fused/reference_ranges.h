@@ -8,6 +8,16 @@
 
 #define HONE_RANGE_LANES 256
 
+#if defined(__x86_64__) && defined(__GLIBC__)
+#define HONE_WIDE_LOOPS __attribute__((target_clones("avx512f", "avx2", "default")))
+#else
+#define HONE_WIDE_LOOPS
+#endif
+
+struct hone_range {
+    double low, high;
+};
+
 /* A lane that must be NaN has NaN at both ends. One that may be NaN or a number runs from -infinity to NaN. */
 struct hone_ranges {
     double low[HONE_RANGE_LANES], high[HONE_RANGE_LANES];
@@ -16,6 +26,10 @@ struct hone_ranges {
 /* A map, on the first `count` lanes. Inputs at one address are one value; `out` is none of them. */
 void hone_ranges_map(const struct hone_call_kind *kind, const struct hone_ranges *const *in, size_t count,
                      struct hone_ranges *out);
+
+/* One step of a reduction on the first `count` lanes, without its rounding. */
+void hone_ranges_combine(const struct hone_call_kind *kind, struct hone_ranges *so_far, const double *low,
+                         const double *high, size_t count);
 
 /* A reduction under way in each of `width` lanes. */
 struct hone_fold {
