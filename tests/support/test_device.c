@@ -1,12 +1,13 @@
 #include "tests/support/test_device.h"
 
 #include "tests/oclgrind/worker.h"
-#include "tests/support/home.h"
 
 #include <sys/mman.h>
 #include <unistd.h>
 
 #define SHOWN_BYTES 1200
+
+static struct test_device *in_use;
 
 static const char *log_path(void)
 {
@@ -51,6 +52,7 @@ static void set_oclgrind_environment(enum test_device_kind kind)
 void test_device_open(struct test_device *device, enum test_device_kind kind)
 {
     *device = (struct test_device){ .kind = kind, .shared_fd = memfd_create("test", MFD_CLOEXEC) };
+    in_use = device;
     if (is_oclgrind(kind))
         set_oclgrind_environment(kind);
     worker_start_program(&device->worker, is_oclgrind(kind) ? OCLGRIND_WORKER : WORKER_PROGRAM, getenv("HONE_HOME"),
@@ -61,11 +63,18 @@ void test_device_open(struct test_device *device, enum test_device_kind kind)
         assert_contains(device->info.name, "Oclgrind");
 }
 
-void test_device_close(struct test_device *device)
+static void close_device(struct test_device *device)
 {
     if (device->worker.pid > 0)
         close(device->shared_fd);
     worker_kill(&device->worker);
+}
+
+int test_device_teardown(void **state)
+{
+    if (in_use)
+        close_device(in_use);
+    return home_teardown(state);
 }
 
 const char *test_device_try_load(struct test_device *device, const cJSON *operation, const cJSON *problem)
@@ -105,7 +114,7 @@ const char *test_device_fault(struct test_device *device, const cJSON *config)
     const char *log = is_oclgrind(device->kind) ? read_file(log_path()) : "";
     if (!fault[0] && !log[0])
         return "";
-    test_device_close(device);
+    close_device(device);
     test_device_open(device, device->kind);
     return format("%s%.*s", fault, SHOWN_BYTES, log);
 }
@@ -120,4 +129,10 @@ void cases_from_environment(const char *variable, unsigned *first, unsigned *las
     *last = *end == '-' ? (unsigned)strtoul(end + 1, &end, 10) : *first;
     if (end == range || *end || *last < *first)
         give_up("%s must be a number or a range such as 100-299, not '%s'", variable, range);
+}
+
+void tests_from_environment(const char *variable)
+{
+    if (getenv(variable))
+        cmocka_set_test_filter(getenv(variable));
 }

@@ -1,10 +1,11 @@
 /* tests/support/test_device.h: configs checked one by one by a worker, on the real OpenCL device or under Oclgrind,
- * which interprets a kernel and reports the races and bad accesses that a real device may hide. It needs the home of a
- * home_test(), and an Oclgrind device is some thousand times slower. */
+ * which interprets a kernel and reports the races and bad accesses that a real device may hide. An
+ * Oclgrind device is some thousand times slower. */
 #ifndef HONE_TESTS_SUPPORT_TEST_DEVICE_H
 #define HONE_TESTS_SUPPORT_TEST_DEVICE_H
 
 #include "core/device.h"
+#include "tests/support/home.h"
 #include "tests/support/worker_link.h"
 
 enum test_device_kind {
@@ -21,8 +22,10 @@ struct test_device {
     int shared_fd;
 };
 
+/* A test has one device, which must be static, since its teardown closes it. */
+#define device_test(function) cmocka_unit_test_setup_teardown(function, home_setup, test_device_teardown)
 void test_device_open(struct test_device *device, enum test_device_kind kind);
-void test_device_close(struct test_device *device); /* Accepts one that is zeroed or closed. */
+int test_device_teardown(void **state);
 
 /* Loads an operation's document with a problem, and makes the reference. Fails the test if that cannot be done. */
 void test_device_load(struct test_device *device, const cJSON *operation, const cJSON *problem);
@@ -35,5 +38,8 @@ const char *test_device_fault(struct test_device *device, const cJSON *config);
 
 /* Replaces the range of a sweep's cases by any that the environment's `variable` gives, such as 7 or 100-299. */
 void cases_from_environment(const char *variable, unsigned *first, unsigned *last);
+
+/* Leaves out the tests whose names do not match the pattern in `variable`, if that is set. */
+void tests_from_environment(const char *variable);
 
 #endif

@@ -170,24 +170,17 @@ static void epilogues_are_right_on_the_simulator(void **state)
     run_sweep((struct sweep){ SIMULATOR, true, 0, 11, 2e6 });
 }
 
-static int tear_down(void **state)
-{
-    test_device_close(&device);
-    return home_teardown(state);
-}
-
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test_setup_teardown(programs_are_right_on_the_simulator, home_setup, tear_down),
-        cmocka_unit_test_setup_teardown(epilogues_are_right_on_the_simulator, home_setup, tear_down),
-        cmocka_unit_test_setup_teardown(kernels_for_a_gpu_are_clean_under_oclgrind, home_setup, tear_down),
-        cmocka_unit_test_setup_teardown(kernels_for_a_cpu_are_clean_under_oclgrind, home_setup, tear_down),
-        cmocka_unit_test_setup_teardown(epilogues_are_clean_under_oclgrind, home_setup, tear_down),
-        cmocka_unit_test_setup_teardown(kernels_are_right_on_the_real_device, home_setup, tear_down),
-        cmocka_unit_test_setup_teardown(epilogues_are_right_on_the_real_device, home_setup, tear_down),
+        device_test(programs_are_right_on_the_simulator),
+        device_test(epilogues_are_right_on_the_simulator),
+        device_test(kernels_for_a_gpu_are_clean_under_oclgrind),
+        device_test(kernels_for_a_cpu_are_clean_under_oclgrind),
+        device_test(epilogues_are_clean_under_oclgrind),
+        device_test(kernels_are_right_on_the_real_device),
+        device_test(epilogues_are_right_on_the_real_device),
     };
-    if (getenv("HONE_FUSED_ONLY"))
-        cmocka_set_test_filter(getenv("HONE_FUSED_ONLY"));
+    tests_from_environment("HONE_FUSED_ONLY");
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -141,20 +141,14 @@ static void softmax_takes_each_exponential_once(void **state)
     assert_int_equal(integer_at(document_of("y = x * rsqrt(sum(x * x))"), "let.kept_values"), 0);
 }
 
-static int tear_down(void **state)
-{
-    test_device_close(&device);
-    return home_teardown(state);
-}
-
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test_teardown(every_shape_and_device_has_a_valid_default, release_kept),
         cmocka_unit_test_teardown(softmax_takes_each_exponential_once, release_kept),
-        cmocka_unit_test_setup_teardown(no_name_means_anything_to_the_compiler, home_setup, tear_down),
-        cmocka_unit_test_setup_teardown(split_rows_give_the_same_totals, home_setup, tear_down),
-        cmocka_unit_test_setup_teardown(maths_functions_are_right_over_their_whole_range, home_setup, tear_down),
+        device_test(no_name_means_anything_to_the_compiler),
+        device_test(split_rows_give_the_same_totals),
+        device_test(maths_functions_are_right_over_their_whole_range),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

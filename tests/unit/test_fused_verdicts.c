@@ -121,21 +121,14 @@ static void vectors_of_halves_need_no_alignment(void **state)
     assert_string_equal(test_device_fault(&device, config), "");
 }
 
-static int tear_down(void **state)
-{
-    test_device_close(&device);
-    return home_teardown(state);
-}
-
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test_setup_teardown(a_kernel_for_a_slightly_different_expression_is_wrong, home_setup, tear_down),
-        cmocka_unit_test_setup_teardown(an_expression_that_is_never_finite_is_refused, home_setup, tear_down),
-        cmocka_unit_test_setup_teardown(vectors_of_halves_need_no_alignment, home_setup, tear_down),
-        cmocka_unit_test_setup_teardown(a_wrong_epilogue_is_wrong, home_setup, tear_down),
-        cmocka_unit_test_setup_teardown(a_large_simulated_gemm_is_sampled_with_its_epilogues_inputs, home_setup,
-                                        tear_down),
+        device_test(a_kernel_for_a_slightly_different_expression_is_wrong),
+        device_test(an_expression_that_is_never_finite_is_refused),
+        device_test(vectors_of_halves_need_no_alignment),
+        device_test(a_wrong_epilogue_is_wrong),
+        device_test(a_large_simulated_gemm_is_sampled_with_its_epilogues_inputs),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

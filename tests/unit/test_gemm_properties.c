@@ -33,7 +33,7 @@ struct gemm_case {
 };
 
 static struct test_device device;
-static struct hone_operation *own_mma;
+static struct hone_operation *own_mma; /* kept until the next case needs one */
 
 /* False if the kernel does not take the problem. */
 static bool draw_problem(struct gemm_case *c, double work)
@@ -162,24 +162,15 @@ static void mma_is_clean_under_oclgrind(void **state)
     run_sweep((struct sweep){ OCLGRIND_GPU, 1, 2, .shapes = 1, .work = 3e4, .mma = true });
 }
 
-static int tear_down(void **state)
-{
-    hone_operation_free(own_mma);
-    own_mma = NULL;
-    test_device_close(&device);
-    return home_teardown(state);
-}
-
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test_setup_teardown(kernels_for_a_gpu_are_clean_under_oclgrind, home_setup, tear_down),
-        cmocka_unit_test_setup_teardown(kernels_for_a_cpu_are_clean_under_oclgrind, home_setup, tear_down),
-        cmocka_unit_test_setup_teardown(kernels_are_right_on_the_real_device, home_setup, tear_down),
-        cmocka_unit_test_setup_teardown(mma_is_right_on_the_real_device, home_setup, tear_down),
-        cmocka_unit_test_setup_teardown(mma_is_clean_under_oclgrind, home_setup, tear_down),
+        device_test(kernels_for_a_gpu_are_clean_under_oclgrind),
+        device_test(kernels_for_a_cpu_are_clean_under_oclgrind),
+        device_test(kernels_are_right_on_the_real_device),
+        device_test(mma_is_right_on_the_real_device),
+        device_test(mma_is_clean_under_oclgrind),
     };
-    if (getenv("HONE_GEMM_ONLY"))
-        cmocka_set_test_filter(getenv("HONE_GEMM_ONLY"));
+    tests_from_environment("HONE_GEMM_ONLY");
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

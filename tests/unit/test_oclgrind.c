@@ -61,17 +61,11 @@ static void it_can_stand_for_a_cpu(void **state)
     assert_contains(fault_of(4), "Invalid read");
 }
 
-static int tear_down(void **state)
-{
-    test_device_close(&device);
-    return home_teardown(state);
-}
-
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test_setup_teardown(planted_faults_are_reported, home_setup, tear_down),
-        cmocka_unit_test_setup_teardown(it_can_stand_for_a_cpu, home_setup, tear_down),
+        device_test(planted_faults_are_reported),
+        device_test(it_can_stand_for_a_cpu),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
