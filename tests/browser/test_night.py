@@ -27,7 +27,7 @@ def label(m):
 
 
 def best(home, m):
-    return home.run("best", "gemm", *label(m).split(), "--device", "sim:lab")
+    return home.ask("best", "gemm", *label(m).split(), "--device", "sim:lab")
 
 
 @pytest.fixture(scope="module")
@@ -35,7 +35,7 @@ def page(home):
     home.write("chips/lab.json", {"like": "910b2"})
     home.write("plan.json", {"window": "1m", "suites": [SUITE]})
     for _ in range(2):
-        home.run("nightly", "run", "plan.json")
+        home.ask("nightly", "run", "plan.json")
     faults = [
         {"shape": {"m": SLOWED}, "slowdown": 1.25},
         {"shape": {"m": BROKEN}, "config": best(home, BROKEN)["config"], "result": "wrong"},
@@ -43,8 +43,8 @@ def page(home):
     home.write("chips/lab.json", {"like": "910b2", "conditions": {"faults": faults}})
     lost = {"name": "lost", "operations": "gemm", "devices": "sim:lab", "shapes": "absent.csv"}
     home.write("plan.json", {"window": "1m", "suites": [SUITE, lost], "report": "night.html"})
-    home.run("nightly", "run", "plan.json", status=1)
-    return home.folder / "night.html"
+    home.ask("nightly", "run", "plan.json", status=1)
+    return home.path / "night.html"
 
 
 def shapes(tab):

@@ -9,8 +9,8 @@ def test_an_empty_store_says_so(tab, home):
 
 
 def test_every_shape_can_be_reached(tab, home):
-    (home.folder / "shapes.csv").write_text("m,n,k\n" + "".join(f"{m + 1},16,16\n" for m in range(SHAPES)))
-    home.run("tune", "gemm", "--shapes", "shapes.csv", "--device", "sim:910b2", "--trials", "1")
+    home.write_shapes((m + 1, 16, 16) for m in range(SHAPES))
+    home.ask("tune", "gemm", "--shapes", "shapes.csv", "--device", "sim:910b2", "--trials", "1")
     tab.open(home.report("many.html"))
     assert len(tab.texts("tbody tr")) < SHAPES
     tab.click("#more")

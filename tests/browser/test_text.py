@@ -9,7 +9,7 @@ LOG = "error: </script><script>document.title = 'ran'</script> <img src=x> \u202
 
 @pytest.fixture(scope="module")
 def page(home):
-    (home.folder / "log").write_bytes(LOG.encode() + b"\xff\xc0 end\n")
+    (home.path / "log").write_bytes(LOG.encode() + b"\xff\xc0 end\n")
     build = ["sh", "-c", 'test "$HONE_PARAM_BREAK" = 0 || ! cat log']
     operation = {
         "kind": "marked",
@@ -20,7 +20,7 @@ def page(home):
         "command": {"build": build, "run": ["echo", "hone-time: 5 us"]},
     }
     home.write("marked.json", operation)
-    job = home.run("tune", "marked.json", "n=1", "--strategy", "exhaustive")["job"]
+    job = home.ask("tune", "marked.json", "n=1", "--strategy", "exhaustive")["job"]
     return home.report("job.html", "--job", str(job))
 
 

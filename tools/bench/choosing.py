@@ -31,7 +31,7 @@ PARAMS = "abcde"
 
 def trial_times(hone: Path, problem: str, *options: str) -> list[float]:
     with new_home(hone) as home:
-        job = json.loads(home.run("tune", *problem.split(), "--device=sim:910b2", "--json", *options))["job"]
+        job = home.ask("tune", *problem.split(), "--device=sim:910b2", *options)["job"]
         trials = home.run("trials", str(job), "--json").splitlines()
     return [json.loads(trial)["time_ns"] or math.inf for trial in trials]
 

@@ -1,4 +1,4 @@
-"""A private HONE_HOME for a benchmark."""
+"""A private HONE_HOME for a benchmark, or for the tests of the report."""
 
 import json
 import sqlite3
@@ -27,6 +27,13 @@ class Home:
         if done.returncode not in statuses:
             raise RuntimeError(f"hone {' '.join(arguments)} exited with {done.returncode}: {done.stderr}")
         return done.stdout
+
+    def ask(self, *arguments: str, status: int = 0) -> Any:
+        return json.loads(self.run(*arguments, "--json", statuses=(status,)))
+
+    def report(self, name: str, *scope: str) -> Path:
+        self.run("report", "--out", name, *scope)
+        return self.path / name
 
     def write(self, name: str, document: Any) -> None:
         (self.path / name).parent.mkdir(exist_ok=True)

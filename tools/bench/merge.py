@@ -56,7 +56,7 @@ def write_store(hone: Path, file: Path, shapes: int, first_m: int) -> Path:
 
 
 def merge(home: Home, file: Path, new_trials: int) -> Cost:
-    daemon = json.loads(home.run("status", "--json"))["pid"]
+    daemon = home.ask("status")["pid"]
     began = time.perf_counter()
     with subprocess.Popen([home.hone, "merge", file, "--json"], env=home.environment, stdout=subprocess.PIPE) as client:
         usage = os.wait4(client.pid, 0)[2]
