@@ -4,6 +4,8 @@
 #include "core/space.h"
 #include "core/tiling_key.h"
 
+#include <string.h>
+
 cJSON *hone_answer_new(const struct hone_problem *problem, const struct hone_device_info *device, double flops,
                        const char *message)
 {
@@ -54,4 +56,15 @@ enum hone_status hone_lineup_default(const struct hone_lineup *lineup, const str
         hone_error_prefix(err, "%s", binding->op->name);
     }
     return hone_failure(err);
+}
+
+bool hone_is_of_operation(const struct hone_operation *op, const cJSON *record)
+{
+    return hone_json_is(record, "identity", op->identity.text);
+}
+
+bool hone_has_other_driver(const struct hone_device_info *device, const cJSON *record)
+{
+    const char *now = device->fingerprint;
+    return !hone_json_flag(record, "imported") && strcmp(now, hone_json_text(record, "fingerprint", now)) != 0;
 }

@@ -28,4 +28,9 @@ cJSON *hone_answer_look_up(const struct hone_catalog *catalog, const cJSON *requ
  * and "attributes". */
 cJSON *hone_answer_in_pool(struct hone_pool *pool, const cJSON *request, const cJSON *problem, struct hone_error *err);
 
+/* The two ways in which a stored answer, pin or trial goes stale: it is of another version of `op`, or was measured
+ * under another driver. An import does not say which driver measured it, so it never has another. */
+bool hone_is_of_operation(const struct hone_operation *op, const cJSON *record);
+bool hone_has_other_driver(const struct hone_device_info *device, const cJSON *record);
+
 #endif

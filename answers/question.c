@@ -91,17 +91,12 @@ bool hone_verdict_is_damning(const cJSON *verdict)
            strcmp(status, hone_trial_status_names[HONE_TRIAL_CRASH]) == 0;
 }
 
-static bool is_current(const struct hone_operation *op, const cJSON *origin)
-{
-    return strcmp(op->identity.text, hone_json_text(origin, "identity", "")) == 0;
-}
-
 enum hone_status hone_question_vet(const struct hone_question *question, const struct hone_binding *binding,
                                    cJSON **verdict, struct hone_error *err)
 {
     cJSON *found = hone_question_verdict(question, question->site, binding, err);
     enum hone_status status = found ? HONE_OK : hone_failure(err);
-    bool current = is_current(binding->op, found);
+    bool current = hone_is_of_operation(binding->op, found);
     if (current && hone_verdict_is_damning(found))
         status = hone_fail(err, HONE_INVALID, "its trial on this problem has the status '%s': %s",
                            hone_json_text(found, "status", ""), hone_json_text(found, "message", "no message"));
@@ -114,7 +109,7 @@ enum hone_status hone_question_vet(const struct hone_question *question, const s
 enum hone_status hone_question_check_addresses(const struct hone_question *question, const struct hone_operation *op,
                                                const cJSON *origin, struct hone_error *err)
 {
-    if (!question->problem.signature->placement.unspecialised || is_current(op, origin))
+    if (!question->problem.signature->placement.unspecialised || hone_is_of_operation(op, origin))
         return HONE_OK;
     for (const struct hone_arg *arg = op->args; arg < op->args + op->arg_count; arg++) {
         bool was_too;
@@ -136,21 +131,15 @@ enum hone_status hone_question_accept(struct hone_question *question, const stru
     return hone_bind_config(&question->binding, hone_json_get(question->answer, "config"), err);
 }
 
-/* An import does not say which driver measured it. */
-static bool has_other_driver(const struct hone_question *question, const cJSON *origin)
-{
-    const char *now = question->pool->device.fingerprint;
-    return !hone_json_flag(origin, "imported") && strcmp(now, hone_json_text(origin, "fingerprint", now)) != 0;
-}
-
 bool hone_question_is_fresh(const struct hone_question *question, const struct hone_operation *op, const cJSON *origin)
 {
-    return is_current(op, origin) && !has_other_driver(question, origin);
+    return hone_is_of_operation(op, origin) && !hone_has_other_driver(&question->pool->device, origin);
 }
 
 void hone_question_date(struct hone_question *question, const cJSON *origin)
 {
-    bool edited = !is_current(question->binding.op, origin), new_driver = has_other_driver(question, origin);
+    bool edited = !hone_is_of_operation(question->binding.op, origin),
+         new_driver = hone_has_other_driver(&question->pool->device, origin);
     hone_json_put(question->answer, "imported", cJSON_CreateBool(hone_json_flag(origin, "imported")));
     hone_json_put(question->answer, "stale", cJSON_CreateBool(edited || new_driver));
     if (edited)

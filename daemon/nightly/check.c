@@ -92,11 +92,9 @@ static enum hone_status verify(struct hone_checkup *checkup, struct hone_error *
 /* A config that has never been read beside the canary last worked when it was tuned or pinned. */
 static unsigned cause_of_failure(const struct hone_checkup *checkup)
 {
-    const char *fingerprint = checkup->tuning.job->request.pool.device.fingerprint;
     const cJSON *subject = checkup->subject;
-    bool driver = !hone_json_flag(subject, "imported") &&
-                  strcmp(hone_json_text(subject, "fingerprint", fingerprint), fingerprint) != 0;
-    bool source = strcmp(hone_json_text(subject, "identity", ""), checkup->binding.op->identity.text) != 0;
+    bool driver = hone_has_other_driver(&checkup->tuning.job->request.pool.device, subject);
+    bool source = !hone_is_of_operation(checkup->binding.op, subject);
     unsigned since_stored = (driver ? HONE_CAUSE_DRIVER : 0) | (source ? HONE_CAUSE_SOURCE : 0);
     if (checkup->past_count == 0)
         return since_stored;

@@ -119,12 +119,11 @@ static cJSON *finding_json(const struct hone_checkup *checkup, const char *messa
 
 static void add_subject(const struct hone_checkup *checkup, cJSON *result)
 {
-    const char *fingerprint = checkup->tuning.job->request.pool.device.fingerprint;
     const cJSON *subject = checkup->subject;
     struct hone_interval time = checkup->now.reading.time;
     bool imported = hone_json_flag(subject, "imported");
-    bool stale = strcmp(hone_json_text(subject, "identity", ""), checkup->binding.op->identity.text) != 0 ||
-                 (!imported && strcmp(hone_json_text(subject, "fingerprint", fingerprint), fingerprint) != 0);
+    bool stale = !hone_is_of_operation(checkup->binding.op, subject) ||
+                 hone_has_other_driver(&checkup->tuning.job->request.pool.device, subject);
     hone_answer_set_config(result, &checkup->binding);
     hone_json_put(result, "pinned", cJSON_CreateBool(subject == checkup->pin));
     hone_json_put(result, "imported", cJSON_CreateBool(imported));

@@ -1,5 +1,6 @@
 #include "daemon/nightly/night_survey.h"
 
+#include "answers/answer.h"
 #include "daemon/request.h"
 #include "daemon/twins.h"
 #include "store/nights.h"
@@ -24,9 +25,7 @@ static enum hone_status describe_answer(struct subject *subject, const cJSON *an
     struct hone_pool *pool = &subject->request->pool;
     const struct hone_operation *op;
     HONE_TRY(hone_pool_find(pool, subject->entry, hone_json_text(answer, "operation", ""), &op, err));
-    bool edited = !op || strcmp(op->identity.text, hone_json_text(answer, "identity", "")) != 0;
-    bool new_driver = !hone_json_flag(answer, "imported") &&
-                      strcmp(pool->device.fingerprint, hone_json_text(answer, "fingerprint", "")) != 0;
+    bool edited = !op || !hone_is_of_operation(op, answer), new_driver = hone_has_other_driver(&pool->device, answer);
     if (edited || new_driver)
         cJSON_AddStringToObject(subject->row, "stale", causes[2 * edited + new_driver]);
     cJSON *copy = cJSON_AddObjectToObject(subject->row, "answer");
