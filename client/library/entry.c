@@ -48,7 +48,7 @@ void hone_entry_free(struct hone_entry *entry)
     free(entry);
 }
 
-struct hone_model hone_model_of(const struct hone_device_info *device)
+struct hone_model hone_model_spell(const struct hone_device_info *device)
 {
     struct hone_model model;
     snprintf(model.text, sizeof model.text, "%s by %s, with %" PRId64 " compute units", device->name, device->vendor,
@@ -115,7 +115,7 @@ static enum hone_status fill(struct hone_entry *entry, const cJSON *request, cJS
 {
     struct hone_device_info device;
     hone_device_from_json(hone_json_get(reply, "device_info"), &device);
-    entry->model = hone_entry_text(entry, hone_model_of(&device).text);
+    entry->model = hone_entry_text(entry, hone_model_spell(&device).text);
     cJSON_DeleteItemFromObjectCaseSensitive(reply, "device_info");
 
     cJSON *plan = cJSON_DetachItemFromObjectCaseSensitive(reply, "plan");

@@ -25,7 +25,7 @@ struct hone_entry {
 
     struct hone_answer answer;
     struct hone_source *source;
-    const char *model;   /* as hone_model_of() spells it */
+    const char *model;   /* as hone_model_spell() spells it */
     size_t divisibility; /* of aligned addresses */
     struct hone_piece *pieces;
     size_t bytes; /* of memory, apart from the source */
@@ -49,6 +49,6 @@ enum hone_status hone_entry_read_plan(struct hone_entry *entry, const cJSON *pla
 struct hone_model {
     char text[384];
 };
-struct hone_model hone_model_of(const struct hone_device_info *device);
+struct hone_model hone_model_spell(const struct hone_device_info *device);
 
 #endif

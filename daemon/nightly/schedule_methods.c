@@ -49,7 +49,7 @@ static cJSON *stored_entry(const struct hone_daemon *daemon, const char *plan, s
     return entry;
 }
 
-static cJSON *put(const struct hone_daemon *daemon, const cJSON *params, struct hone_error *err)
+static cJSON *put(const struct hone_daemon *daemon, cJSON *params, struct hone_error *err)
 {
     struct hone_new_entry entry;
     if (read_entry(params, &entry, err) != HONE_OK || hone_schedule_add(daemon->schedule, entry, err) != HONE_OK)
@@ -62,11 +62,6 @@ static cJSON *add(const struct hone_daemon *daemon, cJSON *params, struct hone_e
 {
     if (!hone_json_get(params, "options"))
         hone_json_put(params, "options", cJSON_CreateArray());
-    return put(daemon, params, err);
-}
-
-static cJSON *update(const struct hone_daemon *daemon, cJSON *params, struct hone_error *err)
-{
     return put(daemon, params, err);
 }
 
@@ -110,7 +105,7 @@ static const struct hone_field remove_fields[] = { { "name", cJSON_String, true 
 const struct hone_method hone_schedule_methods[] = {
     { "schedule", .run = list },
     { "schedule_add", HONE_FIELDS(add_fields), .run = add },
-    { "schedule_update", HONE_FIELDS(update_fields), .run = update },
+    { "schedule_update", HONE_FIELDS(update_fields), .run = put },
     { "schedule_remove", HONE_FIELDS(remove_fields), .run = take_off },
     { NULL },
 };
