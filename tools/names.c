@@ -85,7 +85,7 @@ void cli_add_variables(struct hone_variables *variables, const cJSON *entry)
     cJSON_ArrayForEach (item, hone_json_get(entry, "tensors"))
         hone_variables_add(variables, item->string, HONE_VARIABLE_TENSOR);
     cJSON_ArrayForEach (item, hone_json_get(entry, "attributes"))
-        hone_variables_add_attribute(variables, item);
+        hone_variables_add_attribute(variables, item, is_users(entry));
     for (size_t i = before; i < variables->count; i++)
         variables->items[i].builtin = hone_json_flag(entry, "builtin");
 }

@@ -4,7 +4,6 @@
 
 #include <stdio.h>
 #include <string.h>
-#include <sys/param.h>
 
 #define OPERANDS 3
 
@@ -124,45 +123,16 @@ static enum hone_status read_tensor(struct reading *reading, int operand, struct
     return HONE_OK;
 }
 
-/* An attribute that only built-in operations have takes nothing if a file is to compete, which it would shut out. */
-static const struct hone_variable *taker_of(const struct reading *reading, const char *name)
-{
-    const struct hone_variables *variables = reading->list->variables;
-    const struct hone_variable *found = hone_variables_find(variables, name);
-    bool shuts_out =
-        found && found->builtin && found->type == HONE_VARIABLE_NUMBER && variables->has_files && !found->in_file;
-    return shuts_out ? NULL : found;
-}
-
-/* An operation that has a size or attribute of this name takes the value, and nothing is lost. */
+/* An operation that has a size or attribute of this name takes the value, and nothing is lost. The built-in GEMMs'
+ * attributes take none: a log stands for the dense problems, whose configs the others borrow. */
 static enum hone_status offer(struct reading *reading, const char *name, double value, bool *taken,
                               struct hone_error *err)
 {
     char text[32];
-    const struct hone_variable *variable = taker_of(reading, name);
+    const struct hone_variable *variable = hone_variables_find(reading->list->variables, name);
     snprintf(text, sizeof text, "%.17g", value);
-    *taken = variable != NULL;
-    return variable ? hone_shape_set(reading->list, variable, text, err) : HONE_OK;
-}
-
-/* The built-in GEMMs' C is then D, and so their ldc is its ldd. */
-static bool has_d(const struct reading *reading)
-{
-    return field_or(reading, HONE_CALL_LDD, NULL);
-}
-
-/* Whether the command line has changed the sizes or the layout for which an operand's leading dimension was recorded.
- */
-static bool is_reshaped(const struct reading *reading, int operand)
-{
-    const struct hone_shape_list *list = reading->list;
-    const struct hone_variable *tensor = variable_of(list, operand_names[operand], HONE_VARIABLE_TENSOR);
-    const char *override = tensor ? cJSON_GetStringValue(hone_variable_get(list->fixed, tensor)) : NULL;
-    bool reshaped = override && strchr(override, ':');
-    for (enum hone_call_field field = HONE_CALL_M; field <= HONE_CALL_K; field++)
-        reshaped |=
-            hone_variable_is_set(list->fixed, variable_of(list, hone_call_field_names[field], HONE_VARIABLE_SIZE));
-    return reshaped;
+    *taken = variable && (!variable->builtin || variable->is_users || variable->type == HONE_VARIABLE_SIZE);
+    return *taken ? hone_shape_set(reading->list, variable, text, err) : HONE_OK;
 }
 
 /* A is m by k, B is k by n, and C and D are m by n. A leading dimension of 0 asks for the dense one. */
@@ -175,20 +145,10 @@ static enum hone_status read_pitch(struct reading *reading, enum hone_call_field
     double dense = by_row ? columns : rows, lines = by_row ? rows : columns, pitch = 0;
     HONE_TRY(read_count(reading, field, &pitch, err));
     pitch = pitch > 0 ? pitch : dense;
-    const struct hone_variable *own = taker_of(reading, hone_call_field_names[MIN(field, HONE_CALL_LDC)]);
-    bool builtin = own && own->builtin, matters = pitch != dense && lines > 1;
-    if (builtin && (!matters || (field == HONE_CALL_LDC && has_d(reading))))
-        return HONE_OK;
-    if (builtin && (pitch < dense || is_reshaped(reading, operand))) {
-        hone_shape_remark(reading->list, HONE_REMARK_PITCH, "%s=%.0f is read as dense, since %s",
-                          hone_call_field_names[field], pitch,
-                          is_reshaped(reading, operand) ? "a size or layout is overridden" : "it is too small");
-        return HONE_OK;
-    }
-    HONE_TRY(offer(reading, builtin ? own->name : hone_call_field_names[field], pitch, &taken, err));
-    if (!taken && matters)
+    HONE_TRY(offer(reading, hone_call_field_names[field], pitch, &taken, err));
+    if (!taken && pitch != dense && lines > 1)
         hone_shape_remark(reading->list, HONE_REMARK_PITCH,
-                          "%s=%.0f is read as %.0f, since the operation's tensors are dense",
+                          "%s=%.0f is read as %.0f, since the operation takes dense tensors from a log",
                           hone_call_field_names[field], pitch, dense);
     return HONE_OK;
 }
@@ -202,9 +162,9 @@ static enum hone_status read_scalar(struct reading *reading, enum hone_call_fiel
     if (is_number && field_or(reading, field, NULL))
         HONE_TRY(offer(reading, hone_call_field_names[field], value, &taken, err));
     if (!taken && (!is_number || value != plain))
-        hone_shape_remark(reading->list, HONE_REMARK_SCALARS, "%s=%s is read as %g, since the operation has no %s",
-                          hone_call_field_names[field], field_or(reading, field, ""), plain,
-                          hone_call_field_names[field]);
+        hone_shape_remark(
+            reading->list, HONE_REMARK_SCALARS, "%s=%s is read as %g, since the operation takes no %s from a log",
+            hone_call_field_names[field], field_or(reading, field, ""), plain, hone_call_field_names[field]);
     return HONE_OK;
 }
 

@@ -20,13 +20,15 @@ void hone_variables_add(struct hone_variables *variables, const char *name, enum
     added->type = type;
 }
 
-void hone_variables_add_attribute(struct hone_variables *variables, const cJSON *named_default)
+void hone_variables_add_attribute(struct hone_variables *variables, const cJSON *named_default, bool is_users)
 {
     hone_variables_add(variables, named_default->string,
                        cJSON_IsArray(named_default)    ? HONE_VARIABLE_LIST
                        : cJSON_IsNumber(named_default) ? HONE_VARIABLE_NUMBER
                        : cJSON_IsBool(named_default)   ? HONE_VARIABLE_FLAG
                                                        : HONE_VARIABLE_TEXT);
+    for (struct hone_variable *each = variables->items; each < variables->items + variables->count; each++)
+        each->is_users |= is_users && strcmp(each->name, named_default->string) == 0;
 }
 
 void hone_variables_add_operation(struct hone_variables *variables, const struct hone_operation *op)
@@ -37,14 +39,9 @@ void hone_variables_add_operation(struct hone_variables *variables, const struct
     for (size_t i = 0; i < op->tensor_count; i++)
         hone_variables_add(variables, op->tensors[i].name, HONE_VARIABLE_TENSOR);
     for (size_t i = 0; i < op->attribute_count; i++)
-        hone_variables_add_attribute(variables, op->attributes[i]);
+        hone_variables_add_attribute(variables, op->attributes[i], !op->builtin);
     for (size_t i = before; i < variables->count; i++)
         variables->items[i].builtin = op->builtin;
-    if (op->builtin)
-        return;
-    variables->has_files = true;
-    for (struct hone_variable *each = variables->items; each < variables->items + variables->count; each++)
-        each->in_file |= hone_json_get(hone_json_get(op->document, "attributes"), each->name) != NULL;
 }
 
 void hone_variables_add_expression(struct hone_variables *variables, const char *name)

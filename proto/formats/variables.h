@@ -19,20 +19,19 @@ enum hone_variable_type {
 struct hone_variable {
     char name[96];
     enum hone_variable_type type;
-    bool builtin; /* of a built-in operation */
-    bool in_file; /* an attribute of an operation file, whether or not a built-in operation has it too */
+    bool builtin;  /* of a built-in operation */
+    bool is_users; /* an attribute of a user's operation, whether or not a built-in operation has it too */
 };
 
 /* The names that a request's operations have. Zeroed, it is empty. */
 struct hone_variables {
     struct hone_variable items[HONE_MAX_VARIABLES];
     size_t count;
-    bool has_files; /* an operation file is among them */
 };
 
 /* Does nothing if the name is there already. */
 void hone_variables_add(struct hone_variables *variables, const char *name, enum hone_variable_type type);
-void hone_variables_add_attribute(struct hone_variables *variables, const cJSON *named_default);
+void hone_variables_add_attribute(struct hone_variables *variables, const cJSON *named_default, bool is_users);
 void hone_variables_add_operation(struct hone_variables *variables, const struct hone_operation *op);
 void hone_variables_add_expression(struct hone_variables *variables, const char *name); /* Accepts NULL. */
 

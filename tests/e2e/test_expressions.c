@@ -174,21 +174,6 @@ static void shapes_files_give_expressions_and_their_tensors(void **state)
     assert_string_equal(text_at(hone_json("best elementwise/fused --shapes all.csv"), "results.0.match"), "exact");
 }
 
-static void a_log_gives_its_scalars_and_leading_dimensions_where_the_device_takes_them(void **state)
-{
-    write_file("calls.log", "./rocblas-bench -f gemm_ex -r f16_r -m 48 -n 16 -k 32 --lda 64 --ldb 32 --ldc 50 --ldd 56 "
-                            "--alpha 2 --beta 1\n");
-    const char *attributes = "results.0.attributes";
-    assert_string_equal(hone_json_pairs(json_at(hone_json("best gemm --shapes calls.log"), attributes)).text,
-                        "alpha=2 beta=1 lda=64 ldc=56");
-    assert_string_equal(hone_json_pairs(json_at(hone_json("best gemm --shapes calls.log m=96"), attributes)).text,
-                        "alpha=2 beta=1");
-    assert_int_equal(size_at(hone_json("best gemm --shapes calls.log" SIM), attributes), 0);
-    write_file("plan.json", quoted("{'window': '10m', 'misses': false, 'suites': [{'operations': 'gemm', 'trials': 1,"
-                                   " 'weight': 0, 'devices': 'sim:910b2', 'shapes': 'calls.log'}]}"));
-    assert_int_equal(integer_at(hone_json("nightly run plan.json"), "phases.new.problems"), 1);
-}
-
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -199,7 +184,6 @@ int main(void)
         home_test(exports_and_merges_keep_every_problem),
         home_test(a_header_finds_an_expression_among_the_attributes),
         home_test(shapes_files_give_expressions_and_their_tensors),
-        home_test(a_log_gives_its_scalars_and_leading_dimensions_where_the_device_takes_them),
     };
     return cmocka_run_group_tests_name("expressions", tests, NULL, NULL);
 }

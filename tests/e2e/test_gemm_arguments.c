@@ -108,15 +108,15 @@ static void scalars_and_padding_do_not_keep_a_config_from_being_lent(void **stat
 {
     write_file("calls.log", "rocblas-bench -f gemm -m 5 -n 7 -k 9 --alpha 2 --beta 1 --lda 8 --ldb 9 --ldc 6\n");
     expect_hone(0, "tune gemm --shapes calls.log --kernels direct --trials 1");
-    const cJSON *logged = json_at(hone_json("best gemm --shapes calls.log"), "results.0");
-    assert_string_equal(text_at(logged, "match"), "exact");
-    assert_string_equal(hone_json_pairs(json_at(logged, "attributes")).text, "alpha=2 beta=1 lda=8 ldc=6");
-    expect_loan(logged, SIZES " " BLAS);
-    expect_loan(logged, "m=6 n=7 k=9 " BLAS);
-    expect_loan(logged, SIZES " " BLAS " ldb=16");
+    const cJSON *dense = hone_json("best gemm " SIZES " " BLAS);
+    assert_string_equal(text_at(dense, "match"), "exact");
+    expect_loan(dense, SIZES " " BLAS " alpha=2 beta=1 lda=8 ldc=6");
 
-    expect_hone(0, "tune gemm " SIZES " --kernels direct --trials 1");
-    expect_loan(hone_json("best gemm " SIZES), SIZES " beta=1 lda=16");
+    expect_hone(0, "tune gemm " SIZES " beta=1 lda=16 --kernels direct --trials 1");
+    const cJSON *padded = hone_json("best gemm " SIZES " beta=1 lda=16");
+    expect_loan(padded, SIZES);
+    expect_loan(padded, "m=6 n=7 k=9");
+    expect_loan(padded, SIZES " ldb=16");
     static const char *const strangers[] = { "B=fp32:column", "cache=cold", "unaligned=A", "--epilogue relu(acc)" };
     for (size_t i = 0; i < HONE_COUNT(strangers); i++)
         assert_string_equal(text_at(hone_json("best gemm " SIZES " beta=1 %s", strangers[i]), "match"), "default");
@@ -129,7 +129,7 @@ static const char *attributes_from_log(const char *operations, const char *flags
     return format("%s", hone_json_pairs(json_at(answer, "attributes")).text);
 }
 
-static void a_log_gives_only_what_every_competitor_can_take(void **state)
+static void a_log_gives_attributes_only_to_a_users_operation(void **state)
 {
     write_file("mine.cl", "kernel void run(global float *a, global float *b, global float *c) {}\n");
     write_file("mine.json",
@@ -141,7 +141,7 @@ static void a_log_gives_only_what_every_competitor_can_take(void **state)
                       "}"));
     assert_string_equal(attributes_from_log("gemm,mine.json", "--alpha 2 --beta 1 --lda 8 --ldc 6"), "alpha=2");
     assert_string_equal(attributes_from_log("mine.json,gemm", "--alpha 2 --beta 1 --lda 8 --ldc 6"), "alpha=2");
-    assert_string_equal(attributes_from_log("gemm", "--beta 1 --lda 2 --ldc 6"), "beta=1 ldc=6");
+    assert_string_equal(attributes_from_log("gemm", "--alpha 2 --beta 1 --lda 8 --ldc 6"), "");
 }
 
 int main(void)
@@ -151,7 +151,7 @@ int main(void)
         home_test(spellings_of_the_default_are_one_problem),
         home_test(impossible_problems_are_refused_with_the_cause),
         home_test(scalars_and_padding_do_not_keep_a_config_from_being_lent),
-        home_test(a_log_gives_only_what_every_competitor_can_take),
+        home_test(a_log_gives_attributes_only_to_a_users_operation),
     };
     return cmocka_run_group_tests_name("gemm arguments", tests, NULL, NULL);
 }
