@@ -47,12 +47,19 @@ static enum hone_status map_file(struct hone_board *board, int fd, struct hone_e
         return hone_fail(err, HONE_IO, "%s is not hone's board; remove it", board->path);
     if (!whole && (errno = posix_fallocate(fd, 0, sizeof *board->file)) != 0)
         return hone_fail(err, HONE_IO, "cannot make room for %s: %m", board->path);
+    bool was_cut_off = board->guard && atomic_exchange(&board->guard->cut_off, false);
     struct board_file *file = mmap(board->file, sizeof *file, PROT_READ | (board->writable ? PROT_WRITE : 0),
                                    MAP_SHARED | (board->file ? MAP_FIXED : 0), fd, 0);
-    if (file == MAP_FAILED)
+    if (file == MAP_FAILED) {
+        if (was_cut_off)
+            board->guard->cut_off = true;
         return hone_fail(err, HONE_IO, "cannot map %s: %m", board->path);
-    if (!board->file)
+    }
+    if (!board->file) {
         board->file = file;
+        if (!(board->guard = hone_board_guard(file)))
+            return hone_no_memory(err);
+    }
     board->device = info.st_dev;
     board->inode = info.st_ino;
     if (board->writable)
@@ -93,6 +100,8 @@ void hone_board_close(struct hone_board *board)
 {
     if (!board)
         return;
+    if (board->guard)
+        board->guard->file = NULL;
     if (board->file)
         munmap(board->file, sizeof *board->file);
     pthread_mutex_destroy(&board->tending);
@@ -104,6 +113,11 @@ bool hone_board_is_writable(const struct hone_board *board)
     return board->writable;
 }
 
+bool hone_board_is_sound(const struct hone_board *board)
+{
+    return atomic_load(&board->file->magic) == BOARD_MAGIC && !board->guard->cut_off;
+}
+
 void hone_board_tend(struct hone_board *board)
 {
     struct stat info;
@@ -112,7 +126,7 @@ void hone_board_tend(struct hone_board *board)
     bool same = lstat(board->path, &info) == 0 && info.st_dev == board->device && info.st_ino == board->inode;
     if (!same)
         hone_board_advance(board); /* Others who still map the old file then come here too. */
-    if (!same || info.st_size < (off_t)sizeof *board->file || atomic_load(&board->file->magic) != BOARD_MAGIC)
+    if (!same || info.st_size < (off_t)sizeof *board->file || !hone_board_is_sound(board))
         (void)attach(board, &ignored);
     pthread_mutex_unlock(&board->tending);
     /* The daemon watches the file's attributes. */

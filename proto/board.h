@@ -21,11 +21,15 @@
 struct hone_board;
 
 /* Maps the file, creating or repairing it if need be. One that may only be read is mapped for its generation alone.
- * Blocks on disk. On failure, returns NULL. */
+ * Handles SIGBUS from now on, unless the program does, so as to survive the file's truncation. Blocks on disk. On
+ * failure, returns NULL. */
 struct hone_board *hone_board_open(const char *path, struct hone_error *err);
 void hone_board_close(struct hone_board *board); /* Accepts NULL. */
 
 bool hone_board_is_writable(const struct hone_board *board);
+
+/* False after damage that has not been repaired, and then the generation says nothing. Ask after reading that. */
+bool hone_board_is_sound(const struct hone_board *board);
 
 /* Follows the path if the file has been deleted, replaced or damaged, which changes the generation; and wakes the
  * daemon if the table is filling up. A system call or two: for wherever the store is read anyway. */

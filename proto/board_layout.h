@@ -35,8 +35,19 @@ struct board_file {
     char long_texts[LONG_SLOTS][HONE_BOARD_LONG];
 };
 
+/* Where a board is mapped, for the handler of SIGBUS. Guards are used again but never freed. */
+struct board_guard {
+    _Atomic(struct board_file *) file; /* or NULL */
+    atomic_bool cut_off;               /* zeros of our own have taken the file's place */
+    struct board_guard *next;
+};
+
+/* board_guard.c. NULL when memory runs out. Setting its `file` to NULL gives a guard back. */
+struct board_guard *hone_board_guard(struct board_file *file);
+
 struct hone_board {
     struct board_file *file; /* at one address for good, whichever file is mapped there */
+    struct board_guard *guard;
     bool writable;
     pthread_mutex_t tending; /* guards what follows */
     dev_t device;

@@ -50,7 +50,7 @@ static enum hone_status complete(cJSON *request, const struct hone_circumstances
     return circumstances->unaligned ? add_unaligned(request, circumstances->unaligned, err) : HONE_OK;
 }
 
-/* Takes `reply`. Without a board nothing would say when the answer changes, so it is not cached. */
+/* Takes `reply`. Without a sound board nothing would say when the answer changes, so it is not cached. */
 static struct hone_entry *enter(struct hone_client *client, const struct hone_entry_key *key, const cJSON *request,
                                 cJSON *reply, const uint64_t *generation, struct hone_error *err)
 {
@@ -69,7 +69,8 @@ static struct hone_found fetch(struct hone_client *client, struct hone_holder *h
 {
     hone_lock(HONE_LOCK_STORES);
     const struct hone_board *board = hone_origin_tend_board(&client->origin);
-    const uint64_t *generation = board ? &(uint64_t){ hone_board_generation(board) } : NULL;
+    uint64_t current = board ? hone_board_generation(board) : 0;
+    const uint64_t *generation = board && hone_board_is_sound(board) ? &current : NULL;
     struct hone_entry *entry = find_current(client, holder, key);
     if (!entry)
         entry = enter(client, key, request, hone_origin_read(&client->origin, request, err), generation, err);

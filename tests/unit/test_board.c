@@ -300,6 +300,59 @@ static void a_mapping_follows_its_path(void **state)
     hone_board_close(second);
 }
 
+/* cmocka handles SIGBUS itself during a test, and puts that right afterwards. */
+static void any_use_survives_a_truncation_and_the_board_works_again(void **state)
+{
+    static const off_t sizes[] = { 0, 8, 4096, 1 << 20 };
+    signal(SIGBUS, SIG_DFL);
+    struct hone_board *board = open_board(), *other = open_board();
+    for (size_t i = 0; i < 4 * HONE_COUNT(sizes); i++) {
+        uint64_t generation = hone_board_generation(board);
+        assert_int_equal(truncate(BOARD, sizes[i / 4]), 0);
+        if (i % 4 == 0)
+            hone_board_advance(board);
+        else if (i % 4 == 1)
+            drain(board, NULL, 0);
+        for (size_t n = 0; i % 4 == 2 && n < 100; n++)
+            count(board, n, 0);
+        if (sizes[i / 4] == 0) {
+            assert_int_not_equal(hone_board_generation(board), generation);
+            assert_false(hone_board_is_sound(board));
+        }
+        hone_board_tend(other);
+        hone_board_tend(board);
+        assert_true(hone_board_is_sound(board));
+        drain(other, NULL, 0);
+        assert_true(count(board, 1, 0));
+        assert_int_equal(drain(other, NULL, 0)->counts[1], 1);
+    }
+    hone_board_close(board);
+    hone_board_close(other);
+}
+
+static void leave(int signal)
+{
+    _exit(7);
+}
+
+static int ending_after_own_bus_error(void (*handler)(int))
+{
+    pid_t child = fork();
+    if (child == 0) {
+        prctl(PR_SET_DUMPABLE, 0);
+        signal(SIGBUS, handler);
+        open_board();
+        _exit(*(volatile char *)mmap(NULL, 1, PROT_READ, MAP_SHARED, memfd_create("empty", 0), 0));
+    }
+    return ending_of(child);
+}
+
+static void other_bus_errors_are_the_programs_own(void **state)
+{
+    assert_int_equal(ending_after_own_bus_error(SIG_DFL), 128 + SIGBUS);
+    assert_int_equal(ending_after_own_bus_error(leave), 7);
+}
+
 static bool only_reads(uint64_t generation)
 {
     struct hone_board *board = hone_board_open(BOARD, &(struct hone_error){ 0 });
@@ -343,6 +396,8 @@ int main(void)
         home_test(counting_makes_no_system_call),
         home_test(a_damaged_file_yields_no_request_and_works_again),
         home_test(a_mapping_follows_its_path),
+        home_test(any_use_survives_a_truncation_and_the_board_works_again),
+        home_test(other_bus_errors_are_the_programs_own),
         home_test(a_read_only_board_gives_its_generation),
         home_test(a_link_to_another_file_is_left_alone),
     };
