@@ -1,6 +1,7 @@
 #include "client/launch.h"
 
 #include "core/clock.h"
+#include "proto/presence.h"
 #include "proto/rpc.h"
 #include "proto/spawn.h"
 
@@ -13,12 +14,14 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
+#include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #define PATIENCE_SECONDS 30
 #define POLL_SECONDS 0.005
+#define LOSER_SECONDS 5
 
 /* The bare name, to be sought on PATH, if it is beside neither the program nor the library. */
 static void find_daemon(char path[PATH_MAX])
@@ -93,6 +96,24 @@ bool hone_remote_is_scheduled(const struct hone_paths *paths)
     return socket && strcmp(socket, paths->socket) == 0;
 }
 
+static bool is_locked(const struct hone_paths *paths)
+{
+    enum hone_presence presence;
+    struct hone_error ignored; /* A daemon would name the cause. */
+    return hone_presence_find(paths, &presence, &ignored) == HONE_OK && presence == HONE_DAEMON_RUNNING;
+}
+
+/* A daemon of ours that lost the race would be left a zombie, or, if it is slow, take over after a `hone stop`. */
+static void await_loser(const struct hone_remote *remote, pid_t child)
+{
+    struct ucred winner;
+    if (getsockopt(remote->fd, SOL_SOCKET, SO_PEERCRED, &winner, &(socklen_t){ sizeof winner }) != 0 ||
+        winner.pid == child)
+        return;
+    for (double deadline = hone_now() + LOSER_SECONDS; waitpid(child, NULL, WNOHANG) == 0 && hone_now() < deadline;)
+        hone_sleep(POLL_SECONDS);
+}
+
 enum hone_status hone_remote_open_or_launch_at(struct hone_remote *remote, const struct hone_paths *paths,
                                                struct hone_error *err)
 {
@@ -119,13 +140,16 @@ enum hone_status hone_remote_open_or_launch_at(struct hone_remote *remote, const
         if (hone_now() > deadline)
             return hone_fail(err, HONE_IO, "no daemon answers at %s after %d s; see %s", paths->socket,
                              PATIENCE_SECONDS, paths->log);
-        if (!child && hone_now() >= next_launch) {
+        if (!child && hone_now() >= next_launch && !is_locked(paths)) {
             HONE_TRY(hone_paths_create(paths, err));
             log_start = file_size(paths->log);
             HONE_TRY(spawn_daemon(paths, &child, err));
         }
         hone_sleep(POLL_SECONDS);
     }
+    if (status == HONE_OK && child)
+        await_loser(remote, child);
+    remote->reopen = hone_remote_open_or_launch_at;
     return status;
 }
 

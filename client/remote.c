@@ -6,28 +6,42 @@
 #include <errno.h>
 #include <math.h>
 #include <poll.h>
+#include <stdlib.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
 #define GRACE_SECONDS 5
+#define MAX_REOPENINGS 8
 
 enum hone_status hone_remote_open(struct hone_remote *remote, const struct hone_paths *paths, struct hone_error *err)
 {
     int fd = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
     if (fd < 0)
         return hone_fail(err, HONE_IO, "cannot create a socket: %m");
-    if (hone_socket_attach(fd, paths->socket, false) != 0) {
+    if (TEMP_FAILURE_RETRY(hone_socket_attach(fd, paths->socket, false)) != 0) {
         enum hone_status status = errno == ENOENT || errno == ECONNREFUSED ? HONE_NOT_FOUND : HONE_IO;
         hone_error_set(err, status, "cannot connect to %s: %m", paths->socket);
         close(fd);
         return status;
     }
-    *remote = (struct hone_remote){ .open = true, .fd = fd };
+    *remote =
+        (struct hone_remote){ .open = true, .fd = fd, .reopen = hone_remote_open, .paths = malloc(sizeof *paths) };
+    if (remote->paths)
+        *remote->paths = *paths;
     return HONE_OK;
+}
+
+static void forget_first(struct hone_remote *remote)
+{
+    cJSON_Delete(remote->first);
+    free(remote->paths);
+    remote->first = NULL;
+    remote->paths = NULL;
 }
 
 void hone_remote_close(struct hone_remote *remote)
 {
+    forget_first(remote);
     if (remote->open)
         close(remote->fd);
     remote->open = false;
@@ -38,6 +52,53 @@ static enum hone_status lose(struct hone_remote *remote, struct hone_error *err)
 {
     hone_remote_close(remote);
     return hone_fail(err, HONE_IO, "the daemon has gone away");
+}
+
+/* Takes `request`. A first one that cannot be sent is no failure yet: the daemon may have left word why it hung up. */
+static enum hone_status transmit(struct hone_remote *remote, cJSON *request, struct hone_error *err)
+{
+    enum hone_status status = hone_line_send(remote->fd, request, err);
+    if (remote->paths && !remote->first && status != HONE_NOMEM) {
+        remote->first = request;
+        remote->unsent = status != HONE_OK;
+        if (remote->unsent)
+            shutdown(remote->fd, SHUT_RD); /* Whatever the cause, reading must not wait. */
+        return HONE_OK;
+    }
+    forget_first(remote);
+    cJSON_Delete(request);
+    return status == HONE_IO ? lose(remote, err) : status;
+}
+
+static enum hone_status send_first_again(struct hone_remote *remote, struct hone_error *err)
+{
+    struct hone_remote fresh = { 0 };
+    enum hone_status status =
+        remote->reopenings < MAX_REOPENINGS ? remote->reopen(&fresh, remote->paths, err) : HONE_NOT_FOUND;
+    if (status == HONE_NOT_FOUND)
+        return lose(remote, err);
+    cJSON *request = remote->first;
+    fresh.last_id = remote->last_id;
+    fresh.reopenings = remote->reopenings + 1;
+    remote->first = NULL;
+    hone_remote_close(remote);
+    *remote = fresh;
+    if (status == HONE_OK)
+        return transmit(remote, request, err);
+    cJSON_Delete(request);
+    return status;
+}
+
+/* The kernel resets a connection whose other end is closed with bytes unread, and otherwise just ends it. */
+static enum hone_status read_more(struct hone_remote *remote, struct hone_error *err)
+{
+    ssize_t got = TEMP_FAILURE_RETRY(hone_lines_read(&remote->lines, remote->fd));
+    if (got > 0) {
+        forget_first(remote);
+        return HONE_OK;
+    }
+    bool unread = remote->first && (remote->unsent || (got < 0 && errno == ECONNRESET));
+    return unread ? send_first_again(remote, err) : lose(remote, err);
 }
 
 enum hone_status hone_remote_send(struct hone_remote *remote, const char *method, const cJSON *params,
@@ -54,9 +115,9 @@ enum hone_status hone_remote_send(struct hone_remote *remote, const char *method
     cJSON_AddStringToObject(request, "method", method);
     hone_json_put(request, "params", members);
     if (status == HONE_OK)
-        status = hone_line_send(remote->fd, request, err);
+        return transmit(remote, request, err);
     cJSON_Delete(request);
-    return status == HONE_IO ? lose(remote, err) : status;
+    return status;
 }
 
 enum hone_status hone_remote_receive(struct hone_remote *remote, int timeout_ms, cJSON **message,
@@ -70,8 +131,7 @@ enum hone_status hone_remote_receive(struct hone_remote *remote, int timeout_ms,
         int ready = poll(&watched, 1, timeout_ms);
         if (ready == 0 || (ready < 0 && errno == EINTR))
             return HONE_OK;
-        if (ready < 0 || hone_lines_read(&remote->lines, remote->fd) <= 0)
-            return lose(remote, err);
+        HONE_TRY(ready < 0 ? lose(remote, err) : read_more(remote, err));
     }
     *message = hone_json_parse(line, length, err);
     return *message ? HONE_OK : hone_fail(err, HONE_IO, "the daemon sent a line that is not JSON");

@@ -10,6 +10,14 @@ struct hone_remote {
     int fd;
     int64_t last_id; /* of the request sent last */
     struct hone_lines lines;
+
+    /* A daemon that is dying still takes connections. If it leaves the first request unread, that is sent again over a
+     * connection from `reopen`. One that it may have read never is, since it may have been carried out. */
+    enum hone_status (*reopen)(struct hone_remote *remote, const struct hone_paths *paths, struct hone_error *err);
+    struct hone_paths *paths;
+    cJSON *first; /* until anything else is sent or received */
+    bool unsent;
+    unsigned reopenings;
 };
 
 /* HONE_NOT_FOUND if no daemon listens. */

@@ -157,12 +157,14 @@ enum hone_status cli_stop(struct cli *cli, struct hone_error *err)
     HONE_TRY(hone_paths_prepare(&paths, err));
     bool on_call = hone_presence_find(&paths, &presence, err) == HONE_OK && presence == HONE_DAEMON_ON_CALL;
     enum hone_status status = on_call ? HONE_NOT_FOUND : hone_remote_open(&cli->remote, &paths, err);
+    int scheduled = status == HONE_OK ? count_scheduled(cli) : 0;
+    if (status == HONE_OK && !cli->remote.open) /* It was dying already. */
+        status = hone_remote_open(&cli->remote, &paths, err);
     if (status == HONE_NOT_FOUND) {
         puts(cli->json ? "{\"pid\":null}" : "no daemon is running");
         return HONE_OK;
     }
     HONE_TRY(status);
-    int scheduled = count_scheduled(cli);
     HONE_TRY(hone_remote_call(&cli->remote, "stop", NULL, &result, err));
     hone_remote_close(&cli->remote);
     status = hone_remote_await_exit((pid_t)hone_json_number(result, "pid", 0), err);
