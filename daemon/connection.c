@@ -6,19 +6,23 @@
 #include <poll.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #define READ_SIZE 16384
 #define MAX_WATCHES 256
+#define SWEEP_MILLISECONDS 1000
 
 struct write {
     uv_write_t request;
     char *line;
+    size_t length;
 };
 
 static void on_closed(uv_handle_t *handle)
 {
     struct hone_connection *connection = handle->data;
     connection->closed = true;
+    connection->server->connection_count--;
     hone_connection_advance(connection);
 }
 
@@ -26,12 +30,14 @@ void hone_connection_close(struct hone_connection *connection)
 {
     if (!uv_is_closing((uv_handle_t *)&connection->pipe))
         uv_close((uv_handle_t *)&connection->pipe, on_closed);
+    hone_hoard_note(connection);
 }
 
 static void on_written(uv_write_t *request, int status)
 {
     struct write *write = (struct write *)request;
     struct hone_connection *connection = request->handle->data;
+    connection->unsent -= write->length;
     free(write->line);
     free(write);
     connection->writes--;
@@ -51,7 +57,9 @@ void hone_connection_send(struct hone_connection *connection, char *line, size_t
     struct write *write = rest.len ? malloc(sizeof *write) : NULL;
     if (write && uv_write(&write->request, stream, &rest, 1, on_written) == 0) {
         write->line = line;
+        write->length = length;
         connection->writes++;
+        connection->unsent += length;
         return;
     }
     if (rest.len)
@@ -112,11 +120,13 @@ static bool start_requests(struct hone_connection *connection)
         if (!skipped)
             hone_calls_start(connection, line, length);
     }
+    if (!connection->lent)
+        hone_lines_shrink(lines, READ_SIZE);
     if (!is_ready(connection))
         return false;
     if (lines->end - lines->start > HONE_MAX_REQUEST_BYTES)
         refuse_long_line(connection);
-    if (connection->discarding || (lines->end == lines->start && lines->capacity > READ_SIZE))
+    if (connection->discarding)
         hone_lines_clear(lines);
     return true;
 }
@@ -126,6 +136,31 @@ static bool has_hung_up(const struct hone_connection *connection)
 {
     struct pollfd peer = { 0 };
     return uv_fileno((const uv_handle_t *)&connection->pipe, &peer.fd) == 0 && poll(&peer, 1, 0) > 0;
+}
+
+static void on_sweep(uv_timer_t *timer)
+{
+    struct hone_server *server = timer->loop->data;
+    struct hone_connection *connection;
+    LIST_FOREACH(connection, &server->connections, link)
+    {
+        if (!connection->reading && !connection->closed)
+            hone_connection_advance(connection);
+    }
+}
+
+/* Whether the connection only waits for jobs, on behalf of a client that has left. libuv reports nothing about a stream
+ * that is neither read nor written, so one whose client is still there is looked at again later. */
+static bool is_deserted(const struct hone_connection *connection, bool hungry)
+{
+    uv_timer_t *sweep = &connection->server->sweep;
+    if (hungry ? !connection->ended : connection->held || connection->calls < MAX_WATCHES)
+        return false;
+    if (has_hung_up(connection))
+        return true;
+    if (!uv_is_active((uv_handle_t *)sweep))
+        uv_timer_start(sweep, on_sweep, SWEEP_MILLISECONDS, 0);
+    return false;
 }
 
 void hone_connection_advance(struct hone_connection *connection)
@@ -144,7 +179,7 @@ void hone_connection_advance(struct hone_connection *connection)
     if (uv_is_closing((uv_handle_t *)stream))
         return;
     bool idle = connection->calls == 0 && connection->writes == 0;
-    if (hungry && connection->ended && (idle || has_hung_up(connection))) {
+    if ((hungry && connection->ended && idle) || is_deserted(connection, hungry)) {
         hone_connection_close(connection);
         return;
     }
@@ -154,21 +189,24 @@ void hone_connection_advance(struct hone_connection *connection)
     if (read != connection->reading && (read ? uv_read_start(stream, on_allocate, on_read) : uv_read_stop(stream)) != 0)
         hone_connection_close(connection);
     connection->reading = read;
+    hone_hoard_note(connection);
 }
 
-void hone_connection_accept(struct hone_server *server)
+void hone_connection_open(struct hone_server *server, int fd)
 {
     struct hone_connection *connection = calloc(1, sizeof *connection);
     if (!connection) {
-        hone_log("out of memory for a new connection; stopping");
-        hone_server_stop(server);
+        close(fd);
         return;
     }
     connection->server = server;
     connection->pipe.data = connection;
     uv_pipe_init(&server->loop, &connection->pipe, 0);
     LIST_INSERT_HEAD(&server->connections, connection, link);
-    if (uv_accept((uv_stream_t *)&server->listener, (uv_stream_t *)&connection->pipe) != 0)
+    server->connection_count++;
+    if (uv_pipe_open(&connection->pipe, fd) != 0) {
+        close(fd);
         hone_connection_close(connection);
+    }
     hone_connection_advance(connection);
 }

@@ -118,6 +118,14 @@ void hone_exchange_clear(struct hone_exchange *exchange)
     *exchange = (struct hone_exchange){ 0 };
 }
 
+char *hone_farewell_line(const struct hone_error *why, size_t *length)
+{
+    struct hone_exchange exchange = { 0 };
+    answer(&exchange, "error", hone_error_to_json(why), true);
+    *length = exchange.reply_length;
+    return exchange.reply;
+}
+
 char *hone_progress_line(cJSON *progress, size_t *length)
 {
     cJSON *notification = cJSON_CreateObject();

@@ -30,6 +30,9 @@ void hone_exchange_answer(struct hone_exchange *exchange, cJSON *result, const s
 void hone_exchange_refuse(struct hone_exchange *exchange, int code, const char *message);
 void hone_exchange_clear(struct hone_exchange *exchange);
 
+/* An error that answers whichever request the client is waiting on, as a line for the caller to free. */
+char *hone_farewell_line(const struct hone_error *why, size_t *length);
+
 /* A `progress` notification as a line, for the caller to free. Takes `progress`. */
 char *hone_progress_line(cJSON *progress, size_t *length);
 

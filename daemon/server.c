@@ -1,4 +1,4 @@
-/* Listens, and stops cleanly. */
+/* Starts the loop, and stops it cleanly. */
 #include "daemon/server.h"
 
 #include "daemon/nightly/schedule.h"
@@ -30,14 +30,6 @@ void hone_server_notify(void *server)
     uv_async_send(&((struct hone_server *)server)->news);
 }
 
-static void on_connection(uv_stream_t *listener, int status)
-{
-    if (status == 0)
-        hone_connection_accept(listener->loop->data);
-    else
-        hone_log_error("cannot accept a connection: %s", uv_strerror(status));
-}
-
 static void on_signal(uv_signal_t *handle, int number)
 {
     hone_server_stop(handle->loop->data);
@@ -52,12 +44,14 @@ static bool is_ignored(int number)
 enum hone_status hone_server_init(struct hone_server *server, const struct hone_daemon *daemon, struct hone_error *err)
 {
     static const int stopping_signals[HONE_COUNT(server->signals)] = { SIGTERM, SIGINT, SIGHUP };
+    sigset_t none;
     *server = (struct hone_server){ .daemon = daemon };
+    TAILQ_INIT(&server->hoarders);
     int error = uv_loop_init(&server->loop);
     server->loop.data = server;
     error = error ? error : uv_async_init(&server->loop, &server->news, on_news);
     error = error ? error : uv_timer_init(&server->loop, &server->pace);
-    error = error ? error : uv_pipe_init(&server->loop, &server->listener, 0);
+    error = error ? error : uv_timer_init(&server->loop, &server->sweep);
     for (size_t i = 0; i < HONE_COUNT(server->signals) && !error; i++) {
         if (stopping_signals[i] == SIGHUP && is_ignored(SIGHUP))
             continue; /* as under nohup */
@@ -65,6 +59,9 @@ enum hone_status hone_server_init(struct hone_server *server, const struct hone_
         error = error ? error : uv_signal_start(&server->signals[i], on_signal, stopping_signals[i]);
         uv_unref((uv_handle_t *)&server->signals[i]);
     }
+    /* libuv leaves the mask as our parent had it, and a blocked signal would never reach the loop. */
+    sigemptyset(&none);
+    pthread_sigmask(SIG_SETMASK, &none, NULL);
     if (error)
         return hone_fail(err, HONE_IO, "cannot start the event loop: %s", uv_strerror(error));
     uv_unref((uv_handle_t *)&server->news);
@@ -72,20 +69,11 @@ enum hone_status hone_server_init(struct hone_server *server, const struct hone_
     return server->recall ? HONE_OK : hone_no_memory(err);
 }
 
-static enum hone_status listen_on(struct hone_server *server, struct hone_error *err)
-{
-    HONE_TRY(hone_listener_bind(server->socket, err));
-    int error = uv_pipe_open(&server->listener, server->socket->fd);
-    error = error ? error : uv_listen((uv_stream_t *)&server->listener, SOMAXCONN, on_connection);
-    return error ? hone_fail(err, HONE_IO, "cannot listen on %s: %s", server->socket->path, uv_strerror(error))
-                 : HONE_OK;
-}
-
 enum hone_status hone_server_run(struct hone_server *server, struct hone_listener *socket, struct hone_error *err)
 {
     const struct hone_daemon *daemon = server->daemon;
     server->socket = socket;
-    HONE_TRY(listen_on(server, err));
+    HONE_TRY(hone_admission_start(server, err));
     enum hone_status status = hone_scheduler_recover(daemon->scheduler, err);
     if (status == HONE_OK)
         status = hone_schedule_start(daemon->schedule, err);
@@ -104,9 +92,9 @@ static void stop_serving(struct hone_server *server)
 {
     struct hone_connection *connection;
     server->stopping = true;
-    hone_listener_unlink(server->socket);
-    uv_close((uv_handle_t *)&server->listener, NULL);
+    hone_admission_stop(server);
     uv_timer_stop(&server->pace);
+    uv_timer_stop(&server->sweep);
     LIST_FOREACH(connection, &server->connections, link)
     {
         hone_connection_close(connection);

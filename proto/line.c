@@ -53,6 +53,18 @@ ssize_t hone_lines_read(struct hone_lines *lines, int fd)
     return got;
 }
 
+void hone_lines_shrink(struct hone_lines *lines, size_t size)
+{
+    if (lines->capacity <= 4 * size || lines->end - lines->start > size)
+        return;
+    hone_lines_room(lines, 0);
+    char *data = realloc(lines->data, size);
+    if (data) {
+        lines->data = data;
+        lines->capacity = size;
+    }
+}
+
 void hone_lines_clear(struct hone_lines *lines)
 {
     free(lines->data);

@@ -20,6 +20,9 @@ const char *hone_lines_next(struct hone_lines *lines, size_t *length);
 
 /* One read(), with its result. */
 ssize_t hone_lines_read(struct hone_lines *lines, int fd);
+
+/* Gives back the memory that long lines took, if what is left fits in `size` bytes. */
+void hone_lines_shrink(struct hone_lines *lines, size_t size);
 void hone_lines_clear(struct hone_lines *lines);
 
 /* `message` as valid UTF-8 that ends in a newline, not a NUL, for the caller to free; or NULL. */

@@ -7,6 +7,8 @@
 
 #define HONE_MAX_REQUEST_BYTES (64 << 20)
 #define HONE_MAX_PROBLEMS 100000
+#define HONE_MAX_CONNECTIONS 16384
+#define HONE_MAX_HOARDED_BYTES (256 << 20) /* unfinished requests and unread replies of all connections */
 
 /* JSON-RPC's own error codes. Ours are the values of enum hone_status. */
 enum {
