@@ -1,6 +1,7 @@
 /* Builds and checks a batch of configs in several workers at once. Nothing is timed meanwhile: each config is timed
  * afterwards, alone, by the worker that holds its build. */
 #include "core/plan.h"
+#include "daemon/crashes.h"
 #include "daemon/tuning.h"
 
 #include <math.h>
@@ -117,6 +118,8 @@ static void *work_shift(void *argument)
     struct shift *shift = argument;
     struct hone_tuning *tuning = shift->tuning;
     struct hone_worker *worker = &tuning->job->crew[shift->worker];
+    struct hone_suspect suspect;
+    hone_crashes_watch(&suspect, &tuning->job->daemon->paths, tuning->job->place.job);
     if (!tuning->in_finals)
         build_ahead(shift, worker);
     for (struct hone_errand *errand = tuning->errands; errand < tuning->errands + tuning->errand_count; errand++) {
@@ -136,6 +139,7 @@ static void *work_shift(void *argument)
         shift->abandoned = call.end == HONE_CALL_ABANDONED;
         cJSON_Delete(call.result);
     }
+    hone_crashes_unwatch(&suspect);
     return NULL;
 }
 

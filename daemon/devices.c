@@ -48,12 +48,15 @@ static cJSON *ask_worker(const struct hone_devices *devices, const char *backend
     struct hone_limits limits = { { LISTING_SECONDS, LISTING_SECONDS, LISTING_SECONDS }, 0, -1 };
     struct hone_worker worker;
     struct hone_call call;
-    if (hone_worker_start(&worker, devices->daemon, -1, err) != HONE_OK)
-        return NULL;
-    cJSON *request = hone_worker_request("devices");
-    if (backend)
-        cJSON_AddStringToObject(request, "backend", backend);
-    hone_worker_call(&worker, request, &limits, &call);
+    unsigned kills = 0;
+    do {
+        if (hone_worker_start(&worker, devices->daemon, -1, err) != HONE_OK)
+            return NULL;
+        cJSON *request = hone_worker_request("devices");
+        if (backend)
+            cJSON_AddStringToObject(request, "backend", backend);
+        hone_worker_call(&worker, request, &limits, &call);
+    } while (hone_call_is_forgiven(&call, &kills));
     hone_worker_stop(&worker);
     if (!call.result)
         hone_error_set(err, HONE_DEVICE, "cannot list the devices; check the OpenCL drivers with `clinfo`: %s",

@@ -3,9 +3,11 @@
 #include "core/clock.h"
 #include "core/replay.h"
 #include "daemon/build_cache.h"
+#include "daemon/crashes.h"
 #include "daemon/devices.h"
 #include "daemon/nightly/check.h"
 
+#include <errno.h>
 #include <inttypes.h>
 #include <math.h>
 #include <stdio.h>
@@ -16,6 +18,7 @@
 #include <unistd.h>
 
 #define OPEN_SECONDS 120
+#define SHORTAGE_SECONDS 0.1
 #define REMEMBERED_WINNERS 3
 #define IDLE_SECONDS 0.02 /* between looks at the worklist, while other devices finish */
 
@@ -25,17 +28,41 @@ const struct hone_trial_place *hone_job_place(struct hone_job *job)
     return &job->place;
 }
 
+static enum hone_status try_to_start_worker(struct hone_job *job, struct hone_error *err)
+{
+    if (job->shared_file < 0 && (job->shared_file = memfd_create("hone-problem", MFD_CLOEXEC)) < 0)
+        return hone_fail(err, HONE_IO, "cannot make a memory file for the problem's data: %m");
+    return hone_worker_start(job->worker, job->daemon, job->shared_file, err);
+}
+
+/* Waits out a lack of descriptors or processes, which is not the job's fault. A crew makes do with fewer workers. */
+static enum hone_status start_worker(struct hone_job *job, struct hone_error *err)
+{
+    for (bool logged = false; try_to_start_worker(job, err) != HONE_OK; logged = true) {
+        bool shortage = errno == EMFILE || errno == ENFILE || errno == EAGAIN;
+        if (!shortage || job->worker != job->crew || job->control->order >= HONE_SHUT_DOWN)
+            return hone_failure(err);
+        if (!logged)
+            hone_log_warning("job %" PRId64 " waits: %s", job->place.job, err->message);
+        hone_sleep(SHORTAGE_SECONDS);
+    }
+    return HONE_OK;
+}
+
 enum hone_status hone_job_engage_worker(struct hone_job *job, struct hone_error *err)
 {
     struct hone_limits limits = { { OPEN_SECONDS, OPEN_SECONDS, OPEN_SECONDS }, 0, job->control->interrupt };
     struct hone_device_info *device = &job->request.pool.device;
     struct hone_call call;
+    unsigned kills = 0;
     if (job->worker->pid)
         return HONE_OK;
-    HONE_TRY(hone_worker_start(job->worker, job->daemon, job->shared_file, err));
-    cJSON *request = hone_worker_request("open");
-    cJSON_AddStringToObject(request, "device", device->id);
-    hone_worker_call(job->worker, request, &limits, &call);
+    do {
+        HONE_TRY(start_worker(job, err));
+        cJSON *request = hone_worker_request("open");
+        cJSON_AddStringToObject(request, "device", device->id);
+        hone_worker_call(job->worker, request, &limits, &call);
+    } while (hone_call_is_forgiven(&call, &kills));
     if (!call.result) {
         hone_worker_stop(job->worker);
         hone_error_set(err, HONE_DEVICE, "%s", call.error.message);
@@ -120,9 +147,7 @@ static enum hone_status work(struct hone_job *job, struct hone_error *err)
 
 static enum hone_status take_device(struct hone_job *job, struct hone_error *err)
 {
-    job->shared_file = memfd_create("hone-problem", MFD_CLOEXEC);
-    if (job->shared_file < 0)
-        return hone_fail(err, HONE_IO, "cannot make a memory file for the problem's data: %m");
+    job->shared_file = -1;
     HONE_TRY(hone_job_engage_worker(job, err));
     hone_devices_update(job->daemon->devices, &job->request.pool.device);
     return hone_store_device(job->daemon->store, &job->request.pool.device, &job->place.device, err);
@@ -163,6 +188,8 @@ void hone_job_assist(const struct hone_daemon *daemon, const struct hone_shared_
 {
     struct hone_job job = { .daemon = daemon, .control = control, .shared = shared };
     struct hone_error err;
+    struct hone_suspect suspect;
+    hone_crashes_watch(&suspect, &daemon->paths, shared->id);
     enum hone_status status = hone_request_read(&job.request, daemon, shared->request, &err);
     if (status == HONE_OK && job.request.problem_count * job.request.pool.count != shared->problems)
         status = hone_fail(&err, HONE_INVALID, "its operations have changed");
@@ -170,6 +197,7 @@ void hone_job_assist(const struct hone_daemon *daemon, const struct hone_shared_
         hone_log_warning("job %" PRId64 " goes on without %s: %s", shared->id, shared->twins.devices[index].id,
                          err.message);
     hone_request_clear(&job.request);
+    hone_crashes_unwatch(&suspect);
 }
 
 static enum hone_status lead(struct hone_job *job, struct hone_shared_job *shared, struct hone_error *err)
@@ -190,8 +218,8 @@ static bool is_too_late(const struct hone_request *request, double started)
     return request->until > 0 && (double)time(NULL) + needed > request->until;
 }
 
-enum hone_job_state hone_job_run(const struct hone_daemon *daemon, int64_t id, struct hone_job_control *control,
-                                 struct hone_error *why)
+static enum hone_job_state run(const struct hone_daemon *daemon, int64_t id, struct hone_job_control *control,
+                               struct hone_error *why)
 {
     cJSON *rows = NULL, **results = NULL;
     cJSON *summary = hone_store_job(daemon->store, id, why);
@@ -219,5 +247,16 @@ enum hone_job_state hone_job_run(const struct hone_daemon *daemon, int64_t id, s
     cJSON_Delete(rows);
     cJSON_Delete(json);
     cJSON_Delete(summary);
+    return state;
+}
+
+enum hone_job_state hone_job_run(const struct hone_daemon *daemon, int64_t id, struct hone_job_control *control,
+                                 struct hone_error *why)
+{
+    struct hone_suspect suspect;
+    hone_crashes_watch(&suspect, &daemon->paths, id);
+    enum hone_job_state state =
+        hone_crashes_check(&suspect, why) == HONE_OK ? run(daemon, id, control, why) : HONE_FAILED;
+    hone_crashes_unwatch(&suspect);
     return state;
 }

@@ -94,13 +94,8 @@ static bool stands_apart(const struct hone_tuning *tuning)
     return !lead->builtin && !is_gemm;
 }
 
-enum hone_status hone_tuning_load(struct hone_tuning *tuning, struct hone_error *err)
+static cJSON *load_request(const struct hone_tuning *tuning)
 {
-    struct hone_limits limits = limits_now(tuning);
-    struct hone_call call;
-    HONE_TRY(hone_job_engage_worker(tuning->job, err));
-    if (tuning->job->worker->loaded == tuning->job->load)
-        return HONE_OK;
     cJSON *request = hone_worker_request("load"), *documents = cJSON_AddArrayToObject(request, "operations");
     for (size_t i = 0; i < tuning->entrant_count; i++)
         cJSON_AddItemReferenceToArray(documents, tuning->entrants[i].op->document);
@@ -110,7 +105,20 @@ enum hone_status hone_tuning_load(struct hone_tuning *tuning, struct hone_error 
         cJSON_AddItemReferenceToObject(request, "signature", signature->document);
     if (stands_apart(tuning))
         cJSON_AddTrueToObject(request, "apart");
-    hone_worker_call(tuning->job->worker, request, &limits, &call);
+    return request;
+}
+
+enum hone_status hone_tuning_load(struct hone_tuning *tuning, struct hone_error *err)
+{
+    struct hone_limits limits = limits_now(tuning);
+    struct hone_call call;
+    unsigned kills = 0;
+    do {
+        HONE_TRY(hone_job_engage_worker(tuning->job, err));
+        if (tuning->job->worker->loaded == tuning->job->load)
+            return HONE_OK;
+        hone_worker_call(tuning->job->worker, load_request(tuning), &limits, &call);
+    } while (hone_call_is_forgiven(&call, &kills));
     cJSON_Delete(call.result);
     call.end = call.end == HONE_CALL_FAILED ? HONE_CALL_ERROR : call.end;
     note_end(tuning, &call);
@@ -137,10 +145,11 @@ static enum hone_status run(struct hone_tuning *tuning, cJSON *request, const st
     struct hone_call call = { .end = HONE_CALL_ABANDONED };
     cJSON_AddBoolToObject(request, "alone", tuning->in_finals);
     enum hone_status status = HONE_OK;
+    unsigned kills = 0;
     for (bool again = true;
          again && (status = hone_tuning_load(tuning, err)) == HONE_OK && !hone_tuning_halted(tuning);) {
         hone_worker_call(tuning->job->worker, cJSON_Duplicate(request, true), limits, &call);
-        again = tuning->job->worker->used && took_worker_down(tuning, &call);
+        again = hone_call_is_forgiven(&call, &kills) || (tuning->job->worker->used && took_worker_down(tuning, &call));
         if (again) {
             cJSON_Delete(call.result);
             call.result = NULL;

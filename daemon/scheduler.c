@@ -1,6 +1,7 @@
 #include "daemon/scheduler.h"
 
 #include "core/clock.h"
+#include "daemon/crashes.h"
 #include "daemon/job.h"
 
 #include <errno.h>
@@ -257,6 +258,7 @@ static enum hone_status add_runner(struct hone_scheduler *scheduler, const char 
         free(runner);
         return HONE_IO;
     }
+    pthread_setname_np(runner->thread, "hone-device");
     pthread_mutex_lock(&scheduler->board);
     scheduler->runners = runner;
     pthread_mutex_unlock(&scheduler->board);
@@ -281,6 +283,8 @@ enum hone_status hone_scheduler_recover(struct hone_scheduler *scheduler, struct
     const cJSON *row;
     cJSON *rows = hone_store_recover(scheduler->daemon->store, err);
     enum hone_status status = rows ? HONE_OK : hone_failure(err);
+    if (rows && !rows->child)
+        hone_crashes_forget(&scheduler->daemon->paths);
     cJSON_ArrayForEach (row, rows)
         if (status == HONE_OK)
             status = hone_scheduler_wake(scheduler, hone_json_text(row, "device", ""), INT64_MIN, err);

@@ -44,7 +44,9 @@ enum hone_status hone_worker_start(struct hone_worker *worker, const struct hone
     if (error) {
         close(sockets[0]);
         close(output[0]);
-        return hone_fail(err, HONE_IO, "cannot start %s: %s", daemon->worker_program, strerror(error));
+        hone_error_set(err, HONE_IO, "cannot start %s: %s", daemon->worker_program, strerror(error));
+        errno = error;
+        return HONE_IO;
     }
     *worker = (struct hone_worker){ .pid = pid, .socket = sockets[0], .output = output[0] };
     return HONE_OK;
@@ -132,6 +134,8 @@ static void lose(struct hone_worker *worker, enum hone_phase phase, const struct
             return;
         }
     }
+    call->killed = end.si_code == CLD_KILLED && (end.si_status == SIGKILL || end.si_status == SIGTERM) &&
+                   worker->lines.end <= MAX_REPLY_BYTES;
     fail(worker, phase, 0, call);
 }
 

@@ -36,8 +36,18 @@ struct hone_call {
     cJSON *result;
     struct hone_error error; /* also set when the call failed or was abandoned */
     struct hone_outcome failure;
+    bool killed; /* it failed by a signal that no fault raises, and that we did not send */
 };
 
+/* A killed worker is usually somebody else's doing, so its call is made again. But a config that exhausts the memory is
+ * killed every time. `*kills` starts as 0. */
+#define HONE_MAX_KILLS 5
+static inline bool hone_call_is_forgiven(const struct hone_call *call, unsigned *kills)
+{
+    return call->killed && ++*kills < HONE_MAX_KILLS;
+}
+
+/* A failure leaves its cause in errno too. */
 enum hone_status hone_worker_start(struct hone_worker *worker, const struct hone_daemon *daemon, int shared_file,
                                    struct hone_error *err);
 
