@@ -9,7 +9,7 @@ SANITIZERS := -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-rec
 
 # Long programs start first, so that a pass does not end with one of them running alone.
 LONG_TESTS := $(wildcard $(patsubst %,tests/*/test_%.c,*_properties backend isolation wrong_results nightly noisy_nights))
-TEST_SOURCES := $(LONG_TESTS) $(filter-out $(LONG_TESTS),$(wildcard tests/e2e/test_*.c tests/unit/test_*.c))
+TEST_SOURCES := $(LONG_TESTS) $(filter-out $(LONG_TESTS),$(wildcard tests/torture/test_*.c tests/e2e/test_*.c tests/unit/test_*.c))
 chosen = $(foreach path,$(1),$(if $(findstring $(or $(ONLY),/),$(path)),run/$(path:.c=)))
 TEST_RUNS := $(call chosen,$(TEST_SOURCES))
 PYTEST_RUNS := $(if $(SANITIZE),,$(call chosen,tests/python tests/browser))

@@ -52,6 +52,7 @@ int home_setup(void **state)
      * Beside ASan, gcc's UBSan only writes to standard error; its abort makes ASan write the file. */
     add_options("ASAN_OPTIONS", format("log_path=%s/" REPORT_NAME ":handle_abort=1", home));
     add_options("UBSAN_OPTIONS", format("log_path=%s/" REPORT_NAME ":abort_on_error=1", home));
+    add_options("TSAN_OPTIONS", format("log_path=%s/" REPORT_NAME, home));
     return 0;
 }
 
@@ -63,7 +64,7 @@ static int count_reports(void)
     for (size_t i = 0; i < found.gl_pathc; i++) {
         const char *report = read_file(found.gl_pathv[i]);
         /* Other files hold warnings, such as that of a process that was killed during its leak check. */
-        if (strstr(report, "ERROR: ") || strstr(report, "runtime error")) {
+        if (strstr(report, "ERROR: ") || strstr(report, "runtime error") || strstr(report, "ThreadSanitizer: ")) {
             fprintf(stderr, "%s\n", report);
             count++;
         }
