@@ -10,9 +10,12 @@
 #include <stdlib.h>
 #include <sys/param.h>
 #include <sys/stat.h>
+#include <sys/statvfs.h>
+#include <unistd.h>
 
 /* PoCL keeps a program in pocl/XX/HASH. */
 #define PROGRAM_LEVEL 2
+#define LEAST_FREE_MIB 8
 
 static double limit = INFINITY;
 
@@ -75,4 +78,17 @@ void hone_build_cache_trim(const char *cache_dir)
     }
     free(survey.programs);
     hone_region_clear(&survey.region);
+}
+
+/* Some file systems report no size at all. */
+enum hone_status hone_build_cache_check_room(const char *cache_dir, struct hone_error *err)
+{
+    struct statvfs disk;
+    if (statvfs(cache_dir, &disk) != 0 || disk.f_blocks == 0)
+        return HONE_OK;
+    double free_bytes = (double)(geteuid() == 0 ? disk.f_bfree : disk.f_bavail) * (double)disk.f_frsize;
+    if (free_bytes >= LEAST_FREE_MIB << 20)
+        return HONE_OK;
+    return hone_fail(err, HONE_IO, "the disk is full: builds need %d MiB in %s; free some space", LEAST_FREE_MIB,
+                     cache_dir);
 }

@@ -12,7 +12,8 @@
 struct hone_devices {
     const struct hone_daemon *daemon;
     pthread_mutex_t lock;
-    cJSON *listing; /* a worker's last reply, or NULL */
+    pthread_mutex_t keeping; /* held while the store is written, since the event loop takes `lock` */
+    cJSON *listing;          /* a worker's last reply, or NULL */
 };
 
 struct hone_devices *hone_devices_new(const struct hone_daemon *daemon)
@@ -21,6 +22,7 @@ struct hone_devices *hone_devices_new(const struct hone_daemon *daemon)
     if (devices) {
         devices->daemon = daemon;
         pthread_mutex_init(&devices->lock, NULL);
+        pthread_mutex_init(&devices->keeping, NULL);
     }
     return devices;
 }
@@ -30,16 +32,23 @@ void hone_devices_free(struct hone_devices *devices)
     if (!devices)
         return;
     pthread_mutex_destroy(&devices->lock);
+    pthread_mutex_destroy(&devices->keeping);
     cJSON_Delete(devices->listing);
     free(devices);
 }
 
-/* With the lock held. A store that cannot be written can still answer, so a failure is only logged. */
-static void keep_listing(const struct hone_devices *devices)
+/* A store that cannot be written can still answer, so a failure is only logged. */
+static void keep_listing(struct hone_devices *devices)
 {
     struct hone_error err;
-    if (hone_store_set_listing(devices->daemon->store, devices->listing, &err) != HONE_OK)
+    pthread_mutex_lock(&devices->keeping);
+    pthread_mutex_lock(&devices->lock);
+    cJSON *listing = cJSON_Duplicate(devices->listing, true);
+    pthread_mutex_unlock(&devices->lock);
+    if (hone_store_set_listing(devices->daemon->store, listing, &err) != HONE_OK)
         hone_log("cannot keep the list of devices: %s", err.message);
+    pthread_mutex_unlock(&devices->keeping);
+    cJSON_Delete(listing);
 }
 
 /* The devices of one back end, or with NULL of all, for the caller to delete. On failure, returns NULL. */
@@ -72,8 +81,8 @@ static enum hone_status refresh(struct hone_devices *devices, struct hone_error 
     pthread_mutex_lock(&devices->lock);
     cJSON_Delete(devices->listing);
     devices->listing = listing;
-    keep_listing(devices);
     pthread_mutex_unlock(&devices->lock);
+    keep_listing(devices);
     return HONE_OK;
 }
 
@@ -136,9 +145,10 @@ void hone_devices_update(struct hone_devices *devices, const struct hone_device_
 {
     pthread_mutex_lock(&devices->lock);
     cJSON *known = hone_listing_match(devices->listing, device->id);
-    if (known && !hone_json_flag(known, "editable")) {
+    bool settled = known && !hone_json_flag(known, "editable");
+    if (settled)
         cJSON_ReplaceItemViaPointer(hone_json_get(devices->listing, "devices"), known, hone_device_to_json(device));
-        keep_listing(devices);
-    }
     pthread_mutex_unlock(&devices->lock);
+    if (settled)
+        keep_listing(devices);
 }

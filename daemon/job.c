@@ -145,9 +145,18 @@ static enum hone_status work(struct hone_job *job, struct hone_error *err)
     return HONE_OK;
 }
 
+enum hone_status hone_job_check_room(struct hone_job *job, struct hone_error *err)
+{
+    const struct hone_device_info *device = &job->request.pool.device;
+    job->lacks_room = !device->simulated && !hone_device_is_replayed(device) &&
+                      hone_build_cache_check_room(job->daemon->paths.cache, err) != HONE_OK;
+    return job->lacks_room ? HONE_IO : HONE_OK;
+}
+
 static enum hone_status take_device(struct hone_job *job, struct hone_error *err)
 {
     job->shared_file = -1;
+    HONE_TRY(hone_job_check_room(job, err));
     HONE_TRY(hone_job_engage_worker(job, err));
     hone_devices_update(job->daemon->devices, &job->request.pool.device);
     return hone_store_device(job->daemon->store, &job->request.pool.device, &job->place.device, err);
@@ -221,6 +230,7 @@ static bool is_too_late(const struct hone_request *request, double started)
 static enum hone_job_state run(const struct hone_daemon *daemon, int64_t id, struct hone_job_control *control,
                                struct hone_error *why)
 {
+    uint64_t troubles = hone_store_trouble_count(daemon->store);
     cJSON *rows = NULL, **results = NULL;
     cJSON *summary = hone_store_job(daemon->store, id, why);
     cJSON *json = summary ? hone_store_job_request(daemon->store, id, why) : NULL;
@@ -236,10 +246,12 @@ static enum hone_job_state run(const struct hone_daemon *daemon, int64_t id, str
         hone_log("job %" PRId64 " has its turn too late to end on time", id);
     sound = sound && !too_late && lead(&job, &shared, why) == HONE_OK;
 
+    bool hindered = job.lacks_room || hone_store_trouble_count(daemon->store) != troubles;
     enum hone_job_state state = HONE_QUEUED;
     if (too_late)
         state = HONE_CANCELLED;
-    else if (sound ? hone_worklist_done(shared.worklist) == shared.problems : control->order < HONE_SHUT_DOWN)
+    else if (sound ? hone_worklist_done(shared.worklist) == shared.problems
+                   : !hindered && control->order < HONE_SHUT_DOWN)
         state = sound && hone_worklist_succeeded(shared.worklist, why) ? HONE_DONE : HONE_FAILED;
     hone_worklist_free(shared.worklist);
     hone_request_clear(&job.request);

@@ -49,12 +49,14 @@ struct hone_job {
     struct hone_builder *builders; /* who holds which build; see crew.c */
     size_t builder_count;
     int shared_file;
+    bool lacks_room;
 
     struct hone_task *task;
     cJSON *winners; /* [{"operation", "config"}…] of the latest problems of this subkind, the latest first */
 };
 
-/* Runs the job until it ends or is ordered to stop, and returns its new state. `why` explains a failure. */
+/* Runs the job until it ends or is ordered to stop, and returns its new state. `why` explains a failure, or why
+ * a job that had no such order goes back to the queue: the store was in trouble, or the disk is full. */
 enum hone_job_state hone_job_run(const struct hone_daemon *daemon, int64_t id, struct hone_job_control *control,
                                  struct hone_error *why);
 
@@ -72,6 +74,9 @@ cJSON *hone_job_report(const struct hone_daemon *daemon, int64_t id, struct hone
 
 /* The job's place with its time brought up to date. */
 const struct hone_trial_place *hone_job_place(struct hone_job *job);
+
+/* Fails if the device compiles, and the disk is too full for that. Nothing that went wrong is then a config's fault. */
+enum hone_status hone_job_check_room(struct hone_job *job, struct hone_error *err);
 
 /* Makes sure that the current worker runs and holds the job's device. */
 enum hone_status hone_job_engage_worker(struct hone_job *job, struct hone_error *err);

@@ -40,6 +40,14 @@ static void announce_change(void *context, int64_t problem)
     hone_board_advance(server->daemon->board);
 }
 
+static void log_trouble(const struct hone_error *trouble)
+{
+    if (trouble)
+        hone_log_error("%s", trouble->message);
+    else
+        hone_log("the store works again");
+}
+
 /* The board holds nothing that must last, so one that cannot be written, such as another user's, is replaced. */
 static struct hone_board *open_board(const char *path, struct hone_error *err)
 {
@@ -66,6 +74,7 @@ static enum hone_status open_parts(struct hone_daemon *daemon, struct hone_serve
         return hone_failure(err);
     daemon->catalog = (struct hone_catalog){ daemon->store, find_device, daemon->devices };
     hone_store_on_change(daemon->store, announce_change, server);
+    hone_store_on_trouble(daemon->store, log_trouble);
     hone_board_advance(daemon->board); /* The store may be new, or the last daemon may have died after a commit. */
     daemon->misses = hone_misses_start(daemon, err);
     return daemon->misses ? HONE_OK : hone_failure(err);
@@ -98,6 +107,7 @@ static void prepare_process(void)
         if (fcntl(fd, F_GETFD) < 0)
             open("/dev/null", O_RDWR);
     signal(SIGPIPE, SIG_IGN);
+    signal(SIGXFSZ, SIG_IGN); /* A limit on the size of files is then a write that fails, like a full disk. */
     signal(SIGCHLD, SIG_DFL); /* If our parent ignored it, workers would leave no exit status. */
     /* With libuv's four threads, four slow requests would hold up every other, `stop` included. */
     setenv("UV_THREADPOOL_SIZE", "16", false);

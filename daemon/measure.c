@@ -165,7 +165,7 @@ static enum hone_status run(struct hone_tuning *tuning, cJSON *request, const st
     }
     cJSON_Delete(call.result);
     cJSON_Delete(request);
-    return status;
+    return status == HONE_OK ? hone_job_check_room(tuning->job, err) : status;
 }
 
 cJSON *hone_attempt_describe(cJSON *object, const struct hone_attempt *attempt)
@@ -207,7 +207,7 @@ enum hone_status hone_tuning_check(struct hone_tuning *tuning, const struct hone
 {
     struct hone_limits limits = hone_tuning_limits(tuning, attempt);
     if (hone_crew_take(tuning, attempt, outcome))
-        return HONE_OK;
+        return hone_job_check_room(tuning->job, err);
     if (!tuning->has_reference)
         HONE_TRY(make_reference(tuning, attempt, outcome, err));
     return tuning->has_reference

@@ -118,12 +118,16 @@ static cJSON *devices(const struct hone_daemon *daemon, cJSON *params, struct ho
 
 static cJSON *status(const struct hone_daemon *daemon, cJSON *params, struct hone_error *err)
 {
+    struct hone_error trouble;
     cJSON *result = hone_store_job_counts(daemon->store, err);
     cJSON_AddStringToObject(result, "version", HONE_VERSION);
     cJSON_AddNumberToObject(result, "protocol", HONE_PROTOCOL_VERSION);
     cJSON_AddNumberToObject(result, "pid", getpid());
     cJSON_AddStringToObject(result, "socket", daemon->paths.socket);
     cJSON_AddStringToObject(result, "store", daemon->paths.store);
+    hone_json_put(result, "store_error",
+                  hone_store_trouble(daemon->store, &trouble) != HONE_OK ? cJSON_CreateString(trouble.message)
+                                                                         : cJSON_CreateNull());
     cJSON_AddStringToObject(result, "log", daemon->paths.log);
     cJSON_AddStringToObject(result, "driver_settings", hone_driver_settings().text);
     return result;

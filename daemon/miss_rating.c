@@ -121,8 +121,11 @@ static enum hone_status describe(struct hone_rating *rating, struct hone_pool *p
     HONE_TRY(hone_pool_read(pool, pool->entries, answer, &problem, err));
     HONE_TRY(hone_miss_value(pool, &problem, answer, &value, err));
     HONE_TRY(recall_device(rating, pool->device.id, &device, err));
-    if (!device->row)
-        HONE_TRY(hone_store_device(pool->store, &device->info, &device->row, err));
+    if (!device->row && hone_store_device(pool->store, &device->info, &device->row, err) != HONE_OK) {
+        device->row = 0; /* Its transaction may have failed only at the commit. */
+        rating->failure = *err;
+        return hone_failure(err);
+    }
     *miss = hone_problem_to_json(&problem);
     cJSON_AddStringToObject(*miss, "key", hone_problem_key(&problem).text);
     cJSON_AddStringToObject(*miss, "device", pool->device.id);

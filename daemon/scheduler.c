@@ -23,6 +23,7 @@ struct runner {
     pthread_t thread;
     char device[48];
     int64_t job, priority; /* the job is 0 when idle */
+    int64_t waiting;       /* the last job that the log says has had to wait */
     cJSON *progress;
     uint64_t version;
 
@@ -102,56 +103,65 @@ static void begin(struct runner *runner, int64_t job)
     post(runner, job, NULL);
 }
 
-/* Lets go of the queue for a moment, for a store that may recover. */
-static void back_off(struct hone_scheduler *scheduler, const struct hone_error *err, bool *logged)
+/* Tells those who watch `job` why it waits, and lets go of the queue for a moment. */
+static void back_off(struct runner *runner, int64_t job, const struct hone_error *obstacle)
 {
-    if (!*logged)
-        hone_log_error("%s; trying again until it works", err->message);
-    *logged = true;
-    pthread_mutex_unlock(&scheduler->queue);
+    cJSON *progress = cJSON_CreateObject();
+    cJSON_AddNumberToObject(progress, "job", (double)job);
+    cJSON_AddStringToObject(progress, "state", hone_job_state_names[HONE_QUEUED]);
+    cJSON_AddStringToObject(progress, "message", obstacle->message);
+    post(runner, runner->job, progress);
+    if (runner->waiting != job)
+        hone_log_warning("job %" PRId64 " waits: %s", job, obstacle->message);
+    runner->waiting = job;
+    pthread_mutex_unlock(&runner->scheduler->queue);
     hone_sleep(RETRY_SECONDS);
-    pthread_mutex_lock(&scheduler->queue);
+    pthread_mutex_lock(&runner->scheduler->queue);
 }
 
-/* Leaves runner->job 0 if the device's queue is empty. */
-static enum hone_status claim_job(struct runner *runner, struct hone_error *err)
+/* Sets `*job` to the next in the device's queue, or to 0, and makes it the runner's unless the store is in trouble. */
+static enum hone_status claim_job(struct runner *runner, int64_t *job, struct hone_error *err)
 {
     struct hone_store *store = runner->scheduler->daemon->store;
     cJSON *next = hone_store_next_job(store, runner->device, err);
+    *job = (int64_t)hone_json_number(next, "job", 0);
     if (!next)
         return hone_failure(err);
-    int64_t job = (int64_t)hone_json_number(next, "job", 0);
     runner->priority = (int64_t)hone_json_number(next, "priority", 0);
     cJSON_Delete(next);
-    if (!job)
+    if (!*job)
         return HONE_OK;
-    HONE_TRY(hone_store_set_state(store, job, HONE_RUNNING, NULL, err));
-    hone_log_debug("job %" PRId64 " is running on %s", job, runner->device);
-    begin(runner, job);
+    HONE_TRY(hone_store_requeue(store, runner->device, err));
+    HONE_TRY(hone_store_set_state(store, *job, HONE_RUNNING, NULL, err));
+    hone_log_debug("job %" PRId64 " is running on %s", *job, runner->device);
+    begin(runner, *job);
     return HONE_OK;
 }
 
+/* A job that must go back to the queue does not wait for the store to say so: the next claim sees to that. */
 static void run_job(struct runner *runner)
 {
     struct hone_scheduler *scheduler = runner->scheduler;
     struct hone_error why = { 0 }, err;
-    bool logged = false;
+    int64_t job = runner->job;
     pthread_mutex_unlock(&scheduler->queue);
-    enum hone_job_state state = hone_job_run(scheduler->daemon, runner->job, &runner->control, &why);
+    enum hone_job_state state = hone_job_run(scheduler->daemon, job, &runner->control, &why);
     malloc_trim(0);
     pthread_mutex_lock(&scheduler->queue);
     const char *message = state == HONE_FAILED ? why.message : NULL;
-    for (;; back_off(scheduler, &err, &logged)) {
-        if (state == HONE_QUEUED && runner->control.order == HONE_CANCEL)
-            state = HONE_CANCELLED;
-        if (hone_store_set_state(scheduler->daemon->store, runner->job, state, message, &err) == HONE_OK ||
-            scheduler->stopping)
-            break;
-    }
-    hone_log_at(message ? HONE_LOG_WARNING : HONE_LOG_INFO, "job %" PRId64 " is %s%s%s", runner->job,
-                hone_job_state_names[state], message ? ": " : "", message ? message : "");
+    if (state == HONE_QUEUED && runner->control.order == HONE_CANCEL)
+        state = HONE_CANCELLED;
+    bool hindered = state == HONE_QUEUED && runner->control.order == HONE_CARRY_ON;
+    while (!hindered && hone_store_set_state(scheduler->daemon->store, job, state, message, &err) != HONE_OK &&
+           state != HONE_QUEUED && !scheduler->stopping)
+        back_off(runner, job, &err);
+    if (!hindered)
+        hone_log_at(message ? HONE_LOG_WARNING : HONE_LOG_INFO, "job %" PRId64 " is %s%s%s", job,
+                    hone_job_state_names[state], message ? ": " : "", message ? message : "");
     scheduler->endings++;
     post(runner, 0, NULL);
+    if (hindered)
+        back_off(runner, job, &why);
 }
 
 /* The invitation stands if the device only left for a job of its own. */
@@ -176,15 +186,12 @@ static void *serve_device(void *argument)
     struct runner *runner = argument;
     struct hone_scheduler *scheduler = runner->scheduler;
     struct hone_error err;
-    bool logged = false;
+    int64_t job;
     pthread_mutex_lock(&scheduler->queue);
     while (!scheduler->stopping) {
-        if (claim_job(runner, &err) != HONE_OK) {
-            back_off(scheduler, &err, &logged);
-            continue;
-        }
-        logged = false;
-        if (runner->job)
+        if (claim_job(runner, &job, &err) != HONE_OK)
+            back_off(runner, job, &err);
+        else if (job)
             run_job(runner);
         else if (runner->host && runner->host->control.order == HONE_CARRY_ON)
             assist(runner);
@@ -281,7 +288,7 @@ enum hone_status hone_scheduler_wake(struct hone_scheduler *scheduler, const cha
 enum hone_status hone_scheduler_recover(struct hone_scheduler *scheduler, struct hone_error *err)
 {
     const cJSON *row;
-    cJSON *rows = hone_store_recover(scheduler->daemon->store, err);
+    cJSON *rows = hone_store_busy_devices(scheduler->daemon->store, err);
     enum hone_status status = rows ? HONE_OK : hone_failure(err);
     if (rows && !rows->child)
         hone_crashes_forget(&scheduler->daemon->paths);
@@ -314,7 +321,7 @@ cJSON *hone_scheduler_progress(struct hone_scheduler *scheduler, int64_t job, ui
     cJSON *progress = NULL;
     pthread_mutex_lock(&scheduler->board);
     for (const struct runner *runner = scheduler->runners; runner; runner = runner->next) {
-        if (runner->job == job && runner->progress && runner->version > *version) {
+        if (runner->version > *version && hone_json_number(runner->progress, "job", -1) == (double)job) {
             cJSON_Delete(progress);
             progress = cJSON_Duplicate(runner->progress, true);
             *version = runner->version;

@@ -73,10 +73,9 @@ enum hone_status hone_server_run(struct hone_server *server, struct hone_listene
 {
     const struct hone_daemon *daemon = server->daemon;
     server->socket = socket;
+    HONE_TRY(hone_scheduler_recover(daemon->scheduler, err)); /* first, or a client would see only a hang-up */
     HONE_TRY(hone_admission_start(server, err));
-    enum hone_status status = hone_scheduler_recover(daemon->scheduler, err);
-    if (status == HONE_OK)
-        status = hone_schedule_start(daemon->schedule, err);
+    enum hone_status status = hone_schedule_start(daemon->schedule, err);
     if (status == HONE_OK) {
         hone_log("listening on %s%s", daemon->paths.socket, socket->passed ? ", by socket activation" : "");
         sd_notify(false, "READY=1");

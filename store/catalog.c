@@ -76,10 +76,12 @@ enum hone_status hone_store_operation(struct hone_store *store, const struct hon
 
 enum hone_status hone_store_set_listing(struct hone_store *store, const cJSON *listing, struct hone_error *err)
 {
-    return hone_sql_run(&store->writer, err,
-                        "INSERT INTO device_listing VALUES (1, ?)"
-                        " ON CONFLICT DO UPDATE SET listing = ?1 WHERE listing != ?1",
-                        "j", listing);
+    int64_t same; /* Asking the reader spares a daemon's first answer the wait for the writer. */
+    HONE_TRY(hone_sql_integer(&same, &store->reader, err, "SELECT listing = ? FROM device_listing", "j", listing));
+    return same ? HONE_OK
+                : hone_sql_run(&store->writer, err,
+                               "INSERT INTO device_listing VALUES (1, ?) ON CONFLICT DO UPDATE SET listing = ?1", "j",
+                               listing);
 }
 
 cJSON *hone_store_listing(struct hone_store *store, struct hone_error *err)

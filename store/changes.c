@@ -33,7 +33,7 @@ enum hone_status hone_sql_watch_changes(struct connection *writer, struct hone_e
 {
     if (sqlite3_create_function(writer->db, "note_change", 1, SQLITE_UTF8, writer, note_change, NULL, NULL) !=
         SQLITE_OK)
-        return hone_sql_failure(writer->db, err);
+        return hone_sql_failure(writer, err);
     for (size_t i = 0; i < HONE_COUNT(changes); i++) {
         char sql[256];
         snprintf(sql, sizeof sql, "CREATE TEMP TRIGGER change_%zu AFTER %s BEGIN SELECT note_change(%s); END", i,

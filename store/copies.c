@@ -98,7 +98,7 @@ enum hone_status hone_sql_expect_none(struct connection *connection, const char 
         status = hone_fail(err, HONE_INVALID, "%s: %.200s", what, sqlite3_column_text(query, 0));
         hone_mend_utf8(err->message);
     } else if (code != SQLITE_DONE) {
-        status = hone_sql_failure(connection->db, err);
+        status = hone_sql_failure(connection, err);
     }
     sqlite3_finalize(query);
     return status;

@@ -49,7 +49,7 @@ enum hone_status hone_store_add_job(struct hone_store *store, const struct hone_
 cJSON *hone_store_next_job(struct hone_store *store, const char *device, struct hone_error *err)
 {
     return hone_sql_row(&store->reader, err,
-                        "SELECT id AS job, priority FROM jobs WHERE state = 'queued' AND device = ?"
+                        "SELECT id AS job, priority FROM jobs WHERE state IN ('queued', 'running') AND device = ?"
                         " ORDER BY priority DESC, id LIMIT 1",
                         "t", device);
 }
@@ -70,11 +70,16 @@ enum hone_status hone_sql_save_seconds(struct connection *writer, const struct h
     return hone_sql_run(writer, err, "UPDATE jobs SET seconds = ? WHERE id = ?", "di", place->job_seconds, place->job);
 }
 
-cJSON *hone_store_recover(struct hone_store *store, struct hone_error *err)
+cJSON *hone_store_busy_devices(struct hone_store *store, struct hone_error *err)
 {
-    if (hone_sql_run(&store->writer, err, "UPDATE jobs SET state = 'queued' WHERE state = 'running'", "") != HONE_OK)
-        return NULL;
-    return hone_sql_rows(&store->reader, err, "SELECT DISTINCT device FROM jobs WHERE state = 'queued'", "");
+    return hone_sql_rows(&store->reader, err, "SELECT DISTINCT device FROM jobs WHERE state IN ('queued', 'running')",
+                         "");
+}
+
+enum hone_status hone_store_requeue(struct hone_store *store, const char *device, struct hone_error *err)
+{
+    return hone_sql_run(&store->writer, err, "UPDATE jobs SET state = 'queued' WHERE state = 'running' AND device = ?",
+                        "t", device);
 }
 
 cJSON *hone_store_jobs(struct hone_store *store, struct hone_error *err)

@@ -60,8 +60,8 @@ enum hone_status hone_sql_pack(struct connection *copy, const char *folder, stru
 
 static bool write_piece(void *file, sqlite3_stmt *row)
 {
-    size_t size = (size_t)sqlite3_column_bytes(row, 0);
-    return size == 0 || fwrite(sqlite3_column_blob(row, 0), size, 1, file) == 1;
+    const void *data = sqlite3_column_blob(row, 0);
+    return !data || fwrite(data, (size_t)sqlite3_column_bytes(row, 0), 1, file) == 1; /* The hash shows a gap. */
 }
 
 static enum hone_status write_pieces(struct connection *copy, const char *hash, FILE *file, struct hone_error *err)

@@ -121,6 +121,11 @@ enum hone_status hone_store_end_run(struct hone_store *store, const char *plan, 
 
 enum hone_status hone_store_abandon_runs(struct hone_store *store, struct hone_error *err)
 {
+    int64_t running;
+    HONE_TRY(
+        hone_sql_integer(&running, &store->reader, err, "SELECT count(*) FROM schedule WHERE outcome = 'running'", ""));
+    if (!running)
+        return HONE_OK;
     return hone_sql_run(&store->writer, err,
                         "UPDATE schedule SET outcome = 'interrupted', message = 'the daemon died'"
                         " WHERE outcome = 'running'",

@@ -31,7 +31,7 @@ enum hone_status hone_sql_add_shape_search(struct connection *reader, struct hon
 {
     return sqlite3_rtree_query_callback(reader->db, "near", score_box, NULL, NULL) == SQLITE_OK
                ? HONE_OK
-               : hone_sql_failure(reader->db, err);
+               : hone_sql_failure(reader, err);
 }
 
 struct point {

@@ -7,34 +7,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define BUSY_MILLISECONDS 5000
-
-static const char *remedy(int code)
-{
-    switch (code) {
-    case SQLITE_NOTADB:
-    case SQLITE_CORRUPT:
-        return "; move it away to start afresh";
-    case SQLITE_FULL:
-        return "; free some space";
-    case SQLITE_BUSY:
-        return "; another program holds a transaction open on it";
-    case SQLITE_READONLY:
-    case SQLITE_CANTOPEN:
-        return "; check its permissions, or set HONE_HOME elsewhere";
-    default:
-        return "";
-    }
-}
-
-enum hone_status hone_sql_failure(sqlite3 *db, struct hone_error *err)
-{
-    int code = sqlite3_errcode(db), system = sqlite3_system_errno(db);
-    bool from_system = system && (code == SQLITE_IOERR || code == SQLITE_CANTOPEN);
-    return hone_fail(err, HONE_IO, "the store: %s%s%s%s", sqlite3_errmsg(db), from_system ? ": " : "",
-                     from_system ? strerror(system) : "", remedy(code));
-}
-
 enum hone_status hone_sql_open(struct connection *connection, const char *path, int flags, struct hone_error *err)
 {
     pthread_mutexattr_t recursive;
@@ -43,8 +15,8 @@ enum hone_status hone_sql_open(struct connection *connection, const char *path, 
     pthread_mutex_init(&connection->lock, &recursive);
     pthread_mutexattr_destroy(&recursive);
     if (sqlite3_open_v2(path, &connection->db, flags | SQLITE_OPEN_NOMUTEX, NULL) != SQLITE_OK)
-        return hone_sql_failure(connection->db, err);
-    sqlite3_busy_timeout(connection->db, BUSY_MILLISECONDS);
+        return hone_sql_failure(connection, err);
+    sqlite3_busy_timeout(connection->db, HONE_BUSY_MILLISECONDS);
     return HONE_OK;
 }
 
@@ -60,8 +32,9 @@ void hone_sql_close(struct connection *connection)
 
 enum hone_status hone_sql_script(struct connection *connection, const char *sql, struct hone_error *err)
 {
+    HONE_TRY(hone_sql_admit(connection, err));
     return sqlite3_exec(connection->db, sql, NULL, NULL, NULL) == SQLITE_OK ? HONE_OK
-                                                                            : hone_sql_failure(connection->db, err);
+                                                                            : hone_sql_failure(connection, err);
 }
 
 enum hone_status hone_sql_compose(struct connection *connection, struct hone_error *err, const char *fmt, ...)
@@ -146,8 +119,12 @@ static enum hone_status read_row(sqlite3_stmt *statement, cJSON *row, struct hon
 static enum hone_status execute(struct connection *connection, const char *sql, const char *types, va_list *args,
                                 hone_sql_visit_fn *visit, void *context, struct hone_error *err)
 {
-    enum hone_status status = HONE_OK;
     pthread_mutex_lock(&connection->lock);
+    enum hone_status status = hone_sql_admit(connection, err);
+    if (status != HONE_OK) {
+        pthread_mutex_unlock(&connection->lock);
+        return status;
+    }
     sqlite3_stmt *statement = prepare(connection, sql);
     int code = statement ? SQLITE_OK : SQLITE_ERROR;
     for (int i = 0; types[i] && code == SQLITE_OK; i++)
@@ -156,7 +133,7 @@ static enum hone_status execute(struct connection *connection, const char *sql, 
         if (visit && !visit(context, statement))
             code = SQLITE_DONE;
     if (code != SQLITE_DONE)
-        status = code == SQLITE_NOMEM ? hone_no_memory(err) : hone_sql_failure(connection->db, err);
+        status = code == SQLITE_NOMEM ? hone_no_memory(err) : hone_sql_failure(connection, err);
     if (statement) {
         sqlite3_reset(statement);
         sqlite3_clear_bindings(statement);

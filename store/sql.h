@@ -6,8 +6,11 @@
 
 #include <pthread.h>
 #include <sqlite3.h>
+#include <stdatomic.h>
 
 #define HONE_APPLICATION_ID 0x686f6e65 /* "hone" */
+#define HONE_BUSY_MILLISECONDS 5000
+#define HONE_DAMAGE_REMEDY "move it away with its -wal file, after `hone stop`, to restore a backup or start afresh"
 
 struct connection {
     sqlite3 *db;
@@ -20,6 +23,20 @@ struct connection {
     int64_t changed_problem; /* the only one, or 0 */
     void (*on_change)(void *context, int64_t problem);
     void *on_change_context;
+    struct health *health; /* NULL but in the daemon's store */
+};
+
+enum soundness { UNCHECKED, SOUND, SUSPECT };
+
+struct health {
+    struct connection *writer;
+    atomic_int soundness;
+    struct hone_error verdict; /* of the last check that failed; it and the two times are under the writer's lock */
+    double recheck_at, locked_until;
+    atomic_uint_least64_t troubles;
+    pthread_mutex_t lock; /* over the rest */
+    struct hone_error trouble;
+    void (*on_trouble)(const struct hone_error *trouble);
 };
 
 struct hone_store {
@@ -27,6 +44,7 @@ struct hone_store {
     struct connection reader;           /* for point queries */
     struct connection scanner;          /* for long listings, which would hold the point queries up */
     struct parsed_registration *parsed; /* under the reader's lock */
+    struct health health;
 };
 
 /* `sql` must be a string constant: statements are kept by its address. `types` has a letter for each parameter:
@@ -62,10 +80,23 @@ enum hone_status hone_sql_compose(struct connection *connection, struct hone_err
 /* store.c: applies the schema's steps, and marks the database as a store of the version `to`. */
 enum hone_status hone_sql_migrate(struct connection *connection, size_t from, size_t to, struct hone_error *err);
 
-enum hone_status hone_sql_failure(sqlite3 *db, struct hone_error *err);
+/* failures.c: the connection's latest error. */
+enum hone_status hone_sql_failure(struct connection *connection, struct hone_error *err);
 
 enum hone_status hone_sql_open(struct connection *connection, const char *path, int flags, struct hone_error *err);
 void hone_sql_close(struct connection *connection);
+
+/* health.c */
+
+/* From now on the store's troubles are noted, and its writes must be admitted. */
+void hone_sql_guard(struct hone_store *store);
+void hone_sql_note_trouble(struct connection *connection, int code, const struct hone_error *err);
+
+/* Fails if the connection is the daemon's writer, between transactions, and its file must not be written. */
+enum hone_status hone_sql_admit(struct connection *connection, struct hone_error *err);
+
+/* Reads the whole file, unless it has passed since it was opened or last showed damage. */
+enum hone_status hone_sql_check_soundness(struct connection *writer, struct health *health, struct hone_error *err);
 
 /* changes.c: makes the writer notice whatever could change an answer, so that no statement has to say so. */
 enum hone_status hone_sql_watch_changes(struct connection *writer, struct hone_error *err);

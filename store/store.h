@@ -12,7 +12,9 @@
 
 struct hone_store;
 
-/* Opens, creates or upgrades the database. One from a newer version, or of another program, is refused untouched. */
+/* Opens, creates or upgrades the database. One from a newer version, or of another program, is refused untouched.
+ * The whole file is checked before the first write, and again after a statement has met damage: while that fails, so
+ * do all writes. */
 struct hone_store *hone_store_open(const char *path, struct hone_error *err);
 void hone_store_close(struct hone_store *store); /* Accepts NULL. */
 
@@ -30,6 +32,19 @@ void hone_store_on_change(struct hone_store *store, void (*changed)(void *contex
 /* Between these, this thread's point queries see one state of the store, and other threads' wait. */
 enum hone_status hone_store_begin_reading(struct hone_store *store, struct hone_error *err);
 void hone_store_end_reading(struct hone_store *store);
+
+/* health.c: trouble is a failure that is not the call's fault, such as a full disk, a lock or damage. The same call may
+ * work later. */
+
+/* Has `changed` called with each new trouble, and with NULL when a write has worked again. It must not use the store.
+ * Set it before the store is shared. */
+void hone_store_on_trouble(struct hone_store *store, void (*changed)(const struct hone_error *trouble));
+
+/* The latest trouble; HONE_OK if there was none, or a write has worked since. */
+enum hone_status hone_store_trouble(struct hone_store *store, struct hone_error *trouble);
+
+/* Rises with every trouble. */
+uint64_t hone_store_trouble_count(struct hone_store *store);
 
 /* catalog.c: each gives the row's id, adding the row if it is new. */
 
@@ -77,15 +92,18 @@ struct hone_new_job {
 enum hone_status hone_store_add_job(struct hone_store *store, const struct hone_new_job *job, int64_t *id,
                                     struct hone_error *err);
 
-/* {"job", "priority"} of the queued job that is next on a device; JSON null if there is none. */
+/* {"job", "priority"} of the unfinished job that is next on an idle device; JSON null if there is none. */
 cJSON *hone_store_next_job(struct hone_store *store, const char *device, struct hone_error *err);
 
 /* Moves a job that has not ended to `state`. `message` may be NULL. */
 enum hone_status hone_store_set_state(struct hone_store *store, int64_t job, enum hone_job_state state,
                                       const char *message, struct hone_error *err);
 
-/* Queues the jobs that were running when the last daemon ended, and gives [{"device"}…] of all that are queued. */
-cJSON *hone_store_recover(struct hone_store *store, struct hone_error *err);
+/* [{"device"}…] of the jobs that have not ended. */
+cJSON *hone_store_busy_devices(struct hone_store *store, struct hone_error *err);
+
+/* Queues the jobs that stand as running on a device that is idle: their daemon died, or the store was in trouble. */
+enum hone_status hone_store_requeue(struct hone_store *store, const char *device, struct hone_error *err);
 
 cJSON *hone_store_jobs(struct hone_store *store, struct hone_error *err);       /* [summary…] */
 cJSON *hone_store_job_counts(struct hone_store *store, struct hone_error *err); /* {"queued", "running"} */

@@ -114,9 +114,10 @@ static void draw_running(struct cli_progress *progress, int width)
 
 static void draw(struct cli_progress *progress, int width)
 {
+    const char *obstacle = hone_json_text(progress->latest, "message", NULL);
     rewind_lines(progress);
     if (is_queued(progress->latest))
-        draw_line(progress, width, "", "queued");
+        draw_line(progress, width, obstacle ? "waiting: " : "", obstacle ? obstacle : "queued");
     else
         draw_running(progress, width);
     fputs("\033[J", stderr);
@@ -129,6 +130,12 @@ static void print_plain(struct cli_progress *progress)
     double pause = done != progress->shown_done ? PLAIN_PROBLEM_SECONDS : PLAIN_SECONDS;
     if (!progress->unseen)
         return;
+    if (is_queued(state) && hone_json_get(state, "message")) {
+        if (!progress->shown_obstacle)
+            cli_print(stderr, "job %.0f: waiting: %s\n", job, hone_json_text(state, "message", ""));
+        progress->shown_obstacle = progress->shown_queued = true;
+        return;
+    }
     if (is_queued(state)) {
         /* Every job is queued for a moment, which is not worth a line. */
         if (!progress->shown_queued && hone_now() - progress->received >= PLAIN_PROBLEM_SECONDS) {
@@ -144,7 +151,7 @@ static void print_plain(struct cli_progress *progress)
               shape.text[0] ? ": " : "", describe_best(state).text);
     progress->shown = hone_now();
     progress->shown_done = done;
-    progress->unseen = progress->shown_queued = false;
+    progress->unseen = progress->shown_queued = progress->shown_obstacle = false;
 }
 
 void cli_progress_show(struct cli_progress *progress, const cJSON *update)

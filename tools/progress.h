@@ -10,7 +10,7 @@ struct cli_progress {
     double received, shown; /* when, by hone_now() */
     bool unseen;            /* `latest` has not been shown */
     double shown_done;      /* problems that were done at the last plain line */
-    bool shown_queued;
+    bool shown_queued, shown_obstacle;
     int lines; /* on the terminal now */
 };
 

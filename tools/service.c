@@ -129,6 +129,8 @@ static void show_status(const cJSON *result)
         cli_print(stdout, "%-7s %s\n", paths[i], hone_json_text(result, paths[i], ""));
     if (settings[0])
         cli_print(stdout, "driver  %s\n", settings);
+    if (hone_json_get(result, "store_error"))
+        cli_print(stdout, "error   %s\n", hone_json_text(result, "store_error", ""));
 }
 
 enum hone_status cli_status(struct cli *cli, struct hone_error *err)

@@ -26,8 +26,9 @@ struct hone_schedule {
     int timer, halt;
     atomic_bool halted;
     atomic_bool busy;     /* set before `halted` is read for a run, so hone_schedule_halt() misses none */
-    pthread_mutex_t lock; /* over the stored schedule, the timer and `looked` */
+    pthread_mutex_t lock; /* over the stored schedule, the timer, `looked` and `tidied` */
     time_t looked;
+    bool tidied;                                        /* of the runs that an earlier daemon left */
     struct hone_scheduled_run runs[HONE_MAX_SCHEDULED]; /* the thread's own */
     size_t run_count;
 };
@@ -121,7 +122,8 @@ static void review(struct hone_schedule *schedule, bool may_run)
     const cJSON *entry;
     time_t now = wall_clock(), earliest = 0, due;
     tzset();
-    cJSON *timetable = hone_store_timetable(schedule->daemon->store, &err);
+    schedule->tidied = schedule->tidied || hone_store_abandon_runs(schedule->daemon->store, &err) == HONE_OK;
+    cJSON *timetable = schedule->tidied ? hone_store_timetable(schedule->daemon->store, &err) : NULL;
     bool failed = !timetable;
     if (timetable && may_run)
         interrupt_removed(schedule, timetable);
@@ -197,7 +199,6 @@ enum hone_status hone_schedule_start(struct hone_schedule *schedule, struct hone
     schedule->halt = eventfd(0, EFD_CLOEXEC);
     if (schedule->timer < 0 || schedule->halt < 0)
         return hone_fail(err, HONE_IO, "cannot make a timer for the schedule: %m");
-    HONE_TRY(hone_store_abandon_runs(schedule->daemon->store, err));
     schedule->looked = wall_clock();
     review(schedule, false);
     int error = pthread_create(&schedule->thread, NULL, keep_schedule, schedule);

@@ -1,5 +1,5 @@
-/* What users of release 4feb1fd rely on: that a GEMM answer which it stored is still given, and still runs on A, B and
- * C alone. tests/data/released_gemms holds that release's operation files, without their sources. */
+/* What users of version 1 rely on: that a GEMM answer which it stored is still given, and still runs on A, B and
+ * C alone. tests/data/released_gemms holds that version's operation files, without their sources. */
 #include "answers/question.h"
 #include "core/plan.h"
 #include "core/random.h"

@@ -243,9 +243,13 @@ static void the_queue_goes_by_priority_then_age(void **state)
     int64_t low = add_job("a", -1), first = add_job("a", 5), second = add_job("a", 5);
     add_job("b", 9);
     assert_ok(hone_store_set_state(store, first, HONE_RUNNING, NULL, &err));
-    assert_int_equal(integer_at(got(hone_store_next_job(store, "a", &err)), "job"), second);
     open_store();
-    assert_int_equal(size_at(got(hone_store_recover(store, &err)), ""), 2);
+    assert_int_equal(size_at(got(hone_store_busy_devices(store, &err)), ""), 2);
+    assert_int_equal(integer_at(got(hone_store_next_job(store, "a", &err)), "job"), first);
+    assert_ok(hone_store_requeue(store, "b", &err));
+    assert_string_equal(query("SELECT count(*) FROM jobs WHERE state = 'running'"), "1");
+    assert_ok(hone_store_requeue(store, "a", &err));
+    assert_string_equal(query("SELECT count(*) FROM jobs WHERE state = 'running'"), "0");
     const int64_t order[] = { first, second, low };
     for (size_t i = 0; i < HONE_COUNT(order); i++) {
         assert_int_equal(integer_at(got(hone_store_next_job(store, "a", &err)), "job"), order[i]);
