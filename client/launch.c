@@ -73,6 +73,16 @@ static off_t file_size(const char *path)
     return stat(path, &info) == 0 ? info.st_size : 0;
 }
 
+/* Why a daemon may have had no way to say what is wrong, such as a full disk; or 0. */
+static int log_error(const char *path)
+{
+    int fd = open(path, O_WRONLY | O_APPEND | O_CLOEXEC);
+    int error = fd >= 0 && write(fd, "\n", 1) == 1 ? 0 : errno;
+    if (fd >= 0)
+        close(fd);
+    return error;
+}
+
 static enum hone_status died(const struct hone_paths *paths, off_t log_start, int how, struct hone_error *err)
 {
     char tail[700];
@@ -83,8 +93,12 @@ static enum hone_status died(const struct hone_paths *paths, off_t log_start, in
         close(fd);
     while (length > 0 && tail[length - 1] == '\n')
         length--;
-    if (length > 0)
+    if (length > 0 && tail[0])
         return hone_fail(err, HONE_IO, "the daemon did not start; %s says:\n%.*s", paths->log, (int)length, tail);
+    int error = log_error(paths->log);
+    if (error)
+        return hone_fail(err, HONE_IO, "the daemon did not start, and cannot write to %s: %s", paths->log,
+                         strerror(error));
     return hone_fail(err, HONE_IO, "the daemon did not start (%s %d), and wrote nothing to %s",
                      WIFSIGNALED(how) ? "signal" : "exit status", WIFSIGNALED(how) ? WTERMSIG(how) : WEXITSTATUS(how),
                      paths->log);

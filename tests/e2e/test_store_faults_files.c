@@ -118,6 +118,13 @@ static void a_newer_store_is_refused_untouched(void **state)
     assert_string_equal(store_bytes(), before);
 }
 
+static void a_disk_too_full_for_the_log_is_named(void **state)
+{
+    write_file("hone.db", "No daemon starts on this, and none can say so.");
+    assert_int_equal(symlink("/dev/full", "hone.log"), 0);
+    assert_refused_untouched("hone.log: No space left on device");
+}
+
 static void protect(const char *name, mode_t mode)
 {
     assert_int_equal(chmod(at_home(name), mode), 0);
@@ -181,6 +188,7 @@ int main(void)
         fault_test(damage_under_the_daemon_stops_writes_until_it_is_mended),
         fault_test(no_job_is_acknowledged_into_a_file_that_is_gone),
         fault_test(a_newer_store_is_refused_untouched),
+        fault_test(a_disk_too_full_for_the_log_is_named),
         fault_test(a_read_only_store_is_named_and_can_be_read),
     };
     return cmocka_run_group_tests(tests, give_up_overriding_permissions, NULL);
