@@ -14,6 +14,19 @@ static void put_section(cJSON *json, const char *key, const cJSON *section)
     hone_json_put(json, key, section ? cJSON_Duplicate(section, true) : cJSON_CreateObject());
 }
 
+/* Version 1 gave lists for the built-in operations on OpenCL, however their documents now put it. */
+static void put_tensors(cJSON *json, const struct hone_operation *op)
+{
+    const cJSON *section = hone_needs_expression(op) ? NULL : hone_json_get(op->document, "tensors");
+    bool as_lists = section && op->builtin && strcmp(op->backend, "opencl") == 0;
+    put_section(json, "tensors", as_lists ? NULL : section);
+    for (size_t i = 0; as_lists && i < op->tensor_count; i++) {
+        cJSON *list = cJSON_AddArrayToObject(hone_json_get(json, "tensors"), op->tensors[i].name);
+        for (size_t j = 0; list && j < op->tensors[i].count; j++)
+            cJSON_AddItemToArray(list, cJSON_CreateString(hone_tensor_format(op->tensors[i].accepted[j]).text));
+    }
+}
+
 static void describe(const struct listing *listing, const struct hone_operation *op)
 {
     cJSON *json = hone_json_push_object(listing->list);
@@ -23,7 +36,7 @@ static void describe(const struct listing *listing, const struct hone_operation 
     cJSON_AddStringToObject(json, "backend", op->backend);
     cJSON_AddBoolToObject(json, "builtin", op->builtin);
     hone_json_put(json, "shape", cJSON_CreateStringArray(op->shape, (int)op->shape_count));
-    put_section(json, "tensors", hone_needs_expression(op) ? NULL : hone_json_get(op->document, "tensors"));
+    put_tensors(json, op);
     cJSON *attributes = cJSON_AddObjectToObject(json, "attributes");
     for (size_t i = 0; i < op->attribute_count; i++)
         hone_json_put_copy(attributes, op->attributes[i]->string, op->attributes[i]);

@@ -76,7 +76,9 @@ static void the_daemon_describes_itself(void **state)
 {
     const char *device = text_at(hone_json("devices"), "default");
     assert_contains(expect_hone(0, "devices")->out, device);
-    assert_contains(expect_hone(0, "ops")->out, "A=fp32,fp16,bf16,int8,u8:row,column");
+    const char *operations = expect_hone(0, "ops")->out;
+    assert_contains(operations, "A=fp32:row,fp32:column,fp16:row,");
+    assert_contains(operations, "C=fp16,bf16,fp32,int32:row,column,zN");
     assert_contains(expect_hone(0, "status")->out, text_at(hone_json("status"), "socket"));
     assert_string_equal(expect_hone(0, "--device %s submit " SHORT_JOB, device)->out, "1\n");
 }
