@@ -75,7 +75,7 @@ cJSON *hone_question_verdict(const struct hone_question *question, struct hone_s
                              const struct hone_binding *binding, struct hone_error *err)
 {
     cJSON *config = hone_binding_config(binding);
-    char *text = cJSON_PrintUnformatted(config);
+    char *text = hone_json_print(config, NULL);
     cJSON *verdict = text ? hone_store_verdict(question->pool->store, site, binding->op, text, err) : NULL;
     if (!text)
         (void)hone_no_memory(err);

@@ -39,6 +39,7 @@ int main(int argc, char **argv)
         return 2;
     }
     confine();
+    hone_json_watch_memory();
 
     char pocl_cache[PATH_MAX];
     snprintf(pocl_cache, sizeof pocl_cache, "%s/pocl", argv[1]);

@@ -133,8 +133,10 @@ enum hone_status hone_remote_receive(struct hone_remote *remote, int timeout_ms,
             return HONE_OK;
         HONE_TRY(ready < 0 ? lose(remote, err) : read_more(remote, err));
     }
-    *message = hone_json_parse(line, length, err);
-    return *message ? HONE_OK : hone_fail(err, HONE_IO, "the daemon sent a line that is not JSON");
+    *message = hone_json_parse_own(line, length, err);
+    if (!*message && err->code != HONE_NOMEM)
+        return hone_fail(err, HONE_IO, "the daemon sent a line that is not JSON");
+    return *message ? HONE_OK : HONE_NOMEM;
 }
 
 bool hone_remote_is_reply(const cJSON *message, int64_t id)

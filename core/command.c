@@ -5,7 +5,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define MAX_FILES 4096
 #define MAX_FILE_NAME 1024
 
 const char *const hone_step_names[HONE_STEP_COUNT] = { "build", "run", "check" };
@@ -155,8 +154,8 @@ enum hone_status hone_command_parse(struct hone_operation *op, struct hone_error
 {
     const cJSON *json = hone_json_get(op->document, "command"), *files = hone_json_get(op->document, "files"), *item;
     struct hone_command *command = op->command = hone_region_alloc(&op->region, 1, sizeof *command);
-    if (cJSON_GetArraySize(files) > MAX_FILES)
-        return hone_fail(err, HONE_INVALID, "files: there are more than the limit of %d", MAX_FILES);
+    if (cJSON_GetArraySize(files) > HONE_MAX_COMMAND_FILES)
+        return hone_fail(err, HONE_INVALID, "files: there are more than the limit of %d", HONE_MAX_COMMAND_FILES);
     if (command)
         command->files = hone_region_alloc(&op->region, (size_t)cJSON_GetArraySize(files), sizeof *command->files);
     if (!command || !command->files)

@@ -6,6 +6,7 @@
 #include "core/command_template.h"
 
 #define HONE_TIME_PREFIX "hone-time:"
+#define HONE_MAX_COMMAND_FILES 4096
 #define HONE_MAX_TIME_PREFIX 128
 
 enum hone_step { HONE_STEP_BUILD, HONE_STEP_RUN, HONE_STEP_CHECK, HONE_STEP_COUNT };

@@ -8,7 +8,7 @@
 bool hone_expr_charge(struct evaluation *run, uint64_t work)
 {
     run->work += work;
-    return run->work <= MAX_WORK || fault(run, "it takes too many steps to evaluate");
+    return run->work <= MAX_WORK || fault(run, "it takes too many steps to evaluate (the limit is 16777216)");
 }
 
 struct hone_value *hone_expr_new_list(struct evaluation *run, uint64_t count, struct hone_value *list)

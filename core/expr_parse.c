@@ -193,7 +193,7 @@ static struct hone_expr *parse_list(struct parser *p)
     if (!variable)
         return parse_items(p, NODE_LIST, NULL, "]");
     if (p->loop_depth == MAX_LOOP_DEPTH)
-        return refuse(p, "comprehensions nest too deeply");
+        return refuse(p, "comprehensions nest too deeply (the limit is 8 levels)");
     unsigned depth = p->loop_depth++;
     struct hone_expr *parts[3] = { NULL };
     const char *name = p->loop_names[depth] = hone_region_text(p->region, variable, hone_word_length(variable));

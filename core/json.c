@@ -1,51 +1,9 @@
 #include "core/json.h"
 
 #include <assert.h>
-#include <ctype.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
-
-/* What people write that JSON lacks, judged by the text at the fault. The parser stops on it or just past it. */
-static const char *likely_cause(const char *text, const char *fault, const char *end)
-{
-    for (const char *at = fault > text ? fault - 1 : fault; at <= fault && at < end; at++) {
-        const char *before = at;
-        while (before > text && isspace((unsigned char)before[-1]))
-            before--;
-        if ((*at == '}' || *at == ']') && before > text && before[-1] == ',')
-            return ": remove the comma before the closing bracket";
-        if (*at == '/' || *at == '#')
-            return ": JSON has no comments";
-        if (*at == '\'')
-            return ": JSON strings take double quotes";
-        if (at == fault && *at && strchr("TFNI", *at))
-            return ": JSON has true, false and null, in lower case, and no NaN or Infinity";
-    }
-    return "";
-}
-
-cJSON *hone_json_parse(const char *text, size_t length, struct hone_error *err)
-{
-    const char *end = text;
-    cJSON *json = cJSON_ParseWithLengthOpts(text, length, &end, false);
-    while (json && end < text + length && isspace((unsigned char)*end))
-        end++;
-    if (json && end == text + length)
-        return json;
-    cJSON_Delete(json);
-    size_t line = 1, column = 1;
-    for (const char *at = text; at < end; at++) {
-        line += *at == '\n';
-        column = *at == '\n' ? 1 : column + 1;
-    }
-    if (length == 0)
-        hone_error_set(err, HONE_INVALID, "not valid JSON: it is empty");
-    else
-        hone_error_set(err, HONE_INVALID, "not valid JSON at line %zu, column %zu%s", line, column,
-                       likely_cause(text, end, text + length));
-    return NULL;
-}
 
 cJSON *hone_json_get(const cJSON *object, const char *key)
 {
@@ -175,7 +133,7 @@ struct hone_pairs hone_json_pairs(const cJSON *object)
     if (!cJSON_IsObject(object))
         return pairs;
     cJSON_ArrayForEach (item, object) {
-        char *printed = cJSON_IsString(item) ? NULL : cJSON_PrintUnformatted(item);
+        char *printed = cJSON_IsString(item) ? NULL : hone_json_print(item, NULL);
         hone_append(pairs.text, sizeof pairs.text, "%s%s=%s", pairs.text[0] ? " " : "", item->string,
                     printed                ? printed
                     : cJSON_IsString(item) ? item->valuestring

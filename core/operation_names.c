@@ -7,6 +7,7 @@
 #include <string.h>
 
 #define MAX_LETS 256
+#define MAX_VALUES (8 * HONE_MAX_LIST) /* of all parameters: a short range can stand for 16 MiB */
 #define MAX_NAME 63
 #define MAX_CHOICES 256
 
@@ -159,6 +160,11 @@ static enum hone_status declare_param(struct hone_operation *op, const cJSON *js
     unsigned p = (unsigned)op->param_count++;
     struct hone_param *param = &op->params[p];
     HONE_TRY(hone_param_parse(&op->region, json, param, err));
+    size_t values = 0;
+    for (unsigned i = 0; i <= p; i++)
+        values += op->params[i].values.count;
+    if (values > (size_t)MAX_VALUES)
+        return hone_fail(err, HONE_INVALID, "the parameters have more values in all than the limit of %d", MAX_VALUES);
     if (param->tied_to && !hone_operation_tensor(op, param->tied_to))
         return hone_fail(err, HONE_INVALID, "it is tied to '%s', which 'tensors' does not declare", param->tied_to);
     return declare(op, (struct hone_name){ param->name, HONE_SLOT_PARAMS + p, UINT64_C(1) << p, NULL }, err);

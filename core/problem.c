@@ -46,7 +46,7 @@ static int find_name(const struct hone_operation *op, const char *name)
 static enum hone_status parse_size(const cJSON *json, const char *name, int64_t *size, struct hone_error *err)
 {
     if (!hone_json_is_integer(json) || json->valuedouble < 1) {
-        char *given = cJSON_PrintUnformatted(json);
+        char *given = hone_json_print(json, NULL);
         hone_error_set(err, HONE_INVALID, "the size %s must be a whole number from 1 to 2^53, not %.60s", name, given);
         free(given);
         return HONE_INVALID;

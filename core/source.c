@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define MAX_INCLUDE_DIRECTORIES 32
+#define MAX_INCLUDE_DIRECTORIES 256
 #define MAX_NESTING 64
 
 struct inliner {
@@ -121,7 +121,7 @@ static enum hone_status inline_file(struct inliner *in, const char *directory, c
     bool already_open = false;
     for (size_t i = 0; i < in->depth; i++)
         already_open |= strcmp(in->open[i].text, hash.text) == 0;
-    in->bytes_read += strlen(text) + strlen(name);
+    in->bytes_read += strlen(text) + (in->depth ? strlen(name) : 0); /* so that empty includes count too */
     if (in->depth == MAX_NESTING || in->bytes_read > HONE_MAX_SOURCE_BYTES) {
         status = hone_fail(err, HONE_INVALID, "at %s, the source passes the limit of %d MiB or %d nested includes",
                            name, HONE_MAX_SOURCE_BYTES >> 20, MAX_NESTING);
@@ -170,7 +170,7 @@ static cJSON *take_directories(cJSON *options)
             continue;
         text += awaited ? 0 : 2 + strspn(text + 2, " ");
         awaited = !awaited && !*text;
-        if (!awaited && cJSON_GetArraySize(directories) < MAX_INCLUDE_DIRECTORIES)
+        if (!awaited)
             cJSON_AddItemToArray(directories, cJSON_CreateString(text));
         cJSON_Delete(cJSON_DetachItemViaPointer(options, option));
     }
@@ -181,7 +181,10 @@ enum hone_status hone_source_inline(cJSON *document, const char *directory, stru
                                     struct hone_error *err)
 {
     struct inliner in = { files, directory, take_directories(hone_json_get(document, "options")), .depth = 0 };
-    enum hone_status status = inline_member(&in, document, err);
+    enum hone_status status =
+        cJSON_GetArraySize(in.directories) > MAX_INCLUDE_DIRECTORIES
+            ? hone_fail(err, HONE_INVALID, "options: more -I directories than the limit of %d", MAX_INCLUDE_DIRECTORIES)
+            : inline_member(&in, document, err);
     if (status == HONE_OK)
         status = inline_member(&in, hone_json_get(document, "reference"), err);
     cJSON_Delete(in.directories);

@@ -62,7 +62,7 @@ enum hone_status hone_attempt_make(struct hone_tuning *tuning, const struct hone
     *attempt = (struct hone_attempt){ 0 };
     HONE_TRY(hone_tuning_enter(tuning, binding->op, &attempt->entrant, err));
     cJSON *config = hone_binding_config(binding);
-    attempt->config = cJSON_PrintUnformatted(config);
+    attempt->config = hone_json_print(config, NULL);
     cJSON_Delete(config);
     return attempt->config ? HONE_OK : hone_no_memory(err);
 }

@@ -97,7 +97,7 @@ static void on_read(uv_stream_t *stream, ssize_t got, const uv_buf_t *buffer)
 static void refuse_long_line(struct hone_connection *connection)
 {
     struct hone_exchange exchange = { 0 };
-    hone_exchange_refuse(&exchange, HONE_RPC_INVALID_REQUEST, "the request is longer than the limit of 64 MiB");
+    hone_exchange_refuse(&exchange, HONE_RPC_INVALID_REQUEST, HONE_REQUEST_TOO_LONG);
     hone_connection_send(connection, exchange.reply, exchange.reply_length);
     connection->discarding = true;
 }

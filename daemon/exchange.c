@@ -9,14 +9,19 @@
 /* Takes `value`, which is an "error" or a "result". */
 static void answer(struct hone_exchange *exchange, const char *member, cJSON *value, bool wanted)
 {
+    static const struct hone_error no_memory = { HONE_NOMEM, "out of memory" };
     const cJSON *id = hone_json_get(exchange->request, "id");
     cJSON *reply = cJSON_CreateObject();
     cJSON_AddStringToObject(reply, "jsonrpc", "2.0");
     hone_json_put_copy(reply, "id", cJSON_IsString(id) || cJSON_IsNumber(id) ? id : NULL);
     hone_json_put(reply, member, value);
     exchange->answered = true;
-    if (wanted || cJSON_GetObjectItemCaseSensitive(exchange->request, "id"))
+    wanted |= cJSON_GetObjectItemCaseSensitive(exchange->request, "id") != NULL;
+    if (wanted && !(exchange->reply = hone_line_format(reply, &exchange->reply_length))) {
+        cJSON_DeleteItemFromObjectCaseSensitive(reply, member);
+        hone_json_put(reply, "error", hone_error_to_json(&no_memory));
         exchange->reply = hone_line_format(reply, &exchange->reply_length);
+    }
     cJSON_Delete(reply);
     cJSON_Delete(exchange->request); /* Here, because a large one would hold the loop up. */
     exchange->request = exchange->params = NULL;
@@ -69,6 +74,7 @@ static enum hone_status read_params(struct hone_exchange *exchange, struct hone_
     if (cJSON_IsObject(params))
         cJSON_DeleteItemFromObjectCaseSensitive(params, "protocol");
     HONE_TRY_IN(hone_json_check(params, exchange->method->fields, exchange->method->field_count, err), err, "params");
+    HONE_TRY_IN(hone_json_check_plain(params, err), err, "params");
     if ((exchange->method->flags & HONE_AWAITS_JOB) && !hone_json_is_integer(hone_json_get(params, "job")))
         return hone_fail(err, HONE_INVALID, "params: 'job' must be a whole number");
     return HONE_OK;
@@ -77,7 +83,9 @@ static enum hone_status read_params(struct hone_exchange *exchange, struct hone_
 void hone_exchange_read(struct hone_exchange *exchange, const char *line, size_t length)
 {
     struct hone_error err;
-    if (!(exchange->request = hone_json_parse(line, length, &err)))
+    if (length > HONE_MAX_REQUEST_BYTES)
+        hone_exchange_refuse(exchange, HONE_RPC_INVALID_REQUEST, HONE_REQUEST_TOO_LONG);
+    else if (!(exchange->request = hone_json_parse(line, length, &err)))
         hone_exchange_refuse(exchange, HONE_RPC_PARSE_ERROR, err.message);
     else if (envelope_fault(exchange->request))
         hone_exchange_refuse(exchange, HONE_RPC_INVALID_REQUEST, envelope_fault(exchange->request));

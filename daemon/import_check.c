@@ -179,7 +179,7 @@ static enum hone_status read_config(struct hone_import_check *check, const struc
     if (status != HONE_OK)
         return row->status == HONE_TRIAL_OK || status >= HONE_NOMEM ? status : HONE_OK;
     cJSON *canonical = hone_binding_config(&binding);
-    char *text = cJSON_PrintUnformatted(canonical);
+    char *text = hone_json_print(canonical, NULL);
     row->config = text ? hone_region_text(&check->region, text, strlen(text)) : NULL;
     free(text);
     cJSON_Delete(canonical);

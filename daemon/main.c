@@ -164,6 +164,7 @@ int main(int argc, char **argv)
     const char *config = NULL;
     bool only_check = false;
     int option;
+    hone_json_watch_memory();
     while ((option = getopt_long(argc, argv, "h", options, NULL)) == 'c' || option == 't') {
         config = option == 'c' ? optarg : config;
         only_check |= option == 't';

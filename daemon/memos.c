@@ -1,7 +1,5 @@
 #include "daemon/memos.h"
 
-#include "proto/printer.h"
-
 #include <stdlib.h>
 #include <string.h>
 #include <xxhash.h>

@@ -58,7 +58,7 @@ struct hone_miss *hone_miss_new(const cJSON *params, const cJSON *answer)
         hone_json_put_copy(request, "op", hone_json_get(params, "op"));
         hone_json_put_copy(request, "operations", operations);
     }
-    char *text = cJSON_PrintUnformatted(request);
+    char *text = hone_json_print(request, NULL);
     struct hone_miss *miss = text ? new_miss(text, strlen(text)) : NULL;
     if (miss)
         miss->sends_operations = operations != NULL;

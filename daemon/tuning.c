@@ -40,7 +40,7 @@ static size_t find_attempt(const struct hone_tuning *tuning, const struct hone_b
 {
     size_t found = HONE_NO_TRIAL;
     cJSON *config = hone_binding_config(binding);
-    char *text = cJSON_PrintUnformatted(config);
+    char *text = hone_json_print(config, NULL);
     for (size_t i = 0; text && i < tuning->attempt_count && found == HONE_NO_TRIAL; i++)
         if (tuning->entrants[tuning->attempts[i].entrant].op == binding->op &&
             strcmp(tuning->attempts[i].config, text) == 0)

@@ -1,7 +1,5 @@
 #include "proto/line.h"
 
-#include "proto/printer.h"
-
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
@@ -103,7 +101,7 @@ cJSON *hone_line_receive(struct hone_lines *lines, int fd, struct hone_error *er
         size_t length;
         const char *line = hone_lines_next(lines, &length);
         if (line)
-            return hone_json_parse(line, length, err);
+            return hone_json_parse_own(line, length, err);
         ssize_t got = hone_lines_read(lines, fd);
         if (got == 0 || (got < 0 && errno != EINTR)) {
             hone_error_set(err, HONE_IO, got == 0 ? "the connection was closed" : "cannot receive: %m");

@@ -6,6 +6,7 @@
 #define HONE_PROTOCOL_VERSION 1
 
 #define HONE_MAX_REQUEST_BYTES (64 << 20)
+#define HONE_REQUEST_TOO_LONG "the request is longer than the limit of 64 MiB"
 #define HONE_MAX_PROBLEMS 100000
 #define HONE_MAX_CONNECTIONS 16384
 #define HONE_MAX_HOARDED_BYTES (256 << 20) /* unfinished requests and unread replies of all connections */

@@ -7,6 +7,7 @@
 const char *const hone_job_state_names[HONE_JOB_STATE_COUNT] = { "queued", "running", "done", "failed", "cancelled" };
 
 struct submission {
+    struct hone_store *store;
     const struct hone_new_job *job;
     int64_t id;
 };
@@ -30,9 +31,24 @@ enum hone_status hone_sql_add_job(struct connection *writer, const struct hone_n
     return hone_sql_run(writer, err, "INSERT INTO job_requests VALUES (?, ?)", "ij", *id, job->request);
 }
 
+/* Counts the queue only when the room that the last count found is used up, so that filling it takes linear time. */
+static enum hone_status take_queue_room(struct hone_store *store, struct hone_error *err)
+{
+    if (store->queue_room <= 0)
+        HONE_TRY(hone_sql_integer(&store->queue_room, &store->writer, err,
+                                  "SELECT ? - count(*) FROM jobs WHERE state IN ('queued', 'running')", "i",
+                                  (int64_t)HONE_MAX_QUEUE));
+    if (store->queue_room-- <= 0)
+        return hone_fail(err, HONE_UNSUPPORTED,
+                         "the queue is at its limit of %d jobs; wait, cancel some, or put many shapes in one job",
+                         HONE_MAX_QUEUE);
+    return HONE_OK;
+}
+
 static enum hone_status add_job(struct connection *writer, void *context, struct hone_error *err)
 {
     struct submission *submission = context;
+    HONE_TRY(take_queue_room(submission->store, err));
     HONE_TRY(hone_sql_register_all(writer, submission->job, err));
     return hone_sql_add_job(writer, submission->job, &submission->id, err);
 }
@@ -40,7 +56,7 @@ static enum hone_status add_job(struct connection *writer, void *context, struct
 enum hone_status hone_store_add_job(struct hone_store *store, const struct hone_new_job *job, int64_t *id,
                                     struct hone_error *err)
 {
-    struct submission submission = { .job = job };
+    struct submission submission = { .store = store, .job = job };
     HONE_TRY(hone_sql_transaction(store, add_job, &submission, err));
     *id = submission.id;
     return HONE_OK;

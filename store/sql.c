@@ -78,7 +78,7 @@ static int bind_one(sqlite3_stmt *statement, int at, char type, va_list *args)
         return sqlite3_bind_blob64(statement, at, data, va_arg(*args, size_t), SQLITE_STATIC);
     }
     default: {
-        char *text = cJSON_PrintUnformatted(va_arg(*args, const cJSON *));
+        char *text = hone_json_print(va_arg(*args, const cJSON *), NULL);
         return text ? sqlite3_bind_text(statement, at, text, -1, free) : SQLITE_NOMEM;
     }
     }

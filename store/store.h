@@ -81,6 +81,8 @@ void hone_store_release_operation(struct hone_store *store, struct hone_operatio
 enum hone_job_state { HONE_QUEUED, HONE_RUNNING, HONE_DONE, HONE_FAILED, HONE_CANCELLED, HONE_JOB_STATE_COUNT };
 extern const char *const hone_job_state_names[HONE_JOB_STATE_COUNT];
 
+#define HONE_MAX_QUEUE 100000 /* jobs that are queued or running */
+
 struct hone_new_job {
     const char *op, *device;
     int64_t priority, problems;
@@ -159,6 +161,9 @@ enum hone_status hone_store_add_finals(struct hone_store *store, const struct ho
 
 /* The job's trials as the protocol gives them: all, or one problem's if `problem` is not 0. */
 cJSON *hone_store_job_trials(struct hone_store *store, int64_t job, int64_t problem, struct hone_error *err);
+
+/* The next of them. `cursor` starts as {} and is moved on; its "after" is null once none is left. */
+cJSON *hone_store_job_trial_page(struct hone_store *store, int64_t job, cJSON *cursor, struct hone_error *err);
 
 /* {"detail"}: what else the back end measured of a trial, or null. */
 cJSON *hone_store_trial_detail(struct hone_store *store, int64_t trial, struct hone_error *err);

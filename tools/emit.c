@@ -63,6 +63,16 @@ static enum hone_status write_source(FILE *out, const struct cli_emission *emiss
     return HONE_OK;
 }
 
+/* cJSON_Print() would round those of sixteen digits. */
+static void spell_out_integers(cJSON *json)
+{
+    cJSON *item;
+    if (hone_json_is_integer(json) && (json->valuestring = hone_json_print(json, NULL)))
+        json->type = cJSON_Raw;
+    cJSON_ArrayForEach (item, json)
+        spell_out_integers(item);
+}
+
 /* The source has a file of its own, which the plan names. */
 static enum hone_status write_plan(FILE *out, const struct cli_emission *emission, struct hone_error *err)
 {
@@ -75,6 +85,7 @@ static enum hone_status write_plan(FILE *out, const struct cli_emission *emissio
     cJSON_ArrayForEach (member, emission->plan)
         if (strcmp(member->string, "source_text") != 0)
             hone_json_put_copy(json, member->string, member);
+    spell_out_integers(json);
     char *text = cJSON_Print(json);
     cJSON_Delete(json);
     if (!text)

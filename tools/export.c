@@ -35,7 +35,7 @@ struct exporting {
 
 enum hone_status cli_export_json(FILE *out, cJSON *json, struct hone_error *err)
 {
-    char *text = cJSON_PrintUnformatted(json);
+    char *text = hone_json_print(json, NULL);
     enum hone_status status = text ? HONE_OK : hone_no_memory(err);
     if (text)
         fputs(text, out);

@@ -40,7 +40,7 @@ cJSON *cli_cell_read(const char *text)
 {
     if (strcasecmp(text, "true") == 0 || strcasecmp(text, "false") == 0) /* Spreadsheets write TRUE. */
         return cJSON_CreateBool(strcasecmp(text, "true") == 0);
-    cJSON *json = text[0] ? cJSON_ParseWithOpts(text, NULL, true) : cJSON_CreateNull();
+    cJSON *json = text[0] ? hone_json_parse(text, strlen(text), &(struct hone_error){ 0 }) : cJSON_CreateNull();
     return json ? json : cJSON_CreateString(text);
 }
 
@@ -73,7 +73,7 @@ enum hone_status cli_cell_write(FILE *out, const cJSON *value, struct hone_error
     if (!value)
         return HONE_OK;
     bool plain = cJSON_IsString(value) && is_plain(value->valuestring);
-    char *printed = plain ? NULL : cJSON_PrintUnformatted(value);
+    char *printed = plain ? NULL : hone_json_print(value, NULL);
     const char *text = plain ? value->valuestring : printed;
     if (!text)
         return hone_no_memory(err);

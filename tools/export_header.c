@@ -35,7 +35,7 @@ static bool spell_attributes(const cJSON *attributes, char text[LONGEST_LITERAL 
     qsort(names, count, sizeof names[0], hone_text_order);
     text[0] = '\0';
     for (size_t i = 0; i < count; i++) {
-        char *printed = cJSON_PrintUnformatted(hone_json_get(attributes, names[i]));
+        char *printed = hone_json_print(hone_json_get(attributes, names[i]), NULL);
         hone_append(text, LONGEST_LITERAL + 2, "%s%s=%s", i ? " " : "", names[i],
                     hone_json_text(attributes, names[i], printed ? printed : ""));
         free(printed);

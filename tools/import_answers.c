@@ -28,8 +28,7 @@ static enum hone_status read_list(struct cli_import *import, const char *list, s
     struct scan scan = hone_scan(list);
     while (hone_scan_next(&scan)) {
         cJSON *answer = hone_json_parse(scan.value, scan.value_length, err);
-        if (!answer)
-            return hone_fail(err, HONE_INVALID, "answer %zu is not valid JSON", scan.count);
+        HONE_TRY_IN(answer ? HONE_OK : hone_json_relocate(err, "it is not valid JSON"), err, "answer %zu", scan.count);
         cJSON *row = cJSON_CreateObject();
         carry_over(row, answer);
         cJSON_Delete(answer);
@@ -49,7 +48,7 @@ enum hone_status cli_import_json(struct cli_import *import, const char *text, bo
     for (*recognised = false; hone_scan_next(&scan);) {
         *recognised |= is_key(&scan, "format") && strncmp(scan.value, format, strlen(format)) == 0;
         list = is_key(&scan, "answers") && *scan.value == '[' ? scan.value : list;
-        cJSON *number = is_key(&scan, "version") ? cJSON_ParseWithLength(scan.value, scan.value_length) : NULL;
+        cJSON *number = is_key(&scan, "version") ? hone_json_parse(scan.value, scan.value_length, err) : NULL;
         version = number ? number->valuedouble : version;
         cJSON_Delete(number);
     }

@@ -27,6 +27,7 @@ int main(int argc, char **argv)
 {
     struct cli cli = { 0 };
     struct hone_error err = { 0 };
+    hone_json_watch_memory();
     enum hone_status status = run(&cli, argc, argv, &err);
     if (status != HONE_OK) {
         cli_note("%s", err.message);

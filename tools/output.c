@@ -1,5 +1,7 @@
 #include "tools/output.h"
 
+#include "tools/cli.h"
+
 #include <math.h>
 #include <stdarg.h>
 #include <stdlib.h>
@@ -59,11 +61,12 @@ void cli_note(const char *fmt, ...)
 
 void cli_print_json(const cJSON *json)
 {
-    char *text = cJSON_PrintUnformatted(json);
-    if (text)
-        puts(text);
-    else
+    char *text = hone_json_print(json, NULL);
+    if (!text) {
         cli_note("out of memory");
+        exit(CLI_TROUBLE);
+    }
+    puts(text);
     free(text);
 }
 
@@ -166,7 +169,7 @@ static void add_pairs(struct hone_pairs *text, const cJSON *object)
     const cJSON *item;
     const cJSON *members = cJSON_IsObject(object) ? object : NULL;
     cJSON_ArrayForEach (item, members) {
-        char *printed = cJSON_IsString(item) ? NULL : cJSON_PrintUnformatted(item);
+        char *printed = cJSON_IsString(item) ? NULL : hone_json_print(item, NULL);
         const char *value = printed ? printed : hone_json_text(object, item->string, "");
         const char *quote = strchr(value, ' ') ? "'" : "";
         hone_append(text->text, sizeof text->text, "%s%s=%s%s%s", text->text[0] ? " " : "", item->string, quote, value,

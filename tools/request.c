@@ -193,7 +193,7 @@ cJSON *cli_operations_request(struct cli *cli, bool is_job, struct hone_error *e
 static enum hone_status parse_inline(struct request *request, const cJSON *object, const char *name,
                                      struct hone_shapes *shapes, struct hone_error *err)
 {
-    char *text = cJSON_PrintUnformatted(object);
+    char *text = hone_json_print(object, NULL);
     enum hone_status status =
         text ? hone_shapes_parse(text, "", &request->variables, request->problem, shapes, err) : hone_no_memory(err);
     free(text);

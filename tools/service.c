@@ -46,7 +46,7 @@ enum hone_status cli_devices(struct cli *cli, struct hone_error *err)
 
 static void show_value(const cJSON *value)
 {
-    char *printed = cJSON_IsString(value) ? NULL : cJSON_PrintUnformatted(value);
+    char *printed = cJSON_IsString(value) ? NULL : hone_json_print(value, NULL);
     cli_print(stdout, "%s", printed ? printed : value->valuestring);
     free(printed);
 }

@@ -57,5 +57,5 @@ const char *hone_client_keep_reply(struct hone_client *client, const cJSON *resu
     if (!reply)
         return NULL;
     cJSON_free(reply->text);
-    return reply->text = cJSON_PrintUnformatted(result);
+    return reply->text = hone_json_print(result, NULL);
 }

@@ -58,7 +58,7 @@ struct hone_model hone_model_spell(const struct hone_device_info *device)
 
 static const char *printed(struct hone_entry *entry, const cJSON *json)
 {
-    char *text = json ? cJSON_PrintUnformatted(json) : NULL;
+    char *text = json ? hone_json_print(json, NULL) : NULL;
     const char *kept = hone_entry_text(entry, text ? text : "null");
     entry->incomplete |= json && !text;
     cJSON_free(text);

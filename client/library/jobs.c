@@ -65,7 +65,9 @@ static bool make_call(struct hone_client *client, struct call *call, struct hone
     enum hone_status status = !params                   ? hone_failure(&err)
                               : !cJSON_IsObject(params) ? hone_fail(&err, HONE_INVALID, "params must be a JSON object")
                               : !call->method           ? hone_fail(&err, HONE_INVALID, "the method is NULL")
-                                                        : reach(client, call->may_start, &remote, &err);
+                                                        : hone_json_check_plain(params, &err);
+    if (status == HONE_OK)
+        status = reach(client, call->may_start, &remote, &err);
     if (status == HONE_OK)
         status =
             hone_remote_call_within(&remote, call->method, params, call->seconds ? *call->seconds : -1, &result, &err);

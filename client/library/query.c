@@ -59,9 +59,10 @@ static enum hone_status prepare(struct hone_query *query, const char *op, const 
     query->request = hone_json_parse(more, strlen(more), err);
     HONE_TRY_IN(query->request ? hone_json_check(query->request, fields, HONE_COUNT(fields), err) : hone_failure(err),
                 err, "the query's other params");
+    HONE_TRY_IN(hone_json_check_plain(query->request, err), err, "the query's other params");
     HONE_TRY(read_shape(query, sizes, err));
     char *text = cJSON_AddStringToObject(query->request, "op", op) && cJSON_AddTrueToObject(query->request, "plan")
-                     ? cJSON_PrintUnformatted(query->request)
+                     ? hone_json_print(query->request, NULL)
                      : NULL;
     if (!text)
         return hone_no_memory(err);

@@ -67,7 +67,7 @@ static enum hone_status run_default(struct hone_checkup *checkup, struct hone_er
     struct hone_tuning *tuning = &checkup->tuning;
     if (strcmp(tuning->reference, "default") != 0)
         return HONE_OK;
-    struct hone_attempt standard = { .config = cJSON_PrintUnformatted(tuning->lead_default) };
+    struct hone_attempt standard = { .config = hone_json_print(tuning->lead_default, NULL) };
     struct hone_outcome ignored;
     enum hone_status status =
         standard.config ? hone_tuning_check(tuning, &standard, &ignored, err) : hone_no_memory(err);

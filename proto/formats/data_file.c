@@ -1,5 +1,6 @@
 #include "proto/formats/data_file.h"
 
+#include "core/command.h"
 #include "proto/blob.h"
 #include "proto/formats/npy.h"
 
@@ -167,6 +168,8 @@ enum hone_status hone_data_files_gather(struct hone_data_files *files, cJSON *do
                         position, hone_json_text(arg, "name", "unnamed"), fields[i]);
         position++;
     }
+    if (cJSON_GetArraySize(list) > HONE_MAX_COMMAND_FILES)
+        return HONE_OK; /* The operation's parser refuses it. */
     for (int i = 0; cJSON_IsArray(list) && i < cJSON_GetArraySize(list); i++)
         HONE_TRY_IN(gather_listed(files, list, cJSON_GetArrayItem(list, i), directory, err), err, "files[%d]", i);
     return HONE_OK;

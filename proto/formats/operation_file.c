@@ -81,7 +81,7 @@ static struct hone_operation *read_file(const char *path, bool space_only, struc
     };
     struct hone_operation *op = NULL;
     cJSON *json = hone_json_parse(text, strlen(text), err);
-    if (json)
+    if (json && hone_json_check_plain(json, err) == HONE_OK)
         op = hone_is_t1(json) ? parse_t1(json, context, err) : parse_own(json, path, context, err);
     if (!op)
         hone_error_prefix(err, "%s", path);

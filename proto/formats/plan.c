@@ -106,9 +106,10 @@ enum hone_status hone_night_plan_read(const char *path, struct hone_night_plan *
     if (!text)
         return hone_failure(err);
     cJSON *json = hone_json_parse(text, strlen(text), err);
-    enum hone_status status = !json                        ? hone_failure(err)
-                              : realpath(path, plan->path) ? read_plan(json, plan, err)
-                                                           : hone_fail(err, HONE_INVALID, "a plan must be a file");
+    enum hone_status status = json ? hone_json_check_plain(json, err) : hone_failure(err);
+    if (status == HONE_OK)
+        status = realpath(path, plan->path) ? read_plan(json, plan, err)
+                                            : hone_fail(err, HONE_INVALID, "a plan must be a file");
     if (status != HONE_OK)
         hone_error_prefix(err, "%s", path);
     cJSON_Delete(json);

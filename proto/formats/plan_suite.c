@@ -80,7 +80,7 @@ static enum hone_status add_shapes(const struct hone_night_plan *plan, const cJS
 
 static enum hone_status add_pair(cJSON *list, const cJSON *member, struct hone_error *err)
 {
-    char *printed = cJSON_PrintUnformatted(member), *pair = NULL;
+    char *printed = hone_json_print(member, NULL), *pair = NULL;
     bool made = printed &&
                 asprintf(&pair, "%s=%s", member->string, cJSON_IsString(member) ? member->valuestring : printed) >= 0;
     enum hone_status status = made ? add_text(list, pair, err) : hone_no_memory(err);

@@ -7,6 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#define MAX_HEADER_BYTES (16 << 20)
 #define FOREIGN "not a Kernel Tuner cache or T4 file: "
 #define NS_PER_MS 1e6
 #define OLD_FAILURE_MS 1e20 /* the time that the first caches gave a failed config */
@@ -118,7 +119,7 @@ static enum hone_status read_cell(struct entries *entries, const cJSON *json, st
     bool scalar = hone_value_from_json(json, cell);
     if (scalar && cell->type != HONE_STRING)
         return HONE_OK;
-    char *printed = scalar ? NULL : cJSON_PrintUnformatted(json);
+    char *printed = scalar ? NULL : hone_json_print(json, NULL);
     const char *text = scalar ? cell->text : printed;
     *cell = hone_string(text ? hone_region_text(&entries->region, text, strlen(text)) : NULL);
     free(printed);
@@ -162,10 +163,15 @@ static enum hone_status refuse_at(const char *text, const char *fault, struct ho
 }
 
 /* NULL unless the whole of the current value is JSON. */
-static cJSON *parse_value(const struct scan *scan)
+static cJSON *parse_value(const char *text, const struct scan *scan, struct hone_error *err)
 {
-    struct hone_error ignored;
-    return hone_json_parse(scan->value, scan->value_length, &ignored);
+    struct hone_error place;
+    cJSON *json = hone_json_parse(scan->value, scan->value_length, err);
+    if (!json) {
+        refuse_at(text, scan->value, &place);
+        hone_json_relocate(err, place.message);
+    }
+    return json;
 }
 
 /* A lost bracket or quote makes one entry of all that follow, which would pass for a file that was cut off. */
@@ -187,9 +193,9 @@ static enum hone_status read_entries(const char *text, const char *list, struct 
             return refuse_at(text, scan.value ? scan.value : scan.at, err);
         if (!whole)
             break;
-        cJSON *entry = parse_value(&scan);
+        cJSON *entry = parse_value(text, &scan, err);
         if (!entry)
-            return refuse_at(text, scan.value, err);
+            return hone_failure(err);
         enum hone_status status = add_entry(entries, entry, is_t4, err);
         cJSON_Delete(entry);
         HONE_TRY_IN(status, err, "entry %zu", scan.count);
@@ -211,7 +217,7 @@ static enum hone_status read_header(const char *text, struct entries *entries, c
     if (*start != '{')
         return hone_fail(err, HONE_INVALID, FOREIGN "it is %s", *start ? "not a JSON object" : "empty");
     struct scan scan = hone_scan(start);
-    while (scan.state == SCAN_OPEN) {
+    for (size_t size = 0; scan.state == SCAN_OPEN;) {
         bool whole = hone_scan_next(&scan);
         if (is_member(&scan, "cache", '{') || is_member(&scan, "results", '[')) {
             *list = scan.value;
@@ -219,9 +225,12 @@ static enum hone_status read_header(const char *text, struct entries *entries, c
             const char *key = hone_region_text(&entries->region, scan.key, scan.key_length);
             if (!key)
                 return hone_no_memory(err);
-            cJSON *value = parse_value(&scan);
+            if ((size += scan.key_length + scan.value_length + strlen("\"\":,")) > MAX_HEADER_BYTES)
+                return hone_fail(err, HONE_INVALID, "its text outside the entries is larger than the limit of %d MiB",
+                                 MAX_HEADER_BYTES >> 20);
+            cJSON *value = parse_value(text, &scan, err);
             if (!value)
-                return refuse_at(text, scan.value, err);
+                return hone_failure(err);
             cJSON_AddItemToObjectCS(entries->header, key, value);
         }
     }

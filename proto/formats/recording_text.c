@@ -4,22 +4,55 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <zlib.h>
 
 #define BYTE_ORDER_MARK "\xEF\xBB\xBF"
 #define SPACES " \t\r\n"
+#define BLOCK 65536
+/* A file with more text than this is measured before the rest is kept, so that a refusal takes little memory. */
+#define KEPT_UNMEASURED ((size_t)64 << 20)
 
-static enum hone_status inflate_all(gzFile from, FILE *to, size_t limit, struct hone_error *err)
+static enum hone_status refuse_size(size_t limit, struct hone_error *err)
 {
-    char block[65536];
-    int code, got;
-    for (size_t total = 0; (got = gzread(from, block, sizeof block)) > 0;) {
+    return hone_fail(err, HONE_INVALID, "its text is larger than the limit of %s",
+                     hone_format_bytes((double)limit).text);
+}
+
+/* A pipe can be read only once, so it passes. */
+static bool fits(const char *path, size_t limit)
+{
+    struct stat about;
+    char block[BLOCK];
+    size_t total = 0;
+    gzFile file = stat(path, &about) == 0 && S_ISREG(about.st_mode) ? gzopen(path, "rbe") : NULL;
+    if (!file)
+        return true;
+    if (gzdirect(file))
+        total = (size_t)about.st_size;
+    for (int got; !gzdirect(file) && total <= limit && (got = gzread(file, block, sizeof block)) > 0;)
         total += (size_t)got;
-        if (total > limit)
-            return hone_fail(err, HONE_INVALID, "its text is larger than the limit of %s",
-                             hone_format_bytes((double)limit).text);
-        if (fwrite(block, 1, (size_t)got, to) != (size_t)got)
-            return hone_no_memory(err);
+    gzclose(file);
+    return total <= limit;
+}
+
+/* realloc() moves large blocks without copying them, where a memory stream holds both. */
+static enum hone_status inflate_all(gzFile from, const char *path, size_t limit, char **text, size_t *length,
+                                    struct hone_error *err)
+{
+    int code, got = 1;
+    for (size_t capacity = 0; got > 0;) {
+        if (capacity < *length + BLOCK + 1) {
+            char *grown = realloc(*text, capacity = *length + *length / 4 + BLOCK + 1);
+            if (!grown)
+                return hone_no_memory(err);
+            *text = grown;
+        }
+        bool unmeasured = *length <= KEPT_UNMEASURED;
+        got = gzread(from, *text + *length, BLOCK);
+        *length += got > 0 ? (size_t)got : 0;
+        if (*length > limit || (unmeasured && *length > KEPT_UNMEASURED && !fits(path, limit)))
+            return refuse_size(limit, err);
     }
     gzerror(from, &code);
     if (code == Z_ERRNO)
@@ -27,6 +60,7 @@ static enum hone_status inflate_all(gzFile from, FILE *to, size_t limit, struct 
     if (code != Z_OK)
         return hone_fail(err, HONE_INVALID, "its gzip data is %s; copy or compress it again",
                          code == Z_BUF_ERROR ? "cut short" : "damaged");
+    (*text)[*length] = '\0';
     return HONE_OK;
 }
 
@@ -71,11 +105,8 @@ char *hone_recording_text(const char *path, size_t limit, struct hone_error *err
         hone_error_set(err, errno == ENOENT || errno == ENOTDIR ? HONE_NOT_FOUND : HONE_INVALID, "%m");
         return NULL;
     }
-    FILE *memory = open_memstream(&text, &length);
-    enum hone_status status = memory ? inflate_all(file, memory, limit, err) : hone_no_memory(err);
+    enum hone_status status = inflate_all(file, path, limit, &text, &length, err);
     gzclose(file);
-    if (memory && fclose(memory) != 0)
-        status = hone_no_memory(err);
     if (status != HONE_OK || check_text(text, length, err) != HONE_OK) {
         free(text);
         return NULL;
@@ -85,8 +116,7 @@ char *hone_recording_text(const char *path, size_t limit, struct hone_error *err
     return text;
 }
 
-/* Past the value that starts at `at`, or NULL if the text ends inside it. */
-static const char *value_end(const char *at)
+const char *hone_scan_value_end(const char *at)
 {
     if (*at == '"')
         return string_end(at);
@@ -140,7 +170,7 @@ bool hone_scan_next(struct scan *scan)
     if ((scan->count > 0 && !takes(scan, ',')) || (scan->closer == '}' && !take_key(scan)))
         return stop(scan);
     scan->value = scan->at + strspn(scan->at, SPACES);
-    const char *end = value_end(scan->value);
+    const char *end = hone_scan_value_end(scan->value);
     scan->at = end ? end : strchr(scan->value, '\0');
     scan->value_length = (size_t)(scan->at - scan->value);
     scan->count++;

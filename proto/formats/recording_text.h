@@ -11,6 +11,9 @@ char *hone_recording_text(const char *path, size_t limit, struct hone_error *err
 /* Turns Python's NaN and Infinity into `[]`. */
 void hone_blank_non_numbers(char *text);
 
+/* Past the value that starts at `at`, or NULL if the text ends inside it. */
+const char *hone_scan_value_end(const char *at);
+
 /* A walk over the items of one object or list. */
 struct scan {
     const char *at;

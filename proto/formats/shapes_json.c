@@ -1,4 +1,5 @@
 /* Problems as JSON objects, one after another or in an array. */
+#include "proto/formats/recording_text.h"
 #include "proto/formats/rows.h"
 #include "proto/formats/shapes_list.h"
 
@@ -6,9 +7,11 @@
 #include <stdlib.h>
 #include <string.h>
 
+#define BROKEN_OBJECT "the object that starts here is not valid JSON"
+
 struct reader {
     struct hone_shape_list *list;
-    const char *at, *end;
+    const char *at;
 };
 
 static enum hone_status set_value(struct hone_shape_list *list, const struct hone_variable *variable,
@@ -23,7 +26,7 @@ static enum hone_status set_value(struct hone_shape_list *list, const struct hon
         snprintf(number, sizeof number, "%.17g", value->valuedouble);
         return hone_shape_set(list, variable, number, err);
     }
-    char *text = cJSON_PrintUnformatted(value);
+    char *text = hone_json_print(value, NULL);
     enum hone_status status = text ? hone_shape_set(list, variable, text, err) : hone_no_memory(err);
     free(text);
     return status;
@@ -122,13 +125,14 @@ static char peek(struct reader *reader)
 
 static enum hone_status read_object(struct reader *reader, struct hone_error *err)
 {
-    const char *after = reader->at;
     if (*reader->at != '{')
         return hone_fail(err, HONE_INVALID, "not a JSON object, such as {\"m\": 256}");
-    cJSON *object = cJSON_ParseWithLengthOpts(reader->at, (size_t)(reader->end - reader->at), &after, false);
+    const char *after = hone_scan_value_end(reader->at);
+    if (!after)
+        return hone_fail(err, HONE_INVALID, BROKEN_OBJECT "; it needs double quotes and a closing brace");
+    cJSON *object = hone_json_parse(reader->at, (size_t)(after - reader->at), err);
     if (!object)
-        return hone_fail(err, HONE_INVALID,
-                         "the object that starts here is not valid JSON; it needs double quotes and a closing brace");
+        return hone_json_relocate(err, BROKEN_OBJECT);
     enum hone_status status = add_problem(reader->list, object, err);
     cJSON_Delete(object);
     if (status == HONE_OK)
@@ -138,7 +142,7 @@ static enum hone_status read_object(struct reader *reader, struct hone_error *er
 
 enum hone_status hone_shapes_from_json(struct hone_shape_list *list, const char *text, struct hone_error *err)
 {
-    struct reader reader = { list, text, text + strlen(text) };
+    struct reader reader = { list, text };
     bool in_array = false;
     list->line = 1;
     for (char next; (next = peek(&reader));) {

@@ -153,7 +153,8 @@ enum hone_status hone_shape_end(struct hone_shape_list *list, struct hone_error 
     if (found)
         return add_repeat(list, *found, err);
     if (list->count == HONE_MAX_PROBLEMS)
-        return hone_fail(err, HONE_INVALID, "more than %d problems; split the file", HONE_MAX_PROBLEMS);
+        return hone_fail(err, HONE_INVALID, "more than %d problems, the limit for a job; split the file",
+                         HONE_MAX_PROBLEMS);
     struct kept *entry = malloc(sizeof *entry);
     if (entry)
         *entry = wanted;

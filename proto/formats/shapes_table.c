@@ -148,7 +148,8 @@ static enum hone_status read_expression(struct reader *reader, const struct hone
     for (size_t i = 0; expression && i < reader->column_count && i < reader->row.count; i++) {
         if (reader->columns[i] != expression)
             continue;
-        cJSON *json = reader->row.cells[i][0] == '"' ? cJSON_ParseWithOpts(reader->row.cells[i], NULL, true) : NULL;
+        const char *cell = reader->row.cells[i];
+        cJSON *json = *cell == '"' ? hone_json_parse(cell, strlen(cell), &(struct hone_error){ 0 }) : NULL;
         enum hone_status status = json ? hone_shape_set(reader->list, expression, json->valuestring, err)
                                        : read_cell(reader, i, expression, err);
         cJSON_Delete(json);

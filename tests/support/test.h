@@ -11,6 +11,12 @@
 
 #include <cmocka.h>
 
+#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
+#define IS_SANITIZED true
+#else
+#define IS_SANITIZED false
+#endif
+
 /* cmocka's own failures are not declared noreturn, so compilers and analysers look past them. */
 #define give_up(...)                                                                                                   \
     do {                                                                                                               \

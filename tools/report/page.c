@@ -5,7 +5,7 @@
 
 enum hone_status cli_page_add(FILE *file, const cJSON *json, struct hone_error *err)
 {
-    char *text = cJSON_PrintUnformatted(json);
+    char *text = hone_json_print(json, NULL);
     if (!text)
         return hone_no_memory(err);
     hone_mend_utf8(text);

@@ -78,7 +78,7 @@ enum hone_status slurm_copy_file(const char *from, const char *to, struct hone_e
 
 enum hone_status slurm_write_json(const char *path, const cJSON *json, struct hone_error *err)
 {
-    char *text = cJSON_PrintUnformatted(json);
+    char *text = hone_json_print(json, NULL);
     enum hone_status status = text ? cli_file_replace(path, write_text, text, err) : hone_no_memory(err);
     free(text);
     return status;

@@ -43,7 +43,7 @@ static bool read_variable(const char *name, long long *number)
 static enum hone_status read_work(struct task *task, struct hone_error *err)
 {
     char *text = hone_text_file_read(slurm_path(task->folder, "in/%lld.json", task->shard).text, MAX_WORK_BYTES, err);
-    task->work = text ? hone_json_parse(text, strlen(text), err) : NULL;
+    task->work = text ? hone_json_parse_own(text, strlen(text), err) : NULL;
     free(text);
     return task->work ? HONE_OK : hone_failure(err);
 }

@@ -1,9 +1,29 @@
-#include "proto/printer.h"
+/* cJSON prints every number as a float and reads it back to check it, which costs more than all the rest of a reply,
+ * and rounds integers of sixteen digits. */
+#include "core/json.h"
 
+#include <math.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #define FIRST_CAPACITY 1000
+#define ROUNDS_TO_INFINITY 1.797693134862315e308 /* in the fifteen digits that cJSON gives it */
+
+static _Thread_local bool memory_ran_out;
+
+static void *allocate(size_t size)
+{
+    void *memory = malloc(size);
+    if (!memory)
+        memory_ran_out = true;
+    return memory;
+}
+
+void hone_json_watch_memory(void)
+{
+    cJSON_InitHooks(&(cJSON_Hooks){ allocate, free });
+}
 
 struct printer {
     char *text; /* NULL once memory has run out */
@@ -91,6 +111,9 @@ static void put_value(struct printer *printer, const cJSON *json)
         put(printer, word, strlen(word));
     } else if (hone_json_is_integer(json)) {
         put_integer(printer, (int64_t)json->valuedouble);
+    } else if (isfinite(json->valuedouble) && fabs(json->valuedouble) >= ROUNDS_TO_INFINITY) {
+        char digits[32];
+        put(printer, digits, (size_t)snprintf(digits, sizeof digits, "%.17g", json->valuedouble));
     } else {
         put_through_library(printer, json);
     }
@@ -98,11 +121,16 @@ static void put_value(struct printer *printer, const cJSON *json)
 
 char *hone_json_print(const cJSON *json, size_t *length)
 {
-    if (!json)
-        return NULL;
-    struct printer printer = { .text = malloc(FIRST_CAPACITY), .capacity = FIRST_CAPACITY };
-    put_value(&printer, json);
-    *length = printer.length;
+    struct printer printer = { .text = json ? malloc(FIRST_CAPACITY) : NULL, .capacity = FIRST_CAPACITY };
+    if (printer.text)
+        put_value(&printer, json);
+    if (memory_ran_out)
+        give_up(&printer);
+    memory_ran_out = false;
+    if (length)
+        *length = printer.length;
     put(&printer, "", 1);
-    return printer.text;
+    /* Text that is wanted as a string is often kept. */
+    char *fitted = printer.text && !length ? realloc(printer.text, printer.length) : NULL;
+    return fitted ? fitted : printer.text;
 }
