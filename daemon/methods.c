@@ -99,8 +99,12 @@ static cJSON *trials(const struct hone_daemon *daemon, cJSON *params, struct hon
     int64_t job = hone_method_job(params);
     if (find_job(daemon, job, err) != HONE_OK)
         return NULL;
-    cJSON *result = wrap("trials", hone_store_job_trials(daemon->store, job, 0, err));
+    cJSON *cursor = hone_json_get(params, "cursor");
+    cJSON *result = wrap("trials", cursor ? hone_store_job_trial_page(daemon->store, job, cursor, err)
+                                          : hone_store_job_trials(daemon->store, job, 0, err));
     cJSON_AddNumberToObject(result, "job", (double)job);
+    if (result && cursor)
+        hone_json_put_copy(result, "next", hone_json_get(cursor, "after") ? cursor : NULL);
     return result;
 }
 
@@ -161,6 +165,8 @@ static const struct hone_field ops_fields[] = { { "op", cJSON_String, false }, {
 
 static const struct hone_field job_fields[] = { { "job", cJSON_Number, true } };
 
+static const struct hone_field trials_fields[] = { { "job", cJSON_Number, true }, { "cursor", cJSON_Object, false } };
+
 static const struct hone_method service_methods[] = {
     { "submit", HONE_FIELDS(submit_fields), .run = submit },
     { "blob", HONE_FIELDS(blob_fields), .run = hone_blobs_receive },
@@ -168,7 +174,7 @@ static const struct hone_method service_methods[] = {
     { "watch", HONE_FIELDS(job_fields), .run = watch, .begin = find_job,
       .flags = HONE_AWAITS_JOB | HONE_SENDS_PROGRESS },
     { "cancel", HONE_FIELDS(job_fields), .run = cancel, .begin = begin_cancel, .flags = HONE_AWAITS_JOB },
-    { "trials", HONE_FIELDS(job_fields), .run = trials },
+    { "trials", HONE_FIELDS(trials_fields), .run = trials },
     { "devices", HONE_FIELDS(devices_fields), .run = devices },
     { "ops", HONE_FIELDS(ops_fields), .run = hone_list_operations },
     { "status", .run = status },

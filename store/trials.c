@@ -1,7 +1,11 @@
 /* Trials, their samples, and their place in jobs. */
 #include "store/history_sql.h"
+#include "store/interchange.h"
 
 #include <math.h>
+#include <sys/param.h>
+
+#define TRIALS_PER_PAGE 1024
 
 struct entry {
     const struct hone_trial_place *place;
@@ -148,18 +152,38 @@ cJSON *hone_store_trial_detail(struct hone_store *store, int64_t trial, struct h
     return hone_sql_row(&store->reader, err, "SELECT detail AS \"detail:json\" FROM trials WHERE id = ?", "i", trial);
 }
 
+/* clang-format off */
+#define LISTED_TRIALS(listing, condition)                                                                              \
+    "SELECT p.op, p.shape AS \"shape:json\", p.tensors AS \"tensors:json\", o.name AS operation,"                      \
+    " t.config AS \"config:json\", t.status, t.verified,"                                                              \
+    " iif(t.status = 'ok', coalesce(l.finals_ns, t.time_ns), NULL) AS time_ns, t.message,"                             \
+    " t.job_id != l.job_id AS \"reused:bool\", m.simulated AS \"simulated:bool\","                                     \
+    " m.backend = 'replay' AS \"replayed:bool\", t.method = 'imported' AS \"imported:bool\","                          \
+    " p.attributes AS \"attributes:json\", t.detail AS \"detail:json\""                                                \
+    " FROM " listing " CROSS JOIN trials t ON t.id = l.trial_id JOIN problems p ON p.id = l.problem_id"                \
+    " JOIN operations o ON o.id = t.operation_id"                                                                      \
+    " JOIN devices d ON d.id = t.device_id JOIN device_models m ON m.id = d.model_id"                                  \
+    " WHERE l.job_id = ? AND " condition " ORDER BY l.id"
+/* clang-format on */
+
 cJSON *hone_store_job_trials(struct hone_store *store, int64_t job, int64_t problem, struct hone_error *err)
 {
-    return hone_sql_rows(&store->scanner, err,
-                         "SELECT p.op, p.shape AS \"shape:json\", p.tensors AS \"tensors:json\", o.name AS operation,"
-                         " t.config AS \"config:json\", t.status, t.verified,"
-                         " iif(t.status = 'ok', coalesce(l.finals_ns, t.time_ns), NULL) AS time_ns, t.message,"
-                         " t.job_id != l.job_id AS \"reused:bool\", m.simulated AS \"simulated:bool\","
-                         " m.backend = 'replay' AS \"replayed:bool\", t.method = 'imported' AS \"imported:bool\","
-                         " p.attributes AS \"attributes:json\", t.detail AS \"detail:json\""
-                         " FROM job_trials l JOIN trials t ON t.id = l.trial_id JOIN problems p ON p.id = l.problem_id"
-                         " JOIN operations o ON o.id = t.operation_id"
-                         " JOIN devices d ON d.id = t.device_id JOIN device_models m ON m.id = d.model_id"
-                         " WHERE l.job_id = ? AND l.problem_id BETWEEN ? AND ? ORDER BY l.id",
-                         "iii", job, problem, problem ? problem : INT64_MAX);
+    return hone_sql_rows(&store->scanner, err, LISTED_TRIALS("job_trials l", "l.problem_id BETWEEN ? AND ?"), "iii",
+                         job, problem, problem ? problem : INT64_MAX);
+}
+
+/* A page is a stretch of the listing's ids, so none needs a sort, and it has fewer rows where jobs took turns. */
+cJSON *hone_store_job_trial_page(struct hone_store *store, int64_t job, cJSON *cursor, struct hone_error *err)
+{
+    int64_t after = hone_store_id(cursor, "after"), last = hone_store_id(cursor, "last");
+    if (!last && (hone_sql_integer(&after, &store->scanner, err, "SELECT min(+id) - 1 FROM job_trials WHERE job_id = ?",
+                                   "i", job) != HONE_OK ||
+                  hone_sql_integer(&last, &store->scanner, err, "SELECT max(+id) FROM job_trials WHERE job_id = ?", "i",
+                                   job) != HONE_OK))
+        return NULL;
+    int64_t end = MIN(last, after + TRIALS_PER_PAGE);
+    hone_json_put(cursor, "after", end < last ? cJSON_CreateNumber((double)end) : NULL);
+    hone_json_put(cursor, "last", cJSON_CreateNumber((double)last));
+    return hone_sql_rows(&store->scanner, err, LISTED_TRIALS("job_trials l NOT INDEXED", "l.id > ? AND l.id <= ?"),
+                         "iii", job, after, end);
 }

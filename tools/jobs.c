@@ -51,33 +51,36 @@ enum hone_status cli_cancel(struct cli *cli, struct hone_error *err)
     return cli_query(cli, "cancel", cli_job_params(job), show_cancelled, err);
 }
 
+struct listing {
+    struct cli_table table;
+    struct hone_pairs shown; /* the table's problem */
+    cJSON *failed;           /* trials, kept for the end */
+    size_t count;
+};
+
 /* A table for each run of trials of one problem. */
-static void list_trials(const cJSON *trials)
+static void list_trial(struct listing *listing, const cJSON *trial)
 {
-    struct cli_table table = { .headings = { "status", ">time", "bottleneck", "verified", "reused", "operation",
-                                             "config" } };
-    struct hone_pairs shown = { "" };
-    const cJSON *trial;
-    cJSON_ArrayForEach (trial, trials) {
-        struct hone_pairs problem = cli_format_problem(trial);
-        if (strcmp(problem.text, shown.text) != 0) {
-            cli_table_flush(&table);
-            cli_print(stdout, "%s%s%s\n", shown.text[0] ? "\n" : "", problem.text,
-                      hone_json_flag(trial, "imported")    ? " (imported)"
-                      : hone_json_flag(trial, "simulated") ? " (simulated)"
-                      : hone_json_flag(trial, "replayed")  ? " (replayed)"
-                                                           : "");
-            shown = problem;
-        }
-        cli_cell(&table, "%s", hone_json_text(trial, "status", ""));
-        cli_cell(&table, "%s", cli_format_time(hone_json_number(trial, "time_ns", 0)).text);
-        cli_cell(&table, "%s", cli_bottleneck(trial));
-        cli_cell(&table, "%s", hone_json_text(trial, "verified", ""));
-        cli_cell(&table, "%s", hone_json_flag(trial, "reused") ? "reused" : "");
-        cli_cell(&table, "%s", hone_json_text(trial, "operation", ""));
-        cli_cell(&table, "%s", hone_json_pairs(hone_json_get(trial, "config")).text);
+    struct cli_table *table = &listing->table;
+    struct hone_pairs problem = cli_format_problem(trial);
+    if (strcmp(problem.text, listing->shown.text) != 0) {
+        cli_table_flush(table);
+        cli_print(stdout, "%s%s%s\n", listing->shown.text[0] ? "\n" : "", problem.text,
+                  hone_json_flag(trial, "imported")    ? " (imported)"
+                  : hone_json_flag(trial, "simulated") ? " (simulated)"
+                  : hone_json_flag(trial, "replayed")  ? " (replayed)"
+                                                       : "");
+        listing->shown = problem;
     }
-    cli_table_flush(&table);
+    cli_cell(table, "%s", hone_json_text(trial, "status", ""));
+    cli_cell(table, "%s", cli_format_time(hone_json_number(trial, "time_ns", 0)).text);
+    cli_cell(table, "%s", cli_bottleneck(trial));
+    cli_cell(table, "%s", hone_json_text(trial, "verified", ""));
+    cli_cell(table, "%s", hone_json_flag(trial, "reused") ? "reused" : "");
+    cli_cell(table, "%s", hone_json_text(trial, "operation", ""));
+    cli_cell(table, "%s", hone_json_pairs(hone_json_get(trial, "config")).text);
+    if (strcmp(hone_json_text(trial, "status", ""), "ok") != 0)
+        cJSON_AddItemToArray(listing->failed, cJSON_Duplicate(trial, true));
 }
 
 struct failure {
@@ -125,7 +128,7 @@ static enum hone_status list_failures(const cJSON *trials, struct hone_error *er
     cJSON_ArrayForEach (trial, trials) {
         failures[count] =
             (struct failure){ trial, hone_json_text(trial, "status", ""), hone_json_text(trial, "message", ""), count };
-        count += strcmp(failures[count].status, "ok") != 0;
+        count++;
     }
     qsort(failures, count, sizeof *failures, compare_failures);
     for (size_t first = 0, end = 0; first < count; first = end) {
@@ -137,23 +140,47 @@ static enum hone_status list_failures(const cJSON *trials, struct hone_error *er
     return HONE_OK;
 }
 
+/* Moves the cursor in `params` on. A daemon of an earlier version knows no cursor, and gives all in one page. */
+static enum hone_status list_page(struct cli *cli, cJSON *params, struct listing *listing, struct hone_error *err)
+{
+    cJSON *page;
+    const cJSON *trial;
+    enum hone_status status = cli_call(cli, "trials", params, &page, err);
+    if (status == HONE_INVALID && listing->count == 0) {
+        cJSON_DeleteItemFromObjectCaseSensitive(params, "cursor");
+        status = cli_call(cli, "trials", params, &page, err);
+    }
+    cJSON_ArrayForEach (trial, hone_json_get(page, "trials")) {
+        if (cli->json)
+            cli_print_json(trial);
+        else
+            list_trial(listing, trial);
+        listing->count++;
+    }
+    hone_json_put_copy(params, "cursor", hone_json_get(page, "next"));
+    cJSON_Delete(page);
+    return status;
+}
+
 enum hone_status cli_trials(struct cli *cli, struct hone_error *err)
 {
     long long job;
     HONE_TRY(cli_job_argument(cli, &job, err));
-    cJSON *result, *params = cli_job_params(job);
-    enum hone_status status = cli_call(cli, "trials", params, &result, err);
-    const cJSON *trial, *trials = hone_json_get(result, "trials");
-    if (cli->json) {
-        cJSON_ArrayForEach (trial, trials)
-            cli_print_json(trial);
-    } else if (trials && trials->child) {
-        list_trials(trials);
-        status = list_failures(trials, err);
-    } else if (status == HONE_OK) {
+    struct listing listing = {
+        .table.headings = { "status", ">time", "bottleneck", "verified", "reused", "operation", "config" },
+        .failed = cJSON_CreateArray(),
+    };
+    cJSON *params = cli_job_params(job);
+    enum hone_status status =
+        listing.failed && cJSON_AddObjectToObject(params, "cursor") ? HONE_OK : hone_no_memory(err);
+    while (status == HONE_OK && hone_json_get(params, "cursor"))
+        status = list_page(cli, params, &listing, err);
+    cli_table_flush(&listing.table);
+    if (status == HONE_OK)
+        status = list_failures(listing.failed, err);
+    if (status == HONE_OK && !cli->json && listing.count == 0)
         cli_note("job %lld has no trials", job);
-    }
     cJSON_Delete(params);
-    cJSON_Delete(result);
+    cJSON_Delete(listing.failed);
     return status;
 }

@@ -1,6 +1,7 @@
 """A private HONE_HOME for a benchmark, or for the tests of the report."""
 
 import json
+import re
 import sqlite3
 import subprocess
 import tempfile
@@ -39,8 +40,8 @@ class Home:
         (self.path / name).parent.mkdir(exist_ok=True)
         (self.path / name).write_text(json.dumps(document))
 
-    def write_shapes(self, shapes: Iterable[tuple[int, ...]]) -> None:
-        (self.path / "shapes.csv").write_text("m,n,k\n" + "".join(f"{m},{n},{k}\n" for m, n, k in shapes))
+    def write_shapes(self, shapes: Iterable[tuple[int, ...]], name: str = "shapes.csv") -> None:
+        (self.path / name).write_text("m,n,k\n" + "".join(f"{m},{n},{k}\n" for m, n, k in shapes))
 
     def select(self, query: str, *values: int) -> list[Any]:
         with closing(sqlite3.connect(f"file:{self.path}/hone.db?mode=ro", uri=True)) as store:
@@ -50,6 +51,10 @@ class Home:
         self.run("stop")
         with closing(sqlite3.connect(self.path / "hone.db")) as store:
             store.executescript(script)
+
+
+def peak_mb(pid: int) -> float:
+    return int(re.findall(r"VmHWM:\s*(\d+)", Path(f"/proc/{pid}/status").read_text())[0]) / 1e3
 
 
 @contextmanager

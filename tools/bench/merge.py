@@ -5,7 +5,6 @@ One shape is tuned on the simulator, and its rows are repeated for other shapes,
 
 import json
 import os
-import re
 import statistics
 import subprocess
 import sys
@@ -13,7 +12,7 @@ import time
 from dataclasses import dataclass
 from pathlib import Path
 
-from home import Home, new_home
+from home import Home, new_home, peak_mb
 
 ROUNDS = 3
 TRIALS_PER_SHAPE = 1000
@@ -64,8 +63,7 @@ def merge(home: Home, file: Path, new_trials: int) -> Cost:
         tally = json.loads(client.communicate()[0])["stores"][0]
     if tally.get("trials") != new_trials:
         sys.exit(f"expected {new_trials} new trials: {tally}")
-    peak_kb = re.findall(r"VmHWM:\s*(\d+)", Path(f"/proc/{daemon}/status").read_text())[0]
-    return Cost(seconds, usage.ru_maxrss / 1e3, int(peak_kb) / 1e3)
+    return Cost(seconds, usage.ru_maxrss / 1e3, peak_mb(daemon))
 
 
 def merge_into_empty(hone: Path, file: Path, trials: int) -> Cost:

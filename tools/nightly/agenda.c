@@ -4,10 +4,13 @@
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 
 /* Between jobs the night looks again at the clock and the store. */
 #define JOB_SECONDS 300
+/* Every job costs a ranking of all items, so a long list of checks goes in shares. */
 #define CHECKS_IN_A_JOB 64
+#define CHECK_SHARES 8
 /* What a long search that has found nothing lately is still expected to gain. */
 #define LEAST_GAIN 0.02
 
@@ -133,7 +136,7 @@ static bool next_checks(struct night_lane *lane, double seconds, struct night_ba
 {
     size_t count = night_rank(lane, NIGHT_CHECK);
     *batch = (struct night_batch){ .phase = NIGHT_CHECK, .seconds = fmin(seconds, JOB_SECONDS) };
-    return choose(lane, count < CHECKS_IN_A_JOB ? count : CHECKS_IN_A_JOB, batch);
+    return choose(lane, MIN(count, MAX(CHECKS_IN_A_JOB, count / CHECK_SHARES)), batch);
 }
 
 /* The square root keeps one heavy problem from starving the rest. */

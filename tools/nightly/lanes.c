@@ -191,26 +191,39 @@ enum hone_status night_refresh(struct night_lane *lane, const struct night_batch
     return HONE_OK;
 }
 
+/* Moves the next unsounded items of the ranking, as far as they are of one group, to its front. */
+static void take_unsounded(struct night_lane *lane, size_t *next, size_t ranked, struct night_batch *batch)
+{
+    *batch = (struct night_batch){ .phase = NIGHT_DEEPEN };
+    for (; *next < ranked && batch->count < SOUNDED_AT_ONCE; ++*next) {
+        struct night_item *item = lane->chosen[*next];
+        if (hone_json_get(item->row, "tried") || !night_is_due(item, NIGHT_DEEPEN))
+            continue;
+        if (batch->group && batch->group != item->group)
+            return;
+        batch->group = item->group;
+        lane->chosen[batch->count++] = item;
+    }
+}
+
+/* Sounding one item changes no other's rank, so one ranking serves until night_next() overwrites it. */
 enum hone_status night_sound(struct night_lane *lane, double seconds, struct hone_error *err)
 {
+    size_t next = 0, ranked = night_rank(lane, NIGHT_DEEPEN);
     for (double began = night_clock();;) {
-        struct night_batch batch = { .phase = NIGHT_DEEPEN };
-        size_t count = night_rank(lane, NIGHT_DEEPEN);
-        for (size_t i = 0; i < count && batch.count < SOUNDED_AT_ONCE; i++) {
-            struct night_item *item = lane->chosen[i];
-            if (!hone_json_get(item->row, "tried") && (!batch.group || batch.group == item->group)) {
-                batch.group = item->group;
-                lane->chosen[batch.count++] = item;
-            }
-        }
+        struct night_batch batch;
+        take_unsounded(lane, &next, ranked, &batch);
         if (!batch.group)
             return HONE_OK;
         if (night_refresh(lane, &batch, true, err) != HONE_OK) {
             if (!lane->cli.remote.open)
                 return hone_failure(err);
             night_fail_group(lane, batch.group, err->message);
-        } else if (night_clock() - began > seconds && night_next(lane, INFINITY, &batch)) {
-            return HONE_OK;
+        } else if (night_clock() - began > seconds) {
+            if (night_next(lane, INFINITY, &batch))
+                return HONE_OK;
+            next = 0;
+            ranked = night_rank(lane, NIGHT_DEEPEN);
         }
     }
 }
