@@ -52,6 +52,15 @@ void hone_sql_note_trouble(struct connection *connection, int code, const struct
     tell(health, err);
 }
 
+/* The checks report a read that failed as one more finding, though the file may be sound. */
+static void advise(struct hone_error *finding)
+{
+    if (strstr(finding->message, "unable to get the page") || strstr(finding->message, "failed to get page"))
+        hone_error_set(finding, HONE_IO, "the store: disk I/O error: a page cannot be read; check the disk");
+    else
+        hone_append(finding->message, sizeof finding->message, "; " HONE_DAMAGE_REMEDY);
+}
+
 /* Damage that a statement has met may lie between a table and its index, which only the full check compares. */
 enum hone_status hone_sql_check_soundness(struct connection *writer, struct health *health, struct hone_error *err)
 {
@@ -70,7 +79,7 @@ enum hone_status hone_sql_check_soundness(struct connection *writer, struct heal
         return HONE_OK;
     }
     if (err->code == HONE_INVALID)
-        hone_append(err->message, sizeof err->message, "; " HONE_DAMAGE_REMEDY);
+        advise(err);
     err->code = HONE_IO;
     health->verdict = *err;
     health->recheck_at = hone_now() + fmin((hone_now() - started) / RECHECK_SHARE, RECHECK_SECONDS);

@@ -144,6 +144,19 @@ static void failing_syncs_are_named(void **state)
     assert_nothing_doubled();
 }
 
+static void a_failing_read_is_not_taken_for_damage(void **state)
+{
+    expect_hone(0, "devices");
+    expect_hone(0, "stop");
+    honed = start_faulty_daemon();
+    struct wire *wire = wire_open();
+    disk->per_mille[DISK_READ] = ALWAYS / 5;
+    wait_until(!pin_another(wire) && !has_ended(honed) && strstr(honed->err, "a page cannot be read"));
+    assert_lacks(honed->err, "damaged");
+    heal_disk();
+    wait_until(pin_another(wire));
+}
+
 /* The log is written over and over, so the store may go on working when a compiler no longer can. */
 static void a_full_disk_is_not_held_against_configs(void **state)
 {
@@ -173,14 +186,13 @@ static void an_unfit_file_system_or_library_is_named(void **state)
 
 int main(void)
 {
-    struct CMUnitTest tests[4 + HONE_COUNT(obstacles)] = {
-        fault_test(a_daemon_starts_and_answers_without_writing),
-        fault_test(failing_syncs_are_named),
-        fault_test(a_full_disk_is_not_held_against_configs),
+    struct CMUnitTest tests[5 + HONE_COUNT(obstacles)] = {
+        fault_test(a_daemon_starts_and_answers_without_writing), fault_test(failing_syncs_are_named),
+        fault_test(a_failing_read_is_not_taken_for_damage),      fault_test(a_full_disk_is_not_held_against_configs),
         fault_test(an_unfit_file_system_or_library_is_named),
     };
     for (size_t i = 0; i < HONE_COUNT(obstacles); i++)
-        tests[4 + i] =
+        tests[5 + i] =
             (struct CMUnitTest){ obstacles[i].name, jobs_outlast, fault_setup, fault_teardown, (void *)&obstacles[i] };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
