@@ -139,16 +139,6 @@ struct hone_unaligned hone_alignment_text(const struct hone_problem *problem)
     return spell(&problem->signature->placement, problem->unaligned);
 }
 
-struct hone_unaligned hone_alignment_of(const struct hone_operation *signature, const uintptr_t *addresses)
-{
-    const struct hone_placement *placement = &signature->placement;
-    uint64_t mask = 0;
-    for (size_t i = 0; i < signature->arg_count; i++)
-        if (addresses[i] % placement->divisibility != 0)
-            mask |= bit(i);
-    return spell(placement, canonical(placement, mask));
-}
-
 bool hone_alignment_serves(const struct hone_problem *tuned, const struct hone_problem *asked)
 {
     return (asked->unaligned & ~tuned->unaligned) == 0;

@@ -13,14 +13,10 @@
  * with a buffer aligned that now is not. */
 bool hone_alignment_serves(const struct hone_problem *tuned, const struct hone_problem *asked);
 
-/* The attribute's canonical value for buffers at `addresses`, which go by position among the signature's arguments;
- * 0 stands for one that the driver placed. It is "" if all are aligned. */
+/* The attribute's canonical value. It is "" if all buffers are aligned. */
 struct hone_unaligned {
     char text[HONE_MAX_ARGS * 64];
 };
-struct hone_unaligned hone_alignment_of(const struct hone_operation *signature, const uintptr_t *addresses);
-
-/* The same for a problem. */
 struct hone_unaligned hone_alignment_text(const struct hone_problem *problem);
 
 /* Whether the operation may count on the address of its buffer at `position` being a multiple of the divisibility. */

@@ -128,7 +128,8 @@ static struct hone_value from_ascend_code(enum hone_param_type type, int64_t cod
     return hone_int(code);
 }
 
-enum hone_status hone_param_coerce(const struct hone_param *param, struct hone_value *value, struct hone_error *err)
+/* Converts `value` in place to the parameter's type. */
+static enum hone_status coerce(const struct hone_param *param, struct hone_value *value, struct hone_error *err)
 {
     struct hone_label room;
     struct hone_value number = value->type == HONE_STRING ? from_text(value->text) : *value;
@@ -159,7 +160,7 @@ enum hone_status hone_param_value(const struct hone_param *param, const cJSON *j
 {
     if (!hone_value_from_json(json, value))
         return hone_fail(err, HONE_INVALID, "needs one value of type %s", hone_param_type_names[param->type]);
-    return hone_param_coerce(param, value, err);
+    return coerce(param, value, err);
 }
 
 /* Orders pointers to values by value, then by position. */
@@ -195,7 +196,7 @@ static enum hone_status finish(struct collector *list, const struct hone_param *
     if (list->count == 0)
         return hone_fail(err, HONE_INVALID, "it has no values");
     for (uint32_t i = 0; i < list->count; i++)
-        HONE_TRY(hone_param_coerce(param, &list->items[i], err));
+        HONE_TRY(coerce(param, &list->items[i], err));
     HONE_TRY(mark_repeats(list, err));
     struct hone_value *items = hone_region_alloc(list->region, list->count, sizeof *items);
     if (!items)

@@ -47,9 +47,6 @@ enum hone_status hone_param_values(struct hone_region *region, const struct hone
 enum hone_status hone_param_value(const struct hone_param *param, const cJSON *json, struct hone_value *value,
                                   struct hone_error *err);
 
-/* Converts `value` in place to the parameter's type. */
-enum hone_status hone_param_coerce(const struct hone_param *param, struct hone_value *value, struct hone_error *err);
-
 /* The position of `value`, or -1. */
 int64_t hone_values_find(struct hone_values values, struct hone_value value);
 

@@ -18,7 +18,7 @@ void hone_log_set_level(enum hone_log_level level)
 }
 
 /* The variable is inherited, so it counts only if it names our own stream. */
-bool hone_log_is_journal(void)
+static bool is_journal(void)
 {
     char ours[48];
     struct stat stream;
@@ -33,7 +33,7 @@ static void start_line(char *line, size_t size, enum hone_log_level level)
 {
     static const int priorities[HONE_LOG_LEVEL_COUNT] = { LOG_ERR, LOG_WARNING, LOG_INFO, LOG_DEBUG };
     struct tm now;
-    if (hone_log_is_journal()) {
+    if (is_journal()) {
         snprintf(line, size, "<%d>", priorities[level]);
         return;
     }

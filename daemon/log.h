@@ -8,8 +8,6 @@
 /* Drops what is less important than `level`. Call it before other threads exist. */
 void hone_log_set_level(enum hone_log_level level);
 
-bool hone_log_is_journal(void);
-
 __attribute__((format(printf, 2, 3))) void hone_log_at(enum hone_log_level level, const char *fmt, ...);
 
 #define hone_log_error(...) hone_log_at(HONE_LOG_ERROR, __VA_ARGS__)     /* something asked for was not done */

@@ -50,7 +50,7 @@ struct hone_memo *hone_memo_new(struct hone_memo_key key, const cJSON *answer, s
     return memo;
 }
 
-void hone_memo_free(struct hone_memo *memo)
+static void free_memo(struct hone_memo *memo)
 {
     if (memo)
         free(memo->miss);
@@ -88,7 +88,7 @@ void hone_memos_add(struct hone_memos *memos, struct hone_memo *memo, bool cheap
 {
     struct hone_memo_way *set = memos->sets[memo->key.request % HONE_COUNT(memos->sets)];
     size_t way = way_of(set, memo->key.request);
-    hone_memo_free(set[way].memo);
+    free_memo(set[way].memo);
     set[way] = (struct hone_memo_way){ memo->key.request, memo };
     if (!cheap)
         promote(set, way);
@@ -98,6 +98,6 @@ void hone_memos_clear(struct hone_memos *memos)
 {
     for (size_t set = 0; set < HONE_COUNT(memos->sets); set++)
         for (size_t way = 0; way < WAYS; way++)
-            hone_memo_free(memos->sets[set][way].memo);
+            free_memo(memos->sets[set][way].memo);
     memset(memos, 0, sizeof *memos);
 }

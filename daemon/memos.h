@@ -20,7 +20,6 @@ struct hone_memo {
 
 /* Takes `miss`. NULL if the answer is too long to keep. */
 struct hone_memo *hone_memo_new(struct hone_memo_key key, const cJSON *answer, struct hone_miss *miss);
-void hone_memo_free(struct hone_memo *memo); /* Accepts NULL. */
 
 /* Zeroed, it is empty. */
 struct hone_memos {

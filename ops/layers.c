@@ -6,7 +6,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-const char *hone_embedded_text(const char *path)
+/* The text of a path such as "ops/elements.cl", or NULL. */
+static const char *embedded_text(const char *path)
 {
     for (const struct hone_embedded_file *file = hone_embedded_files; file->path; file++)
         if (strcmp(file->path, path) == 0)
@@ -20,7 +21,7 @@ static char *read_embedded(const void *context, const char *path, struct hone_er
     char direct[256];
     if (folder)
         snprintf(direct, sizeof direct, "%.*s%s", (int)(folder - path), path, up + strlen("/.."));
-    const char *text = hone_embedded_text(folder ? direct : path);
+    const char *text = embedded_text(folder ? direct : path);
     if (!text)
         hone_error_set(err, HONE_NOT_FOUND, "%s is not embedded", path);
     return text ? strdup(text) : NULL;

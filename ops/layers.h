@@ -9,9 +9,6 @@ extern const struct hone_embedded_file {
     const char *path, *text;
 } hone_embedded_files[];
 
-/* The text of a path such as "ops/elements.cl", or NULL. */
-const char *hone_embedded_text(const char *path);
-
 /* Lays the JSON files in `directory` that `recipe` names ("common basic") over `document`, and inlines its source.
  * Objects merge, with the layer's members last; the document's own lists grow; anything else is replaced. */
 enum hone_status hone_layers_assemble(cJSON *document, const char *directory, const char *recipe,

@@ -38,11 +38,6 @@ static bool is_sent(const cJSON *request, const char *subkind)
     return false;
 }
 
-bool cli_request_has_subkind(const cJSON *request, const char *subkind)
-{
-    return is_named(request, subkind) || is_sent(request, subkind);
-}
-
 cJSON *cli_request_for_subkind(const cJSON *request, const char *subkind)
 {
     const cJSON *document;

@@ -20,8 +20,6 @@ void cli_explain_untunable(const cJSON *misses);
 
 /* miss_jobs.c */
 
-bool cli_request_has_subkind(const cJSON *request, const char *subkind);
-
 /* A copy of the request with only that subkind's operations. The caller deletes it. */
 cJSON *cli_request_for_subkind(const cJSON *request, const char *subkind);
 

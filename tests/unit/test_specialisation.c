@@ -247,7 +247,7 @@ static void unaligned_buffers_have_one_spelling(void **state)
     assert_contains(err.message, "unaligned: blur/basic has no input or output 'width'");
 }
 
-static void addresses_decide_what_is_served_and_seen(void **state)
+static void alignment_decides_what_is_served_and_seen(void **state)
 {
     const struct hone_operation *op =
         with("'divisibility': 32, 'source_text': 'HONE_ALIGNED_out HONE_ALIGNED_any', 'constraints': ['out_aligned'],"
@@ -257,11 +257,16 @@ static void addresses_decide_what_is_served_and_seen(void **state)
     const struct hone_binding *earlier = at(op, 5, "");
     uint64_t seed = 16;
     for (int round = 0; round < 200; round++) {
-        uintptr_t addresses[4];
-        for (size_t i = 0; i < HONE_COUNT(addresses); i++)
-            addresses[i] = 4096 + 16 * hone_random_below(&seed, 4);
-        bool out = addresses[0] % 32 == 0, views = addresses[1] % 32 == 0 && addresses[2] % 32 == 0;
-        struct hone_binding *binding = at(op, 5, hone_alignment_of(op, addresses).text);
+        static const char *const names[] = { "out", "q", "k", "any" };
+        bool aligned[HONE_COUNT(names)];
+        char unaligned[32] = "";
+        for (size_t i = 0; i < HONE_COUNT(names); i++) {
+            aligned[i] = hone_random_below(&seed, 2);
+            if (!aligned[i])
+                hone_append_item(unaligned, sizeof unaligned, names[i]);
+        }
+        bool out = aligned[0], views = aligned[1] && aligned[2];
+        struct hone_binding *binding = at(op, 5, unaligned);
         const cJSON *plan = plan_of(binding);
         assert_int_equal(hone_config_check(binding, HONE_WHOLE_SPACE.traits, &err) == HONE_OK, out);
         assert_contains(text_at(plan, "source_text"),
@@ -324,7 +329,7 @@ int main(void)
         key_test(bad_declarations_name_the_field),           key_test(a_file_that_says_nothing_is_as_it_was),
         key_test(sizes_share_a_key_exactly_within_a_bucket), key_test(scalars_contribute_by_their_class),
         key_test(a_constexpr_keeps_its_type_and_value),      key_test(unaligned_buffers_have_one_spelling),
-        key_test(addresses_decide_what_is_served_and_seen),  key_test(a_competitor_sees_alignment_by_its_own_names),
+        key_test(alignment_decides_what_is_served_and_seen), key_test(a_competitor_sees_alignment_by_its_own_names),
         key_test(a_device_that_cannot_misalign_says_so),     key_test(a_plan_holds_the_fills_that_a_kernel_relies_on),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
