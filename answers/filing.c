@@ -144,8 +144,7 @@ static enum hone_status file_sent(struct hone_pool *pool, struct hone_operation 
         return hone_failure(err);
     const cJSON *earlier = filed ? NULL : rows;
     cJSON_ArrayForEach (row, earlier)
-        competes |=
-            strcmp(hone_json_text(row, "name", ""), op->name) == 0 && hone_registration_joins(pool->store, op->op, row);
+        competes |= hone_json_is(row, "name", op->name) && hone_registration_joins(pool->store, op->op, row);
     cJSON_Delete(rows);
     if (competes)
         hone_json_put(op->document, "competes", cJSON_CreateTrue());
@@ -198,7 +197,7 @@ enum hone_status hone_pool_find(struct hone_pool *pool, const struct hone_op_con
     cJSON *rows = hone_store_registrations(pool->store, subkind, err);
     enum hone_status status = rows ? HONE_OK : hone_failure(err);
     cJSON_ArrayForEach (row, rows)
-        if (strcmp(hone_json_text(row, "name", ""), name) == 0 &&
+        if (hone_json_is(row, "name", name) &&
             !(*op = adopt(pool, hone_store_share_operation(pool->store, subkind, row, err), err)))
             status = hone_failure(err);
     cJSON_Delete(rows);

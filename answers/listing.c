@@ -8,7 +8,7 @@ cJSON *hone_listing_match(const cJSON *listing, const char *id)
     cJSON_ArrayForEach (device, hone_json_get(listing, "devices")) {
         bool of_backend = strcasecmp(hone_json_text(device, "backend", ""), id) == 0;
         if (strcasecmp(hone_json_text(device, "id", ""), id) == 0 ||
-            (of_backend && strcmp(hone_json_text(device, "type", ""), "gpu") == 0))
+            (of_backend && hone_json_is(device, "type", "gpu")))
             return device;
         if (of_backend && !first)
             first = device;

@@ -2,8 +2,6 @@
 #include "answers/question.h"
 #include "core/plan_json.h"
 
-#include <string.h>
-
 static enum hone_status bind_row(struct hone_question *question, const cJSON *row, struct hone_binding *binding,
                                  struct hone_error *err)
 {
@@ -29,10 +27,9 @@ static enum hone_status use_pin(struct hone_question *question, const cJSON *pin
     HONE_TRY(bind_row(question, pin, &binding, err));
     HONE_TRY(hone_question_vet(question, &binding, &trial, err));
     bool won = cJSON_Compare(hone_json_get(tuned, "config"), hone_json_get(pin, "config"), true) &&
-               strcmp(hone_json_text(tuned, "identity", ""), binding.op->identity.text) == 0;
+               hone_json_is(tuned, "identity", binding.op->identity.text);
     const cJSON *measured = won ? tuned : hone_json_get(trial, "time_ns") ? trial : NULL;
-    bool comparable =
-        strcmp(hone_json_text(measured, "fingerprint", ""), hone_json_text(tuned, "fingerprint", "")) == 0;
+    bool comparable = hone_json_is(measured, "fingerprint", hone_json_text(tuned, "fingerprint", ""));
     enum hone_status status = hone_question_accept(question, &binding, err);
     hone_answer_set_measured(
         question->answer, hone_json_text(measured, "verified", hone_verified_names[HONE_VERIFIED_NONE]),

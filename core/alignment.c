@@ -52,7 +52,7 @@ enum hone_status hone_placement_parse(struct hone_operation *op, struct hone_err
                 placement->views[j] |= bit(i);
             }
         }
-        if (strcmp(hone_json_text(arg, "specialisation", ""), hone_treatment_names[HONE_DO_NOT_SPECIALISE]) == 0)
+        if (hone_json_is(arg, "specialisation", hone_treatment_names[HONE_DO_NOT_SPECIALISE]))
             placement->unspecialised |= bit(i);
     }
     placement->unspecialised = with_views(placement, placement->unspecialised);

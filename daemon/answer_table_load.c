@@ -100,7 +100,7 @@ static void find_pattern(struct hone_table *table, const struct hone_catalog *ca
     origin->default_time_ns = cJSON_GetObjectItem(origin->answer, "default_time_ns");
     origin->flops = cJSON_GetObjectItem(origin->answer, "flops");
     if (!origin->time_ns || !origin->default_time_ns || !origin->flops ||
-        strcmp(hone_json_text(origin->answer, "match", ""), "exact") != 0)
+        !hone_json_is(origin->answer, "match", "exact"))
         return;
     for (size_t i = 0; i < operations->count; i++)
         if (strcmp(operations->items[i]->name, hone_json_text(origin->answer, "operation", "")) == 0)

@@ -77,10 +77,9 @@ enum hone_status hone_selector_test(struct hone_selector *selector, const cJSON 
 cJSON *hone_stored_answer(struct hone_venue *venue, const cJSON *place, struct hone_error *err)
 {
     static const char *const sections[] = { "shape", "tensors", "attributes" };
-    for (size_t i = 0; i < HONE_COUNT(sections); i++)
-        hone_json_put_copy(venue->request, sections[i], hone_json_get(place, sections[i]));
+    hone_json_put_members(venue->request, place, sections, HONE_COUNT(sections));
     cJSON *answer = hone_answer_look_up(&venue->catalog, venue->request, err);
-    if (answer && strcmp(hone_json_text(answer, "match", ""), "exact") != 0) {
+    if (answer && !hone_json_is(answer, "match", "exact")) {
         hone_error_set(err, HONE_UNSUPPORTED, "%s", hone_json_text(answer, "message", "its config no longer applies"));
         cJSON_Delete(answer);
         return NULL;

@@ -85,8 +85,7 @@ static cJSON *describe_subject(struct hone_venue *venue, const cJSON *place, con
     const cJSON *launch = cJSON_GetArrayItem(hone_json_get(hone_json_get(operation, "document"), "launches"), 0);
     struct hone_error ignored;
     cJSON *subject = cJSON_CreateObject(), *answer = hone_stored_answer(venue, place, &ignored);
-    for (size_t i = 0; i < HONE_COUNT(shared); i++)
-        hone_json_put_copy(subject, shared[i], hone_json_get(place, shared[i]));
+    hone_json_put_members(subject, place, shared, HONE_COUNT(shared));
     cJSON_AddStringToObject(subject, "device", venue->pool.device.id);
     hone_json_put(subject, "model", hone_model_of(hone_json_get(place, "device")));
     cJSON_AddBoolToObject(subject, "simulated", venue->pool.device.simulated);

@@ -50,7 +50,7 @@ enum hone_status hone_miss_value(const struct hone_pool *pool, const struct hone
 {
     double modelled, distance = hone_json_number(answer, "distance", 0);
     HONE_TRY(roofline_ns(pool, problem, &modelled, err));
-    double saving = strcmp(hone_json_text(answer, "match", ""), "default") == 0
+    double saving = hone_json_is(answer, "match", "default")
                         ? DEFAULT_SAVING
                         : fmin(BORROWED_SAVING + SAVING_PER_DISTANCE * distance, MOST_BORROWED_SAVING);
     value->time_ns = fmin(modelled * correction(pool, problem->signature, answer), HONE_LONGEST_NS);

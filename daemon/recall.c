@@ -200,7 +200,7 @@ void hone_lesson_fill(struct hone_lesson *lesson, const struct hone_daemon *daem
     if (!answer || !hone_devices_settled(daemon->devices, hone_json_text(answer, "device", "")))
         return;
     lesson->memo = hone_memo_new(lesson->key, answer, hone_miss_new(params, answer));
-    if (strcmp(hone_json_text(answer, "match", ""), "exact") == 0)
+    if (hone_json_is(answer, "match", "exact"))
         lesson->exact_params = cJSON_Duplicate(params, true);
 }
 

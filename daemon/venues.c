@@ -71,8 +71,7 @@ void hone_venues_clear(struct hone_venues *venues)
 cJSON *hone_model_of(const cJSON *device)
 {
     cJSON *model = cJSON_CreateObject();
-    for (size_t i = 0; i < HONE_COUNT(model_members); i++)
-        hone_json_put_copy(model, model_members[i], hone_json_get(device, model_members[i]));
+    hone_json_put_members(model, device, model_members, HONE_COUNT(model_members));
     return model;
 }
 
@@ -142,7 +141,7 @@ static enum hone_status open_venue(const struct hone_venues *venues, struct hone
     for (size_t i = 0; i < venues->sent_count; i++)
         if (strcmp(venues->sent[i]->op, op) == 0)
             cJSON_AddItemToArray(documents, cJSON_Duplicate(venues->sent[i]->document, true));
-    if (strcmp(hone_json_text(device, "backend", ""), HONE_REPLAY_BACKEND) == 0)
+    if (hone_json_is(device, "backend", HONE_REPLAY_BACKEND))
         HONE_TRY(add_recording(venue, op, device, documents, err));
     else if (cJSON_IsObject(device))
         HONE_TRY(name_model(venue, device, err));
@@ -183,7 +182,7 @@ static struct hone_venue *add_venue(struct hone_venues *venues, const char *op, 
 static bool is_venue(const struct hone_venue *venue, const char *op, const cJSON *device)
 {
     const cJSON *own = hone_json_get(venue->key, "device");
-    return strcmp(hone_json_text(venue->key, "op", ""), op) == 0 && (own == device || cJSON_Compare(own, device, true));
+    return hone_json_is(venue->key, "op", op) && (own == device || cJSON_Compare(own, device, true));
 }
 
 struct hone_venue *hone_venue_find(struct hone_venues *venues, const char *op, const cJSON *device,

@@ -7,22 +7,17 @@
 #define MAX_DETAILED_PROBLEMS 2
 #define MAX_MESSAGES 20
 
-static bool has_text(const cJSON *object, const char *key, const char *text)
-{
-    return strcmp(hone_json_text(object, key, ""), text) == 0;
-}
-
 /* What a reader must know before trusting the answer. */
 static struct hone_label marks(const cJSON *answer, bool with_match)
 {
     static const char *const flags[] = { "pinned", "imported", "stale", "simulated", "replayed" };
     struct hone_label label = { "" };
-    if (with_match && hone_json_get(answer, "operation") && !has_text(answer, "match", "exact"))
+    if (with_match && hone_json_get(answer, "operation") && !hone_json_is(answer, "match", "exact"))
         hone_append_item(label.text, sizeof label.text, hone_json_text(answer, "match", "default"));
     for (size_t i = 0; i < HONE_COUNT(flags); i++)
         if (hone_json_flag(answer, flags[i]))
             hone_append_item(label.text, sizeof label.text, flags[i]);
-    if (has_text(answer, "verified", "sampled"))
+    if (hone_json_is(answer, "verified", "sampled"))
         hone_append_item(label.text, sizeof label.text, "sampled");
     return label;
 }
@@ -72,7 +67,7 @@ void cli_show_answer(const cJSON *answer)
     if (ns > 0 && default_ns > 0)
         cli_print(stdout, ", %s the default", cli_format_gain(default_ns, ns).text);
     cli_print(stdout, "\nverified    %s%s\n", hone_json_text(answer, "verified", "none"),
-              has_text(answer, "verified", "sampled") ? ": only part of the output was computed and checked" : "");
+              hone_json_is(answer, "verified", "sampled") ? ": only part of the output was computed and checked" : "");
     if (key)
         cli_print(stdout, "tiling key  %s\n", key);
     if (hone_json_get(answer, "explanation"))
@@ -81,7 +76,7 @@ void cli_show_answer(const cJSON *answer)
         cli_note("%s", message);
     else if (hone_json_get(answer, "from"))
         cli_note("this config is borrowed, and has not been run on this problem; 'hone tune' looks for a better one");
-    else if (has_text(answer, "match", "default"))
+    else if (hone_json_is(answer, "match", "default"))
         cli_note("this problem has not been tuned, so this is the default config; 'hone tune' looks for a better one");
 }
 
@@ -132,7 +127,7 @@ static void show_top(const cJSON *answer)
     else if (default_ns > 0)
         printf("Gain is over the default config, which takes %s.\n", hone_format_ns(default_ns).text);
     show_intervals(answer);
-    if (has_text(answer, "verified", "sampled"))
+    if (hone_json_is(answer, "verified", "sampled"))
         puts("The check was sampled: the problem is too large to compute in full.");
     if (undercut)
         puts("The first wins, since no shorter time below it was clearly faster when measured again.");
@@ -281,13 +276,13 @@ void cli_explain_results(const cJSON *result)
     const cJSON *answers = hone_json_get(result, "results");
     const char *message = hone_json_text(result, "message", "");
     double job = hone_json_number(result, "job", 0);
-    bool cancelled = has_text(result, "state", "cancelled");
+    bool cancelled = hone_json_is(result, "state", "cancelled");
     if (!cancelled) /* There, every problem that was not reached would say so. */
         explain_answers(answers, message);
     explain_failures(answers, job);
     if (cancelled)
         cli_note("job %.0f was cancelled; its trials are kept, and tuning again reuses them", job);
-    else if (has_text(result, "state", "failed"))
+    else if (hone_json_is(result, "state", "failed"))
         cli_note("job %.0f failed%s%s", job, message[0] ? ": " : "", message);
     else if (message[0])
         cli_note("%s", message);

@@ -19,8 +19,7 @@ enum hone_status cli_find_device(struct cli *cli, const char *id, struct hone_de
 
 static bool is_named(const cJSON *candidate, const char *op, const char *name)
 {
-    return strcmp(hone_json_text(candidate, "op", ""), op) == 0 &&
-           strcmp(hone_json_text(candidate, "operation", ""), name) == 0;
+    return hone_json_is(candidate, "op", op) && hone_json_is(candidate, "operation", name);
 }
 
 const struct hone_operation *cli_builtin_of(const cJSON *candidate)

@@ -5,7 +5,6 @@
 #include "tools/mstuner.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 /* One subkind's default space, in order. */
 struct catalog {
@@ -76,7 +75,7 @@ static size_t number_subkind(const char *subkind, const cJSON *trials, const str
     struct catalog catalog = { 0 };
     size_t numbered = 0;
     for (const cJSON *trial = trials->child; trial; trial = trial->next, ids++) {
-        if (strcmp(hone_json_text(trial, "op", ""), subkind) != 0)
+        if (!hone_json_is(trial, "op", subkind))
             continue;
         size_t place = catalog.first || open_catalog(&catalog, trial, device) ? place_in(&catalog, trial) : 0;
         if (place == 0)

@@ -25,7 +25,7 @@ static const char *const layout_spellings[HONE_DENSE_LAYOUT_COUNT] = {
 
 static bool is_op(const cJSON *trial, const char *op)
 {
-    return strcmp(hone_json_text(trial, "op", ""), op) == 0;
+    return hone_json_is(trial, "op", op);
 }
 
 static bool is_gemm(const cJSON *trial)

@@ -3,7 +3,6 @@
 
 #include <ctype.h>
 #include <stdarg.h>
-#include <string.h>
 
 struct header {
     FILE *out;
@@ -50,7 +49,7 @@ enum hone_status cli_emit_header(FILE *out, const struct cli_emission *emission,
         header.prefix[i] = (char)toupper((unsigned char)emission->stem[i]);
     cli_emit_comment(out, emission);
     fprintf(out, "#ifndef %s_H\n#define %s_H\n\n#include <stdint.h>\n\n", header.prefix, header.prefix);
-    define(&header, "TUNED", "%d", strcmp(hone_json_text(emission->answer, "match", ""), "default") != 0);
+    define(&header, "TUNED", "%d", !hone_json_is(emission->answer, "match", "default"));
     if (key)
         define(&header, "TILING_KEY", "%sULL", key);
     else

@@ -53,7 +53,7 @@ static enum hone_status await_result(struct cli *cli, int64_t id, cJSON **result
         status = hone_remote_receive(&cli->remote, TICK_MS, &message, err);
         if (hone_remote_is_reply(message, id))
             status = hone_remote_take_result(message, result, err);
-        else if (strcmp(hone_json_text(message, "method", ""), "progress") == 0)
+        else if (hone_json_is(message, "method", "progress"))
             cli_progress_show(&progress, hone_json_get(message, "params"));
         else
             cli_progress_show(&progress, NULL);
@@ -89,7 +89,7 @@ enum hone_status cli_follow(struct cli *cli, long long job, const cJSON *owned, 
     if (!*result) {
         cli_note("job %lld goes on; 'hone cancel %lld' cancels it", job, job);
         cli->exit = CLI_INTERRUPTED;
-    } else if (strcmp(hone_json_text(*result, "state", ""), "done") != 0) {
+    } else if (!hone_json_is(*result, "state", "done")) {
         cli->exit = CLI_JOB_FAILED;
     }
     return HONE_OK;

@@ -49,10 +49,8 @@ static enum hone_status read_arguments(struct cli_import *import, struct hone_er
     if (!job)
         return hone_failure(err);
     const cJSON *problem = cJSON_GetArrayItem(hone_json_get(job, "problems"), 0);
-    for (size_t i = 0; i < HONE_COUNT(of_job); i++)
-        hone_json_put_copy(import->params, of_job[i], hone_json_get(job, of_job[i]));
-    for (size_t i = 0; i < HONE_COUNT(of_problem); i++)
-        hone_json_put_copy(import->params, of_problem[i], hone_json_get(problem, of_problem[i]));
+    hone_json_put_members(import->params, job, of_job, HONE_COUNT(of_job));
+    hone_json_put_members(import->params, problem, of_problem, HONE_COUNT(of_problem));
     cJSON_Delete(job);
     return HONE_OK;
 }

@@ -14,7 +14,7 @@
 
 static bool same_text(const cJSON *a, const cJSON *b, const char *key)
 {
-    return strcmp(hone_json_text(a, key, ""), hone_json_text(b, key, "")) == 0;
+    return hone_json_is(a, key, hone_json_text(b, key, ""));
 }
 
 static bool is_named(const cJSON *request, const char *subkind)
@@ -65,8 +65,7 @@ static void add_problem(cJSON *job, const cJSON *miss)
 {
     static const char *const members[] = { "shape", "tensors", "attributes" };
     cJSON *problem = hone_json_push_object(hone_json_get(job, "problems"));
-    for (size_t i = 0; i < HONE_COUNT(members); i++)
-        hone_json_put_copy(problem, members[i], hone_json_get(miss, members[i]));
+    hone_json_put_members(problem, miss, members, HONE_COUNT(members));
     hone_json_put_copy(problem, "weight", hone_json_get(miss, "count"));
 }
 

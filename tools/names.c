@@ -6,7 +6,7 @@
 
 static bool is_simulated(const cJSON *entry)
 {
-    return strcmp(hone_json_text(entry, "backend", ""), "sim") == 0;
+    return hone_json_is(entry, "backend", "sim");
 }
 
 static bool is_users(const cJSON *entry)
@@ -29,7 +29,7 @@ static void move_entries(cJSON *all, const char *subkind, bool (*wanted)(const c
 {
     for (cJSON *entry = all ? all->child : NULL, *next; entry; entry = next) {
         next = entry->next;
-        if (strcmp(hone_json_text(entry, "op", ""), subkind) == 0 && (!wanted || wanted(entry)))
+        if (hone_json_is(entry, "op", subkind) && (!wanted || wanted(entry)))
             cJSON_AddItemToArray(list, cJSON_DetachItemViaPointer(all, entry));
     }
 }

@@ -7,8 +7,6 @@
 #include "tools/output.h"
 #include "tools/request.h"
 
-#include <string.h>
-
 static enum hone_status check_usage(const struct cli *cli, struct hone_error *err)
 {
     static const char *const other_sources[] = { "--shapes", "--replay" };
@@ -129,7 +127,7 @@ static void merge(cJSON *report, cJSON *result)
     cJSON *answers = hone_json_get(result, "results");
     while (answers && answers->child)
         cJSON_AddItemToArray(hone_json_get(report, "results"), cJSON_DetachItemViaPointer(answers, answers->child));
-    if (strcmp(hone_json_text(result, "state", ""), "done") != 0)
+    if (!hone_json_is(result, "state", "done"))
         hone_json_put_copy(report, "state", hone_json_get(result, "state"));
     if (!hone_json_get(report, "message"))
         hone_json_put_copy(report, "message", hone_json_get(result, "message"));

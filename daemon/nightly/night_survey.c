@@ -6,7 +6,6 @@
 #include "store/nights.h"
 
 #include <math.h>
-#include <string.h>
 
 /* One problem of one subkind. */
 struct subject {
@@ -29,8 +28,7 @@ static enum hone_status describe_answer(struct subject *subject, const cJSON *an
     if (edited || new_driver)
         cJSON_AddStringToObject(subject->row, "stale", causes[2 * edited + new_driver]);
     cJSON *copy = cJSON_AddObjectToObject(subject->row, "answer");
-    for (size_t i = 0; i < HONE_COUNT(members); i++)
-        hone_json_put_copy(copy, members[i], hone_json_get(answer, members[i]));
+    hone_json_put_members(copy, answer, members, HONE_COUNT(members));
     return HONE_OK;
 }
 
@@ -66,7 +64,7 @@ static enum hone_status count_space(const struct subject *subject, const struct 
     if (!space)
         return hone_failure(err);
     cJSON_ArrayForEach (trial, configs)
-        inside += strcmp(hone_json_text(trial, "identity", ""), op->identity.text) == 0 &&
+        inside += hone_json_is(trial, "identity", op->identity.text) &&
                   hone_bind_config(&binding, hone_json_get(trial, "config"), &ignored) == HONE_OK &&
                   hone_space_locate(space, &binding, &config);
     struct hone_space_size size = hone_space_size(space);

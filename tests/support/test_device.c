@@ -85,7 +85,7 @@ const char *test_device_try_load(struct test_device *device, const cJSON *operat
     const cJSON *reply = worker_exchange(&device->worker, request);
     if (hone_json_get(reply, "result"))
         reply = worker_call(&device->worker, "{'do': 'reference'}");
-    return strcmp(hone_json_text(hone_json_get(reply, "result"), "status", ""), "ok") == 0 ? "" : print_json(reply);
+    return hone_json_is(hone_json_get(reply, "result"), "status", "ok") ? "" : print_json(reply);
 }
 
 void test_device_load(struct test_device *device, const cJSON *operation, const cJSON *problem)

@@ -20,7 +20,7 @@ void check_trace(const struct hone_sim_kernel *kernel)
     assert_true(size < 5000000);
     assert_true(cJSON_IsTrue(json_at(trace, "otherData.simulated")));
     cJSON_ArrayForEach (event, json_at(trace, "traceEvents")) {
-        if (strcmp(hone_json_text(event, "ph", ""), "X") != 0)
+        if (!hone_json_is(event, "ph", "X"))
             continue;
         double start = hone_json_number(event, "ts", -1), *end = &ends[(size_t)hone_json_number(event, "tid", 0)];
         assert_true(start >= *end - 1e-4);

@@ -27,7 +27,7 @@ static void declare_field(cJSON *params, const cJSON *field)
     hone_json_put_copy(param, "ranges", hone_json_get(field, "ranges"));
     cJSON *values = cJSON_AddArrayToObject(param, "values");
     cJSON_ArrayForEach (value, json_at(field, "values"))
-        if (value->valuedouble < 100000000 && strcmp(hone_json_text(field, "mode", ""), "range") != 0)
+        if (value->valuedouble < 100000000 && !hone_json_is(field, "mode", "range"))
             cJSON_AddItemToArray(values, cJSON_Duplicate(value, false));
 }
 

@@ -7,7 +7,6 @@
 
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 
 #define ASKS 3000
 #define TRIALS_EACH 20
@@ -26,7 +25,7 @@ static enum hone_status ask(struct side *side, struct shape shape, struct hone_e
     double start = hone_now();
     cJSON *answer = hone_answer_look_up(&side->catalog, question, err);
     side->ns[side->count] = 1e9 * (hone_now() - start);
-    side->count += strcmp(hone_json_text(answer, "match", ""), "nearest") == 0;
+    side->count += hone_json_is(answer, "match", "nearest");
     enum hone_status status = answer ? HONE_OK : hone_failure(err);
     cJSON_Delete(answer);
     cJSON_Delete(question);

@@ -8,7 +8,6 @@
 
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 #include <unistd.h>
 
 #define ANSWERS 100000
@@ -32,7 +31,7 @@ static enum hone_status check_reply(const cJSON *reply, int id, struct shape sha
     const cJSON *answer = hone_json_get(reply, "result"), *sizes = hone_json_get(answer, "shape");
     bool right = hone_json_number(reply, "id", -1) == id && hone_json_number(sizes, "m", 0) == shape.m &&
                  hone_json_number(sizes, "n", 0) == shape.n && hone_json_number(sizes, "k", 0) == shape.k &&
-                 strcmp(hone_json_text(answer, "match", ""), match) == 0;
+                 hone_json_is(answer, "match", match);
     return right ? HONE_OK
                  : hone_fail(err, HONE_IO, "expected %s for %d x %d x %d, not %s", match, shape.m, shape.n, shape.k,
                              hone_json_pairs(reply).text);

@@ -41,7 +41,7 @@ static const cJSON *argument_named(const cJSON *plan, const char *name)
 {
     const cJSON *arg, *args = hone_json_get(plan, "args");
     cJSON_ArrayForEach (arg, args)
-        if (strcmp(hone_json_text(arg, "name", ""), name) == 0)
+        if (hone_json_is(arg, "name", name))
             break;
     return arg;
 }

@@ -4,7 +4,6 @@
 #include "tools/bench/rows.h"
 
 #include <stdio.h>
-#include <string.h>
 
 /* Deletes `params`. On failure, returns NULL. */
 static cJSON *ask(struct hone_remote *remote, const char *method, cJSON *params, struct hone_error *err)
@@ -65,7 +64,7 @@ static enum hone_status run_job(struct hone_remote *remote, const struct bench *
     cJSON *report = submitted ? ask(remote, "watch", submitted, err) : NULL;
     if (!report)
         return hone_failure(err);
-    bool done = strcmp(hone_json_text(report, "state", ""), "done") == 0;
+    bool done = hone_json_is(report, "state", "done");
     if (!done)
         hone_error_set(err, HONE_DEVICE, "the job failed: %s", hone_json_text(report, "message", ""));
     cJSON_Delete(report);

@@ -18,7 +18,7 @@ static int sort_findings(cJSON *summary)
     for (size_t k = 0; findings && sorted && k < HONE_COUNT(kinds); k++) {
         for (cJSON *finding = findings->child, *next; finding; finding = next) {
             next = finding->next;
-            if (strcmp(hone_json_text(finding, "kind", ""), kinds[k]) != 0)
+            if (!hone_json_is(finding, "kind", kinds[k]))
                 continue;
             regressions += hone_json_flag(finding, "regression");
             cJSON_AddItemToArray(sorted, cJSON_DetachItemViaPointer(findings, finding));
@@ -35,8 +35,7 @@ static void complete(cJSON *summary, const cJSON *work)
     struct tm started = { 0 };
     char ended[32];
     time_t now = time(NULL);
-    for (size_t i = 0; i < HONE_COUNT(members); i++)
-        hone_json_put_copy(summary, members[i], hone_json_get(work, members[i]));
+    hone_json_put_members(summary, work, members, HONE_COUNT(members));
     cJSON_ArrayForEach (failure, hone_json_get(work, "failed_suites"))
         cli_outcome_fail(summary, hone_json_text(failure, "suite", ""), hone_json_text(failure, "device", NULL),
                          hone_json_text(failure, "message", ""));
@@ -84,7 +83,7 @@ enum hone_status cli_night_conclude(struct cli *cli, const struct hone_night_pla
     bool written = !junit[0] || went_well(cli_file_replace(junit, night_write_junit, outcome, err), err);
     cJSON_DeleteItemFromObjectCaseSensitive(outcome, "passed");
     bool stored = went_well(store(cli, work, outcome, err), err);
-    bool done = strcmp(hone_json_text(outcome, "state", ""), "done") == 0;
+    bool done = hone_json_is(outcome, "state", "done");
     (cli->json ? cli_print_json : night_show_summary)(outcome);
     struct cli_report_scope scope = { .night = (int64_t)hone_json_number(outcome, "night", 0) };
     if (stored && plan->report[0])

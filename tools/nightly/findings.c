@@ -22,8 +22,7 @@ static cJSON *describe(const struct night_lane *lane, const struct night_item *i
     cJSON_AddStringToObject(entry, "suite", item->group->suite);
     cJSON_AddStringToObject(entry, "device", lane->device);
     cJSON_AddBoolToObject(entry, "simulated", lane->simulated);
-    for (size_t i = 0; i < HONE_COUNT(members); i++)
-        hone_json_put_copy(entry, members[i], hone_json_get(item->row, members[i]));
+    hone_json_put_members(entry, item->row, members, HONE_COUNT(members));
     return entry;
 }
 
@@ -35,8 +34,7 @@ static cJSON *add_finding(struct night_lane *lane, const struct night_item *item
     cJSON *finding = describe(lane, item, hone_json_get(lane->outcome, "findings"));
     cJSON_AddStringToObject(finding, "kind", kind);
     cJSON_AddBoolToObject(finding, "regression", regression);
-    for (size_t i = 0; i < HONE_COUNT(members); i++)
-        hone_json_put_copy(finding, members[i], hone_json_get(now, members[i]));
+    hone_json_put_members(finding, now, members, HONE_COUNT(members));
     hone_json_put_copy(finding, "before", hone_json_get(item->before, "answer"));
     cJSON_AddNullToObject(finding, "cause");
     cJSON_AddStringToObject(finding, "message", message);
@@ -108,7 +106,7 @@ static bool absorb_check(struct night_lane *lane, struct night_item *item, const
             item->checked = true;
         }
     }
-    if (strcmp(hone_json_text(check, "status", ""), "blocked") == 0) {
+    if (hone_json_is(check, "status", "blocked")) {
         night_fail_item(lane, item, hone_json_text(check, "message", "it cannot be run"));
         return true;
     }
@@ -145,7 +143,7 @@ void night_absorb(struct night_lane *lane, const struct night_batch *batch, cons
         item->spent |= !checking && !done && !cut_short;
         broke_off |= !hone_json_get(result, checking ? "check" : "counts");
     }
-    if (broke_off && strcmp(hone_json_text(report, "state", ""), "failed") == 0)
+    if (broke_off && hone_json_is(report, "state", "failed"))
         night_fail_group(lane, batch->group, hone_json_text(report, "message", "its job failed"));
 }
 
@@ -162,7 +160,7 @@ void night_absorb_history(struct night_lane *lane, const struct night_batch *bat
 {
     const cJSON *event;
     cJSON_ArrayForEach (event, history) {
-        for (size_t i = 0; i < batch->count && strcmp(hone_json_text(event, "event", ""), "withdrawn") == 0; i++) {
+        for (size_t i = 0; i < batch->count && hone_json_is(event, "event", "withdrawn"); i++) {
             const char *failure = hone_json_text(event, "message", "it failed"); /* which begins with its status */
             char message[2048] = "";
             if (!is_about(lane->chosen[i], event))

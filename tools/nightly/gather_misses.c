@@ -67,11 +67,11 @@ static enum hone_status add_device(struct gathering *gathering, const cJSON *sou
         const char *asked = hone_json_text(miss, "device", "");
         if (!hone_json_get(gathering->owners, asked))
             cJSON_AddStringToObject(gathering->owners, asked, device);
-        if (strcmp(hone_json_text(gathering->owners, asked, ""), device) == 0)
+        if (hone_json_is(gathering->owners, asked, device))
             add_miss(gathering, source, miss);
     }
     cJSON_ArrayForEach (miss, adopted)
-        if (strcmp(hone_json_text(miss, "device", ""), device) == 0)
+        if (hone_json_is(miss, "device", device))
             add_miss(gathering, source, miss);
     cJSON_Delete(listing);
     cJSON_Delete(params);

@@ -85,8 +85,8 @@ static void put_passed(FILE *file, const cJSON *entry)
 /* A NULL suite has every entry. */
 static bool belongs(const cJSON *entry, const cJSON *suite)
 {
-    return !suite || (strcmp(hone_json_text(entry, "suite", ""), hone_json_text(suite, "suite", "")) == 0 &&
-                      strcmp(hone_json_text(entry, "device", ""), hone_json_text(suite, "device", "")) == 0);
+    return !suite || (hone_json_is(entry, "suite", hone_json_text(suite, "suite", "")) &&
+                      hone_json_is(entry, "device", hone_json_text(suite, "device", "")));
 }
 
 static void put_counts(FILE *file, const cJSON *summary, const cJSON *suite)

@@ -49,7 +49,7 @@ static void add_numbers(cJSON *total, const cJSON *part)
 
 static bool same_text(const cJSON *a, const cJSON *b, const char *key)
 {
-    return strcmp(hone_json_text(a, key, ""), hone_json_text(b, key, "")) == 0;
+    return hone_json_is(a, key, hone_json_text(b, key, ""));
 }
 
 static void add_suite(cJSON *suites, const cJSON *part)

@@ -7,7 +7,6 @@
 #include <math.h>
 #include <signal.h>
 #include <stdatomic.h>
-#include <string.h>
 #include <time.h>
 
 #define PRIORITY (-100)
@@ -46,8 +45,7 @@ enum hone_status cli_night_record(struct cli *cli, const cJSON *work, cJSON *new
 {
     static const char *const members[] = { "key", "plan", "name", "started", "window" };
     cJSON *params = news ? news : cJSON_CreateObject(), *reply;
-    for (size_t i = 0; i < HONE_COUNT(members); i++)
-        hone_json_put_copy(params, members[i], hone_json_get(work, members[i]));
+    hone_json_put_members(params, work, members, HONE_COUNT(members));
     enum hone_status status = hone_remote_call(&cli->remote, "record_night", params, &reply, err);
     cJSON_Delete(params);
     if (result)
@@ -147,7 +145,7 @@ static enum hone_status run_job(struct night_lane *lane, const struct night_batc
     HONE_TRY(await_report(lane, job, &report, err));
     enum hone_status status = record_job(lane, batch, job, &usage, err);
     double seconds = hone_json_number(usage, "seconds", 0), trials = hone_json_number(usage, "trials", 0);
-    bool cancelled = strcmp(hone_json_text(report, "state", ""), "cancelled") == 0;
+    bool cancelled = hone_json_is(report, "state", "cancelled");
     /* With time to spare, a cancellation was a person's, and the job's problems wait for another night. */
     bool cut_short =
         cancelled ? must_stop(lane) || batch->seconds - seconds > time_left(lane) : seconds >= 0.9 * batch->seconds;

@@ -4,7 +4,6 @@
 #include "tools/output.h"
 
 #include <math.h>
-#include <string.h>
 
 #define CHECK_SECONDS 1.0
 #define SIMULATED_CHECK_SECONDS 0.05
@@ -44,8 +43,7 @@ static void add_step(cJSON *steps, const struct night_lane *lane, const struct n
     cJSON_AddStringToObject(step, "phase", night_phases[phase].key);
     cJSON_AddStringToObject(step, "suite", item->group->suite);
     cJSON_AddStringToObject(step, "device", lane->device);
-    for (size_t i = 0; i < HONE_COUNT(members); i++)
-        hone_json_put_copy(step, members[i], hone_json_get(item->row, members[i]));
+    hone_json_put_members(step, item->row, members, HONE_COUNT(members));
     hone_json_put(step, "seconds", seconds > 0 ? cJSON_CreateNumber(ceil(seconds * 100) / 100) : NULL);
     cJSON_AddStringToObject(step, "why", explain(item, phase).text);
 }
@@ -76,8 +74,7 @@ static void play(struct night_lane *lane, double left, cJSON *preview)
 
 static bool is_in(const cJSON *step, const struct night_lane *lane, enum night_phase phase)
 {
-    return strcmp(hone_json_text(step, "device", ""), lane->device) == 0 &&
-           strcmp(hone_json_text(step, "phase", ""), night_phases[phase].key) == 0;
+    return hone_json_is(step, "device", lane->device) && hone_json_is(step, "phase", night_phases[phase].key);
 }
 
 static void show_phase(const cJSON *preview, const struct night_lane *lane, enum night_phase phase)
@@ -124,8 +121,7 @@ enum hone_status night_preview(struct cli *cli, const cJSON *work, struct hone_e
     static const char *const members[] = { "plan", "name", "window", "failed_suites" };
     struct night_lane *lanes;
     cJSON *preview = cJSON_CreateObject();
-    for (size_t i = 0; i < HONE_COUNT(members); i++)
-        hone_json_put_copy(preview, members[i], hone_json_get(work, members[i]));
+    hone_json_put_members(preview, work, members, HONE_COUNT(members));
     cJSON_AddArrayToObject(preview, "findings");
     cJSON_AddArrayToObject(preview, "tonight");
     cJSON_AddArrayToObject(preview, "later");

@@ -113,7 +113,7 @@ static enum hone_status follow_entry(struct cli *cli, const cJSON *entry, struct
     if (status == HONE_OK)
         params = entry_params(path, &plan);
     if (params && (strcmp(plan.name, hone_json_text(entry, "name", "")) != 0 ||
-                   strcmp(hone_json_text(params, "start", ""), hone_json_text(entry, "start", "")) != 0))
+                   !hone_json_is(params, "start", hone_json_text(entry, "start", ""))))
         status = cli_call(cli, "schedule_update", params, &updated, err);
     if (updated)
         cli_note("%s has been edited; it now runs as %s at %s", path, plan.name, hone_json_text(updated, "start", ""));

@@ -10,7 +10,7 @@
 
 static bool is_kind(const cJSON *finding, const char *kind)
 {
-    return strcmp(hone_json_text(finding, "kind", ""), kind) == 0;
+    return hone_json_is(finding, "kind", kind);
 }
 
 bool night_finding_fails(const cJSON *finding)
@@ -35,7 +35,7 @@ const char *night_cause(const cJSON *finding)
                                              { "unknown", "nothing known changed" },
                                              { "search", "a deeper search found it" } };
     for (size_t i = 0; i < HONE_COUNT(causes); i++)
-        if (strcmp(hone_json_text(finding, "cause", ""), causes[i][0]) == 0)
+        if (hone_json_is(finding, "cause", causes[i][0]))
             return causes[i][1];
     return "";
 }
@@ -141,7 +141,7 @@ struct hone_pairs night_headline(const cJSON *summary)
     struct hone_pairs line = { "a night" };
     double regressions = hone_json_number(summary, "regressions", 0), problems = 0;
     int suites = cJSON_GetArraySize(hone_json_get(summary, "failed_suites"));
-    bool done = strcmp(hone_json_text(summary, "state", ""), "done") == 0;
+    bool done = hone_json_is(summary, "state", "done");
     cJSON_ArrayForEach (finding, hone_json_get(summary, "findings"))
         problems += is_kind(finding, "failed");
     if (hone_json_get(summary, "night"))

@@ -1,7 +1,6 @@
 #include "tools/report/findings.h"
 
 #include <stdio.h>
-#include <string.h>
 
 #define MESSAGE_BYTES 600
 
@@ -13,7 +12,7 @@ cJSON *cli_finding_in(const cJSON *row, enum cli_finding kind)
 {
     cJSON *finding;
     cJSON_ArrayForEach (finding, hone_json_get(row, "findings"))
-        if (strcmp(hone_json_text(finding, "kind", ""), cli_finding_names[kind]) == 0)
+        if (hone_json_is(finding, "kind", cli_finding_names[kind]))
             return finding;
     return NULL;
 }

@@ -43,7 +43,7 @@ static void add_finding(const cJSON *entry, enum cli_finding kind, cJSON *row)
 
 static void read_news(const cJSON *entry, cJSON *row)
 {
-    bool routine = strcmp(hone_json_text(entry, "cause", ""), "search") == 0;
+    bool routine = hone_json_is(entry, "cause", "search");
     for (size_t i = 0; i < HONE_COUNT(news); i++)
         if (strcmp(news[i].word, word_for(entry)) == 0)
             add_finding(entry, routine ? CLI_FINDING_IMPROVED : news[i].finding, row);

@@ -50,7 +50,7 @@ static const cJSON *winner_in(const cJSON *history)
 {
     const cJSON *entry, *winner = NULL;
     cJSON_ArrayForEach (entry, history) {
-        if (strcmp(hone_json_text(entry, "event", ""), "withdrawn") == 0)
+        if (hone_json_is(entry, "event", "withdrawn"))
             winner = NULL;
         else if (hone_json_get(entry, "time_ns"))
             winner = entry;

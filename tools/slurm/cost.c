@@ -37,7 +37,7 @@ static void add_named(struct signatures *signatures, const char *name, const cJS
     char full[PATH_MAX + sizeof "/basic"];
     hone_subkind_named(name, strlen(name), full, sizeof full);
     cJSON_ArrayForEach (entry, known)
-        if (strcmp(hone_json_text(entry, "op", ""), full) == 0) {
+        if (hone_json_is(entry, "op", full)) {
             add_signature(signatures, hone_json_get(entry, "document"));
             return;
         }

@@ -49,7 +49,7 @@ static bool has_finding(const cJSON *findings, const cJSON *wanted)
     cJSON_ArrayForEach (finding, findings) {
         bool same = true;
         for (size_t i = 0; i < HONE_COUNT(keys); i++)
-            same = same && strcmp(hone_json_text(finding, keys[i], ""), hone_json_text(wanted, keys[i], "")) == 0;
+            same = same && hone_json_is(finding, keys[i], hone_json_text(wanted, keys[i], ""));
         if (same)
             return true;
     }
@@ -79,7 +79,7 @@ static void judge(const struct slurm_array *array, struct slurm_shard *shard, co
         cJSON_GetArraySize(hone_json_get(outcome, "passed")) + cJSON_GetArraySize(hone_json_get(outcome, "findings")) ==
             0)
         snprintf(shard->message, sizeof shard->message, "%s", hone_json_text(failed->child, "message", ""));
-    else if (strcmp(hone_json_text(outcome, "state", ""), "done") == 0 || ran_out)
+    else if (hone_json_is(outcome, "state", "done") || ran_out)
         shard->state = SLURM_DONE;
 }
 
