@@ -4,11 +4,11 @@
 
 #include <fcntl.h>
 #include <limits.h>
+#include <poll.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/prctl.h>
-#include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -19,12 +19,24 @@ static bool started_by_daemon(int argc)
            fstat(HONE_WORKER_SHARED_FD, &shared) == 0;
 }
 
-/* Crashes are routine here, and an endless kernel must not outlive the daemon. */
+/* When memory runs out, the loss of a worker costs one trial, which is less than that of any other process. */
+static void offer_to_die_first(void)
+{
+    FILE *score = fopen("/proc/self/oom_score_adj", "we");
+    if (score) {
+        fputs("1000", score);
+        fclose(score);
+    }
+}
+
+/* An endless kernel must not outlive the daemon, which also sets our resource limits. */
 static void confine(void)
 {
     prctl(PR_SET_PDEATHSIG, SIGKILL);
+    if (poll(&(struct pollfd){ .fd = HONE_WORKER_SOCKET_FD }, 1, 0) > 0)
+        _exit(0); /* It died before we asked for that signal, and may have left a request. */
     prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0);
-    setrlimit(RLIMIT_CORE, &(struct rlimit){ 0, 0 });
+    offer_to_die_first();
 
     /* A driver runs a linker, which would keep the socket open after our death. */
     fcntl(HONE_WORKER_SOCKET_FD, F_SETFD, FD_CLOEXEC);

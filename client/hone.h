@@ -21,6 +21,7 @@ enum hone_fault_code {
     HONE_FAULT_NO_MEMORY,
     HONE_FAULT_IO, /* trouble with the daemon or the store */
     HONE_FAULT_DEVICE,
+    HONE_FAULT_DENIED,        /* the daemon does not let this user do that */
     HONE_FAULT_TIMEOUT = 100, /* hone_wait() ran out of time */
 };
 

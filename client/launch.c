@@ -155,6 +155,7 @@ enum hone_status hone_remote_open_or_launch_at(struct hone_remote *remote, const
             return hone_fail(err, HONE_IO, "no daemon answers at %s after %d s; see %s", paths->socket,
                              PATIENCE_SECONDS, paths->log);
         if (!child && hone_now() >= next_launch && !is_locked(paths)) {
+            HONE_TRY(hone_presence_may_start(paths, err));
             HONE_TRY(hone_paths_create(paths, err));
             log_start = file_size(paths->log);
             HONE_TRY(spawn_daemon(paths, &child, err));

@@ -11,6 +11,7 @@ enum hone_status {
     HONE_NOMEM,
     HONE_IO,
     HONE_DEVICE,
+    HONE_DENIED, /* the caller lacks the right */
 };
 
 struct hone_error {

@@ -40,18 +40,33 @@ static void log_once(struct hone_server *server, const struct hone_error *troubl
     server->turning_away = true;
 }
 
-static void refuse(struct hone_server *server, int fd, size_t most)
+static void refuse(struct hone_server *server, int fd, const struct hone_error *why)
 {
-    struct hone_error why;
     size_t length;
-    hone_error_set(&why, HONE_IO, "the daemon has its limit of %zu connections%s", most,
-                   most < HONE_MAX_CONNECTIONS ? "; close some, or raise its `ulimit -n`" : "");
-    log_once(server, &why);
-    char *line = hone_farewell_line(&why, &length);
+    log_once(server, why);
+    char *line = hone_farewell_line(why, &length);
     if (line)
         send(fd, line, length, MSG_NOSIGNAL);
     free(line);
     close(fd);
+}
+
+static void admit(struct hone_server *server, int fd, size_t most)
+{
+    struct hone_error why;
+    struct hone_peer peer = hone_listener_peer(server->socket, fd);
+    if (peer.right == HONE_RIGHT_NONE) {
+        hone_error_set(&why, HONE_DENIED, "user %u is in neither this daemon's query_group nor its submit_group",
+                       (unsigned)peer.user);
+        refuse(server, fd, &why);
+    } else if (server->connection_count >= most) {
+        hone_error_set(&why, HONE_IO, "the daemon has its limit of %zu connections%s", most,
+                       most < HONE_MAX_CONNECTIONS ? "; close some, or raise its `ulimit -n`" : "");
+        refuse(server, fd, &why);
+    } else {
+        server->turning_away &= server->connection_count > most / 2;
+        hone_connection_open(server, fd, peer);
+    }
 }
 
 static void listen_again(uv_timer_t *timer);
@@ -81,12 +96,7 @@ static void on_connections(uv_poll_t *listener, int status, int events)
                 pause_listening(server, strerror(errno));
             return;
         }
-        if (server->connection_count >= most) {
-            refuse(server, fd, most);
-        } else {
-            server->turning_away &= server->connection_count > most / 2;
-            hone_connection_open(server, fd);
-        }
+        admit(server, fd, most);
     }
 }
 

@@ -77,9 +77,9 @@ static cJSON *unpin(const struct hone_daemon *daemon, cJSON *params, struct hone
 }
 
 const struct hone_method hone_answer_methods[] = {
-    { "best", HONE_FIELDS(best_fields), .run = best },
-    { "best_many", HONE_FIELDS(many_fields), .run = best_many },
-    { "pin", HONE_FIELDS(pin_fields), .run = pin },
-    { "unpin", HONE_FIELDS(unpin_fields), .run = unpin },
+    { "best", HONE_RIGHT_QUERY, HONE_FIELDS(best_fields), .run = best },
+    { "best_many", HONE_RIGHT_QUERY, HONE_FIELDS(many_fields), .run = best_many },
+    { "pin", HONE_RIGHT_SUBMIT, HONE_FIELDS(pin_fields), .run = pin },
+    { "unpin", HONE_RIGHT_SUBMIT, HONE_FIELDS(unpin_fields), .run = unpin },
     { NULL },
 };

@@ -43,11 +43,17 @@ static void discard(struct hone_pending *pending)
     free(pending);
 }
 
+static void read_request(struct hone_pending *call)
+{
+    hone_exchange_read(&call->exchange, call->line, call->length);
+    hone_exchange_authorise(&call->exchange, call->connection->peer);
+}
+
 static void begin(struct hone_pending *pending, const struct hone_daemon *daemon)
 {
     struct hone_exchange *exchange = &pending->exchange;
     if (pending->line)
-        hone_exchange_read(exchange, pending->line, pending->length);
+        read_request(pending);
     pending->begun = true;
     if (pending->teaches) {
         struct hone_error err = { HONE_NOMEM, "out of memory" };
@@ -144,7 +150,7 @@ static void read_and_recall(struct hone_pending *call)
 {
     static const struct hone_error no_memory = { HONE_NOMEM, "out of memory" };
     struct hone_exchange *exchange = &call->exchange;
-    hone_exchange_read(exchange, call->line, call->length);
+    read_request(call);
     call->line = NULL;
     call->teaches = !exchange->answered && hone_recall_covers(exchange->method->name, exchange->params);
     const char *answer =

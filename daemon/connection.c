@@ -192,7 +192,7 @@ void hone_connection_advance(struct hone_connection *connection)
     hone_hoard_note(connection);
 }
 
-void hone_connection_open(struct hone_server *server, int fd)
+void hone_connection_open(struct hone_server *server, int fd, struct hone_peer peer)
 {
     struct hone_connection *connection = calloc(1, sizeof *connection);
     if (!connection) {
@@ -200,6 +200,7 @@ void hone_connection_open(struct hone_server *server, int fd)
         return;
     }
     connection->server = server;
+    connection->peer = peer;
     connection->pipe.data = connection;
     uv_pipe_init(&server->loop, &connection->pipe, 0);
     LIST_INSERT_HEAD(&server->connections, connection, link);

@@ -5,6 +5,7 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 /* Takes `value`, which is an "error" or a "result". */
 static void answer(struct hone_exchange *exchange, const char *member, cJSON *value, bool wanted)
@@ -93,6 +94,25 @@ void hone_exchange_read(struct hone_exchange *exchange, const char *line, size_t
         hone_exchange_refuse(exchange, HONE_RPC_UNKNOWN_METHOD, err.message);
     else if (read_params(exchange, &err) != HONE_OK)
         hone_exchange_refuse(exchange, HONE_RPC_INVALID_PARAMS, err.message);
+}
+
+void hone_exchange_authorise(struct hone_exchange *exchange, struct hone_peer peer)
+{
+    const struct hone_method *method = exchange->method;
+    struct hone_error err;
+    if (exchange->answered)
+        return;
+    const char *flag = method->changing_flag;
+    bool changes = flag && hone_json_flag(exchange->params, flag);
+    bool is_query = method->right == HONE_RIGHT_QUERY && !changes;
+    if (peer.right >= (is_query ? HONE_RIGHT_QUERY : HONE_RIGHT_SUBMIT)) {
+        if (!is_query && peer.user != geteuid())
+            hone_log("user %u calls %s", (unsigned)peer.user, method->name);
+        return;
+    }
+    hone_error_set(&err, HONE_DENIED, "user %u may only query this daemon; '%s'%s%s is for members of its submit_group",
+                   (unsigned)peer.user, method->name, changes ? " with " : "", changes ? flag : "");
+    hone_exchange_refuse(exchange, (int)err.code, err.message);
 }
 
 void hone_exchange_begin(struct hone_exchange *exchange, const struct hone_daemon *daemon)

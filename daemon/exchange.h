@@ -17,6 +17,9 @@ struct hone_exchange {
 /* Reads a line, which is not retained. A malformed request is answered at once. */
 void hone_exchange_read(struct hone_exchange *exchange, const char *line, size_t length);
 
+/* Refuses a request that has been read, unless `peer` has the right to it. */
+void hone_exchange_authorise(struct hone_exchange *exchange, struct hone_peer peer);
+
 /* Carries out a request that has been read, unless it must wait for a job that has not ended. Blocks. */
 void hone_exchange_begin(struct hone_exchange *exchange, const struct hone_daemon *daemon);
 

@@ -1,7 +1,6 @@
 #include "daemon/listener.h"
 
-#include "daemon/log.h"
-#include "proto/paths.h"
+#include "daemon/acl.h"
 
 #include <string.h>
 #include <sys/socket.h>
@@ -16,12 +15,13 @@ static bool is_same_file(const char *path, const struct stat *file)
 }
 
 /* Whoever can connect can run code, so the socket must be a file, with a file's permissions. */
-enum hone_status hone_listener_init(struct hone_listener *listener, const char *path, struct hone_error *err)
+enum hone_status hone_listener_init(struct hone_listener *listener, const struct hone_daemon *daemon, struct hone_error *err)
 {
+    const char *path = daemon->paths.socket;
     struct sockaddr_un address = { 0 };
-    struct stat file;
+    struct stat file = { 0 };
     int count = sd_listen_fds(true);
-    *listener = (struct hone_listener){ path, count > 0 ? SD_LISTEN_FDS_START : -1, count > 0, { 0 } };
+    *listener = (struct hone_listener){ daemon, path, .fd = count > 0 ? SD_LISTEN_FDS_START : -1, .passed = count > 0 };
     if (count == 0)
         return HONE_OK;
     if (count < 0)
@@ -34,15 +34,14 @@ enum hone_status hone_listener_init(struct hone_listener *listener, const char *
         hone_log_warning("the socket unit listens on %s, but clients and scheduled runs look for %s", address.sun_path,
                          path);
     }
+    listener->group = (struct hone_group){ hone_acl_owning_group(address.sun_path) & W_OK, file.st_gid };
     return HONE_OK;
 }
 
 /* With the lock held, a socket that is already there is stale, unless something answers on it. */
-enum hone_status hone_listener_bind(struct hone_listener *listener, struct hone_error *err)
+static enum hone_status bind_own(struct hone_listener *listener, struct hone_error *err)
 {
     const char *path = listener->path;
-    if (listener->passed)
-        return HONE_OK;
     int probe = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
     bool answered = hone_socket_attach(probe, path, false) == 0;
     close(probe);
@@ -58,6 +57,22 @@ enum hone_status hone_listener_bind(struct hone_listener *listener, struct hone_
     hone_error_set(err, HONE_IO, "cannot listen on %s: %m", path);
     close(listener->fd);
     return HONE_IO;
+}
+
+enum hone_status hone_listener_bind(struct hone_listener *listener, struct hone_error *err)
+{
+    if (!listener->passed)
+        HONE_TRY(bind_own(listener, err));
+    if (hone_access_open(listener->daemon, err) == HONE_OK)
+        return HONE_OK;
+    hone_listener_unlink(listener);
+    close(listener->fd);
+    return hone_failure(err);
+}
+
+struct hone_peer hone_listener_peer(const struct hone_listener *listener, int accepted)
+{
+    return hone_access_peer(&listener->daemon->settings, listener->group, accepted);
 }
 
 void hone_listener_unlink(const struct hone_listener *listener)

@@ -142,7 +142,8 @@ static int run(const char *config, bool only_check)
     hone_build_cache_set_size(daemon.settings.cache_bytes);
     if (hone_paths_prepare(&daemon.paths, &err) != HONE_OK)
         return give_up(EXIT_TROUBLE, &err);
-    if (hone_listener_init(&socket, daemon.paths.socket, &err) != HONE_OK)
+    if (hone_access_check(&daemon, config ? config : daemon.paths.settings, &err) != HONE_OK ||
+        hone_listener_init(&socket, &daemon, &err) != HONE_OK)
         return give_up(EXIT_USAGE, &err);
     if (hone_presence_claim(&daemon.paths, socket.passed, &taken, &err) != HONE_OK)
         return give_up(taken ? HONE_EXIT_ALREADY_RUNNING : EXIT_TROUBLE, &err);

@@ -168,17 +168,18 @@ static const struct hone_field job_fields[] = { { "job", cJSON_Number, true } };
 static const struct hone_field trials_fields[] = { { "job", cJSON_Number, true }, { "cursor", cJSON_Object, false } };
 
 static const struct hone_method service_methods[] = {
-    { "submit", HONE_FIELDS(submit_fields), .run = submit },
-    { "blob", HONE_FIELDS(blob_fields), .run = hone_blobs_receive },
-    { "jobs", .run = jobs },
-    { "watch", HONE_FIELDS(job_fields), .run = watch, .begin = find_job,
+    { "submit", HONE_RIGHT_SUBMIT, HONE_FIELDS(submit_fields), .run = submit },
+    { "blob", HONE_RIGHT_SUBMIT, HONE_FIELDS(blob_fields), .run = hone_blobs_receive },
+    { "jobs", HONE_RIGHT_QUERY, .run = jobs },
+    { "watch", HONE_RIGHT_QUERY, HONE_FIELDS(job_fields), .run = watch, .begin = find_job,
       .flags = HONE_AWAITS_JOB | HONE_SENDS_PROGRESS },
-    { "cancel", HONE_FIELDS(job_fields), .run = cancel, .begin = begin_cancel, .flags = HONE_AWAITS_JOB },
-    { "trials", HONE_FIELDS(trials_fields), .run = trials },
-    { "devices", HONE_FIELDS(devices_fields), .run = devices },
-    { "ops", HONE_FIELDS(ops_fields), .run = hone_list_operations },
-    { "status", .run = status },
-    { "stop", .run = stop, .flags = HONE_STOPS_DAEMON },
+    { "cancel", HONE_RIGHT_SUBMIT, HONE_FIELDS(job_fields), .run = cancel, .begin = begin_cancel,
+      .flags = HONE_AWAITS_JOB },
+    { "trials", HONE_RIGHT_QUERY, HONE_FIELDS(trials_fields), .run = trials },
+    { "devices", HONE_RIGHT_QUERY, HONE_FIELDS(devices_fields), .run = devices },
+    { "ops", HONE_RIGHT_QUERY, HONE_FIELDS(ops_fields), .run = hone_list_operations },
+    { "status", HONE_RIGHT_QUERY, .run = status },
+    { "stop", HONE_RIGHT_SUBMIT, .run = stop, .flags = HONE_STOPS_DAEMON },
     { NULL },
 };
 

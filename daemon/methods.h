@@ -2,7 +2,7 @@
 #ifndef HONE_DAEMON_METHODS_H
 #define HONE_DAEMON_METHODS_H
 
-#include "daemon/daemon.h"
+#include "daemon/access.h"
 
 enum hone_method_flags {
     HONE_AWAITS_JOB = 1,     /* `run` waits its turn until the job in the params has ended */
@@ -13,6 +13,7 @@ enum hone_method_flags {
 /* The functions block, and run off the event loop. They get params whose types have been checked. */
 struct hone_method {
     const char *name;
+    enum hone_right right; /* that a caller needs; only submitters may call a method that states none */
     const struct hone_field *fields;
     size_t field_count;
     /* Returns the result, or NULL. */
@@ -20,6 +21,7 @@ struct hone_method {
     /* With HONE_AWAITS_JOB, what to do before waiting. */
     enum hone_status (*begin)(const struct hone_daemon *daemon, int64_t job, struct hone_error *err);
     unsigned flags;
+    const char *changing_flag; /* a param that makes a query a change, which needs the right to submit */
 };
 
 #define HONE_FIELDS(list) .fields = (list), .field_count = HONE_COUNT(list)

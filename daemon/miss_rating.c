@@ -112,6 +112,19 @@ enum hone_status hone_rating_end(struct hone_rating *rating, struct hone_error *
     return err->code;
 }
 
+/* A user's operation may put an attribute's text into a macro or a command. Were such a miss tuned, someone who may
+ * only query would have had code run. */
+static bool could_carry_code(const struct hone_problem *problem)
+{
+    static const char plain[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_,";
+    for (size_t i = 0; !problem->signature->builtin && i < problem->signature->attribute_count; i++) {
+        const char *text = cJSON_GetStringValue(problem->attributes[i]);
+        if (text && text[strspn(text, plain)])
+            return true;
+    }
+    return false;
+}
+
 static enum hone_status describe(struct hone_rating *rating, struct hone_pool *pool, const cJSON *answer, cJSON **miss,
                                  struct hone_error *err)
 {
@@ -119,6 +132,8 @@ static enum hone_status describe(struct hone_rating *rating, struct hone_pool *p
     struct hone_miss_value value;
     struct found_device *device;
     HONE_TRY(hone_pool_read(pool, pool->entries, answer, &problem, err));
+    if (rating->daemon->settings.query_group.named && could_carry_code(&problem))
+        return hone_fail(err, HONE_INVALID, "an attribute's text is more than plain words");
     HONE_TRY(hone_miss_value(pool, &problem, answer, &value, err));
     HONE_TRY(recall_device(rating, pool->device.id, &device, err));
     if (!device->row && hone_store_device(pool->store, &device->info, &device->row, err) != HONE_OK) {

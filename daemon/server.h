@@ -15,6 +15,7 @@ struct hone_connection {
     uv_pipe_t pipe;
     struct hone_server *server;
     LIST_ENTRY(hone_connection) link;
+    struct hone_peer peer;
     struct hone_lines lines;
     size_t calls, writes; /* in flight; the connection is freed once it is closed and has no calls */
     bool held;            /* a request must be answered before the next is read */
@@ -71,7 +72,7 @@ void hone_hoard_note(struct hone_connection *connection);
 /* connection.c */
 
 /* Takes `fd`. */
-void hone_connection_open(struct hone_server *server, int fd);
+void hone_connection_open(struct hone_server *server, int fd, struct hone_peer peer);
 
 /* Takes `line`, which may be NULL. */
 void hone_connection_send(struct hone_connection *connection, char *line, size_t length);

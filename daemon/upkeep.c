@@ -55,7 +55,7 @@ static const struct hone_field merge_fields[] = { { "blob", cJSON_String, true }
 static const struct hone_field gc_fields[] = { { "keep", cJSON_String, false }, { "dry_run", HONE_JSON_BOOL, false } };
 
 const struct hone_method hone_upkeep_methods[] = {
-    { "merge", HONE_FIELDS(merge_fields), .run = merge },
-    { "gc", HONE_FIELDS(gc_fields), .run = gc },
+    { "merge", HONE_RIGHT_SUBMIT, HONE_FIELDS(merge_fields), .run = merge },
+    { "gc", HONE_RIGHT_SUBMIT, HONE_FIELDS(gc_fields), .run = gc },
     { NULL },
 };

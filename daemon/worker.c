@@ -10,12 +10,41 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/resource.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #define MAX_REPLY_BYTES (16 << 20)
 #define OWN_SIGNAL_MS 3000
+#define MAX_OPEN_FILES 16384
+
+/* The worker waits for its first request meanwhile. There is no limit on address space, of which GPU drivers reserve
+ * far more than they use, nor on processes, which the kernel counts over all of the user's. Returns an errno, or 0. */
+static int limit_resources(pid_t worker, const struct hone_settings *settings)
+{
+    const struct {
+        int resource;
+        double most;
+    } limits[] = {
+        { RLIMIT_CORE, 0 },
+        { RLIMIT_RTPRIO, 0 },
+        { RLIMIT_NICE, 0 },
+        { RLIMIT_NOFILE, MAX_OPEN_FILES },
+        { RLIMIT_DATA, settings->worker_memory_bytes },
+        { RLIMIT_FSIZE, settings->worker_file_bytes },
+    };
+    for (size_t i = 0; i < HONE_COUNT(limits); i++) {
+        struct rlimit ours;
+        if (getrlimit(limits[i].resource, &ours) != 0 || limits[i].most >= (double)ours.rlim_max)
+            continue;
+        rlim_t most = (rlim_t)limits[i].most;
+        struct rlimit lowered = { ours.rlim_cur < most ? ours.rlim_cur : most, most };
+        if (prlimit(worker, limits[i].resource, &lowered, NULL) != 0)
+            return errno;
+    }
+    return 0;
+}
 
 static int spawn(const struct hone_daemon *daemon, int socket, int output, int shared_file, pid_t *pid)
 {
@@ -49,7 +78,10 @@ enum hone_status hone_worker_start(struct hone_worker *worker, const struct hone
         return HONE_IO;
     }
     *worker = (struct hone_worker){ .pid = pid, .socket = sockets[0], .output = output[0] };
-    return HONE_OK;
+    if (!(error = limit_resources(pid, &daemon->settings)))
+        return HONE_OK;
+    hone_worker_stop(worker);
+    return hone_fail(err, HONE_IO, "cannot limit the resources of %s: %s", daemon->worker_program, strerror(error));
 }
 
 /* Returns what read() did. */

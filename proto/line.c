@@ -123,7 +123,7 @@ enum hone_status hone_error_from_json(const cJSON *json, struct hone_error *err)
     /* JSON-RPC's own codes are negative, and all mean that the request was at fault. */
     double code = hone_json_number(json, "code", HONE_IO);
     enum hone_status status = code < HONE_INVALID  ? HONE_INVALID
-                              : code > HONE_DEVICE ? HONE_IO
+                              : code > HONE_DENIED ? HONE_IO
                                                    : (enum hone_status)code;
     return hone_fail(err, status, "%s", hone_json_text(json, "message", "unknown error"));
 }

@@ -79,18 +79,27 @@ enum hone_status hone_paths_find(struct hone_paths *paths, const char *home, str
     return join(paths->cache, directory, "cache", err);
 }
 
-static enum hone_status make_parent(const char *path, struct hone_error *err)
+struct hone_folder hone_folder_of(const char *file)
 {
-    char copy[PATH_MAX];
-    snprintf(copy, sizeof copy, "%s", path);
-    return hone_make_directory(dirname(copy), err);
+    struct hone_folder folder;
+    const char *slash = strrchr(file, '/');
+    snprintf(folder.path, sizeof folder.path, "%.*s", slash > file ? (int)(slash - file) : 1, file);
+    return folder;
 }
 
 enum hone_status hone_paths_create(const struct hone_paths *paths, struct hone_error *err)
 {
+    struct hone_folder home = hone_folder_of(paths->store);
+    struct stat about;
+    if (stat(home.path, &about) == 0 && S_ISDIR(about.st_mode) && about.st_uid != geteuid() &&
+        eaccess(home.path, X_OK) != 0)
+        return hone_fail(err, HONE_IO,
+                         "%s belongs to user %u and is closed to you; join a group that its daemon admits, or set "
+                         "HONE_HOME to a directory of your own",
+                         home.path, (unsigned)about.st_uid);
     HONE_TRY(hone_make_directory(paths->blobs, err)); /* and with it the store's directory */
-    HONE_TRY(make_parent(paths->socket, err));
-    HONE_TRY(make_parent(paths->log, err));
+    HONE_TRY(hone_make_directory(hone_folder_of(paths->socket).path, err));
+    HONE_TRY(hone_make_directory(hone_folder_of(paths->log).path, err));
     return hone_make_directory(paths->cache, err);
 }
 
@@ -153,9 +162,7 @@ int hone_socket_attach(int fd, const char *path, bool listening)
     struct sockaddr_un address = { .sun_family = AF_UNIX };
     int directory = -1;
     if (snprintf(address.sun_path, sizeof address.sun_path, "%s", path) >= (int)sizeof address.sun_path) {
-        char copy[PATH_MAX];
-        snprintf(copy, sizeof copy, "%s", path);
-        directory = open(dirname(copy), O_PATH | O_CLOEXEC);
+        directory = open(hone_folder_of(path).path, O_PATH | O_CLOEXEC);
         if (directory < 0)
             return -1;
         snprintf(address.sun_path, sizeof address.sun_path, "/proc/self/fd/%d%s", directory, strrchr(path, '/'));

@@ -16,6 +16,12 @@ struct hone_paths {
     char blobs[PATH_MAX];    /* a directory of users' data files, each named by its hash */
 };
 
+/* The directory that holds the file at an absolute path. */
+struct hone_folder {
+    char path[PATH_MAX];
+};
+struct hone_folder hone_folder_of(const char *file);
+
 /* Creates nothing. `home` takes the place of HONE_HOME unless it is NULL. */
 enum hone_status hone_paths_find(struct hone_paths *paths, const char *home, struct hone_error *err);
 

@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <string.h>
 #include <sys/file.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #define ACTIVATED "socket-activated\n"
@@ -24,6 +25,17 @@ enum hone_status hone_presence_claim(const struct hone_paths *paths, bool activa
     if (fd >= 0)
         close(fd);
     return HONE_IO;
+}
+
+enum hone_status hone_presence_may_start(const struct hone_paths *paths, struct hone_error *err)
+{
+    struct stat lock;
+    if (stat(paths->lock, &lock) != 0 || lock.st_uid == geteuid())
+        return HONE_OK;
+    return hone_fail(err, HONE_IO,
+                     "no daemon is running in %s, and it is for user %u, who owns %s, to start one; or set HONE_HOME "
+                     "to a directory of your own",
+                     hone_folder_of(paths->store).path, (unsigned)lock.st_uid, strrchr(paths->lock, '/') + 1);
 }
 
 enum hone_status hone_presence_find(const struct hone_paths *paths, enum hone_presence *presence,

@@ -15,6 +15,9 @@ enum hone_presence {
 enum hone_status hone_presence_claim(const struct hone_paths *paths, bool activated, bool *taken,
                                      struct hone_error *err);
 
+/* Fails where the last daemon was another user's: ours would run that store's jobs and plans with our rights. */
+enum hone_status hone_presence_may_start(const struct hone_paths *paths, struct hone_error *err);
+
 /* Takes no lock and creates nothing. */
 enum hone_status hone_presence_find(const struct hone_paths *paths, enum hone_presence *presence,
                                     struct hone_error *err);

@@ -4,6 +4,7 @@
 #include "proto/formats/text_file.h"
 
 #include <ctype.h>
+#include <grp.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -11,6 +12,9 @@
 #define MAX_FILE_BYTES (1 << 20)
 #define MIB 0x1p20
 #define DAY 86400.0
+#define NONE "none"
+/* With less, no worker would start. */
+#define LEAST_WORKER_LIMIT MIB
 
 const char *const hone_log_level_names[HONE_LOG_LEVEL_COUNT] = { "error", "warning", "info", "debug" };
 
@@ -64,16 +68,64 @@ static enum hone_status read_keep(struct hone_settings *settings, const char *te
     return hone_parse_age(text, &settings->keep_seconds, err);
 }
 
-static enum hone_status read_cache_size(struct hone_settings *settings, const char *text, struct hone_error *err)
+static enum hone_status read_size(const char *text, double *bytes, struct hone_error *err)
 {
     static const struct unit units[] = {
         { "K", 0x1p10 }, { "KB", 0x1p10 }, { "KiB", 0x1p10 }, { "M", MIB },    { "MB", MIB },    { "MiB", MIB },
         { "G", 0x1p30 }, { "GB", 0x1p30 }, { "GiB", 0x1p30 }, { "T", 0x1p40 }, { "TB", 0x1p40 }, { "TiB", 0x1p40 },
     };
-    settings->cache_bytes = read_quantity(text, units, HONE_COUNT(units));
-    if (isnan(settings->cache_bytes))
+    *bytes = read_quantity(text, units, HONE_COUNT(units));
+    if (isnan(*bytes))
         return hone_fail(err, HONE_INVALID, "'%s' is not a size with its unit, such as 512M or 1.5G", text);
     return HONE_OK;
+}
+
+static enum hone_status read_cache_size(struct hone_settings *settings, const char *text, struct hone_error *err)
+{
+    return read_size(text, &settings->cache_bytes, err);
+}
+
+static enum hone_status read_limit(const char *text, double *bytes, struct hone_error *err)
+{
+    *bytes = INFINITY;
+    if (strcasecmp(text, NONE) != 0 && strcasecmp(text, "unlimited") != 0)
+        HONE_TRY(read_size(text, bytes, err));
+    if (*bytes < LEAST_WORKER_LIMIT)
+        return hone_fail(err, HONE_INVALID, "'%s' is less than 1M; for no limit, write " NONE, text);
+    return HONE_OK;
+}
+
+static enum hone_status read_worker_memory(struct hone_settings *settings, const char *text, struct hone_error *err)
+{
+    return read_limit(text, &settings->worker_memory_bytes, err);
+}
+
+static enum hone_status read_worker_file_size(struct hone_settings *settings, const char *text, struct hone_error *err)
+{
+    return read_limit(text, &settings->worker_file_bytes, err);
+}
+
+static enum hone_status read_group(const char *text, struct hone_group *group, struct hone_error *err)
+{
+    char *end;
+    if (!text[0] || strcasecmp(text, NONE) == 0)
+        return HONE_OK;
+    const struct group *known = getgrnam(text);
+    unsigned long long number = strtoull(text, &end, 10);
+    if (!known && (!isdigit((unsigned char)text[0]) || *end || number >= (gid_t)-1))
+        return hone_fail(err, HONE_INVALID, "there is no group '%.100s'; give one group's name or number", text);
+    *group = (struct hone_group){ true, known ? known->gr_gid : (gid_t)number };
+    return HONE_OK;
+}
+
+static enum hone_status read_query_group(struct hone_settings *settings, const char *text, struct hone_error *err)
+{
+    return read_group(text, &settings->query_group, err);
+}
+
+static enum hone_status read_submit_group(struct hone_settings *settings, const char *text, struct hone_error *err)
+{
+    return read_group(text, &settings->submit_group, err);
 }
 
 static enum hone_status read_log_level(struct hone_settings *settings, const char *text, struct hone_error *err)
@@ -95,12 +147,37 @@ static const struct setting {
     { "log_level", read_log_level },
     { "cache_size", read_cache_size },
     { "keep", read_keep },
+    { "query_group", read_query_group },
+    { "submit_group", read_submit_group },
+    { "worker_memory", read_worker_memory },
+    { "worker_file_size", read_worker_file_size },
 };
+
+static void print_group(FILE *out, const char *name, struct hone_group group)
+{
+    const struct group *known = group.named ? getgrgid(group.id) : NULL;
+    if (known || !group.named)
+        fprintf(out, "%s = %s\n", name, known ? known->gr_name : NONE);
+    else
+        fprintf(out, "%s = %u\n", name, (unsigned)group.id);
+}
+
+static void print_limit(FILE *out, const char *name, double bytes)
+{
+    if (isinf(bytes))
+        fprintf(out, "%s = " NONE "\n", name);
+    else
+        fprintf(out, "%s = %.10gM\n", name, bytes / MIB);
+}
 
 void hone_settings_print(const struct hone_settings *settings, FILE *out)
 {
     fprintf(out, "log_level = %s\ncache_size = %.10gM\nkeep = %.10gd\n", hone_log_level_names[settings->log_level],
             settings->cache_bytes / MIB, settings->keep_seconds / DAY);
+    print_group(out, "query_group", settings->query_group);
+    print_group(out, "submit_group", settings->submit_group);
+    print_limit(out, "worker_memory", settings->worker_memory_bytes);
+    print_limit(out, "worker_file_size", settings->worker_file_bytes);
 }
 
 /* Without the spaces and then the quotes around it. */
@@ -165,7 +242,8 @@ static enum hone_status read_text(struct hone_settings *settings, char *text, st
 enum hone_status hone_settings_read(struct hone_settings *settings, const char *path, bool required,
                                     struct hone_error *err)
 {
-    *settings = (struct hone_settings){ HONE_LOG_INFO, 1024 * MIB, 30 * DAY };
+    *settings = (struct hone_settings){ .log_level = HONE_LOG_INFO,
+ .cache_bytes = 1024 * MIB, .keep_seconds = 30 * DAY, .worker_memory_bytes = INFINITY, .worker_file_bytes = 256 * 1024 * MIB };
     char *text = hone_text_file_read(path, MAX_FILE_BYTES, err);
     if (!text && (required || err->code != HONE_NOT_FOUND))
         return hone_failure(err);

@@ -6,14 +6,23 @@
 
 #include <stdbool.h>
 #include <stdio.h>
+#include <sys/types.h>
 
 enum hone_log_level { HONE_LOG_ERROR, HONE_LOG_WARNING, HONE_LOG_INFO, HONE_LOG_DEBUG, HONE_LOG_LEVEL_COUNT };
 extern const char *const hone_log_level_names[HONE_LOG_LEVEL_COUNT];
+
+/* Zeroed, it is no group. */
+struct hone_group {
+    bool named;
+    gid_t id;
+};
 
 struct hone_settings {
     enum hone_log_level log_level; /* the least important that is logged */
     double cache_bytes;            /* for compiled kernels */
     double keep_seconds;           /* how long `hone gc` keeps everything, unless it is told otherwise */
+    struct hone_group query_group, submit_group;
+    double worker_memory_bytes, worker_file_bytes; /* infinite for no limit */
 };
 
 /* The defaults, overridden by the file and then by HONE_CACHE_MIB. A file that is not `required` may be missing. An

@@ -6,7 +6,7 @@
 #include <pthread.h>
 #include <stdio.h>
 
-_Static_assert((int)HONE_FAULT_DEVICE == (int)HONE_DEVICE, "a fault's code is a status");
+_Static_assert((int)HONE_FAULT_DENIED == (int)HONE_DENIED, "a fault's code is a status");
 
 static pthread_mutex_t locks[HONE_LOCK_COUNT] = { PTHREAD_MUTEX_INITIALIZER, PTHREAD_MUTEX_INITIALIZER,
                                                   PTHREAD_MUTEX_INITIALIZER };

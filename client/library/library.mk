@@ -33,6 +33,6 @@ $(BUILD)/hone.pc: client/library/hone.pc.in proto/rpc.h client/library/library.m
 lint/examples/libhone/%: INCLUDES += -Iclient
 
 # Its end-to-end tests link it as a program would.
-LIBRARY_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/e2e/test_libhone*.c) tests/e2e/test_checks.c)
+LIBRARY_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/e2e/test_libhone*.c) tests/e2e/test_checks.c tests/e2e/test_access.c)
 $(LIBRARY_TESTS): $(BUILD)/libhone.a
 $(BUILD)/tests/unit/test_libhone_cache: $(LIBRARY) $(BUILD)/libhone-parts.a

@@ -103,9 +103,9 @@ static const struct hone_field update_fields[] = {
 static const struct hone_field remove_fields[] = { { "name", cJSON_String, true } };
 
 const struct hone_method hone_schedule_methods[] = {
-    { "schedule", .run = list },
-    { "schedule_add", HONE_FIELDS(add_fields), .run = add },
-    { "schedule_update", HONE_FIELDS(update_fields), .run = put },
-    { "schedule_remove", HONE_FIELDS(remove_fields), .run = take_off },
+    { "schedule", HONE_RIGHT_QUERY, .run = list },
+    { "schedule_add", HONE_RIGHT_SUBMIT, HONE_FIELDS(add_fields), .run = add },
+    { "schedule_update", HONE_RIGHT_SUBMIT, HONE_FIELDS(update_fields), .run = put },
+    { "schedule_remove", HONE_RIGHT_SUBMIT, HONE_FIELDS(remove_fields), .run = take_off },
     { NULL },
 };

@@ -46,6 +46,12 @@ static void a_mistake_is_named_with_its_line(void **state)
         { "keep = 30", "keep: '30' is not an age with its unit" },
         { "keep = 6m", "keep: '6m' is not an age" },
         { "keep = 1d\nkeep = 2d", "line 2: keep is already set on line 1" },
+        { "query_group = no-such-group", "query_group: there is no group 'no-such-group'" },
+        { "submit_group = root, adm", "give one group's name or number" },
+        { "submit_group = -1", "there is no group '-1'" },
+        { "submit_group = 4294967295", "there is no group" },
+        { "worker_memory = 0G", "worker_memory: '0G' is less than 1M" },
+        { "worker_file_size = 100", "worker_file_size: '100' is not a size" },
         { "[hone]\nkeep = 1d", "line 1: '[hone]' is not 'name = value'" },
     };
     for (size_t i = 0; i < HONE_COUNT(cases); i++) {
@@ -56,6 +62,25 @@ static void a_mistake_is_named_with_its_line(void **state)
         assert_contains(err.message, "typed.conf: line ");
         assert_contains(err.message, cases[i][1]);
     }
+}
+
+static const char *printed(struct hone_settings settings)
+{
+    char *text = kept_memory(1024);
+    FILE *out = fmemopen(text, 1023, "w");
+    hone_settings_print(&settings, out);
+    fclose(out);
+    return text;
+}
+
+static void groups_and_limits_are_printed_as_they_are_read(void **state)
+{
+    static const char text[] = "query_group = root\nsubmit_group = 3999999\nworker_memory = 2048M\n"
+                               "worker_file_size = none\n";
+    struct hone_settings settings = read_settings(text);
+    assert_true(settings.query_group.named && settings.query_group.id == 0 && settings.submit_group.id == 3999999);
+    assert_contains(printed(settings), text);
+    assert_string_equal(printed(read_settings("Query Group =\nworker-memory: Unlimited")), printed(read_settings("")));
 }
 
 static void the_sample_shows_the_defaults(void **state)
@@ -69,8 +94,8 @@ static void the_sample_shows_the_defaults(void **state)
         enabled += at[2] != ' ';
         at[1] = at[2] == ' ' ? '#' : ' ';
     }
-    assert_int_equal(enabled, 3);
-    assert_settings(read_settings(sample), HONE_LOG_INFO, 1024, 30);
+    assert_int_equal(enabled, 7);
+    assert_string_equal(printed(read_settings(sample)), printed(read_settings("")));
     assert_int_equal(hone_settings_read(&settings, "absent.conf", false, &err), HONE_OK);
     assert_settings(settings, HONE_LOG_INFO, 1024, 30);
     assert_int_equal(hone_settings_read(&settings, "absent.conf", true, &err), HONE_NOT_FOUND);
@@ -87,6 +112,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         home_test(it_is_read_as_people_type_it),
         home_test(a_mistake_is_named_with_its_line),
+        home_test(groups_and_limits_are_printed_as_they_are_read),
         home_test(the_sample_shows_the_defaults),
         home_test(the_variable_overrides_the_cache_size),
     };

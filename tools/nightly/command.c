@@ -21,6 +21,8 @@ static enum hone_status lock_plan(const struct hone_night_plan *plan, int *lock,
     HONE_TRY(hone_paths_prepare(&paths, err));
     snprintf(path, sizeof path, "%s-%.16s", paths.lock, hone_hash_bytes(plan->path, strlen(plan->path)).text);
     *lock = open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
+    if (*lock < 0 && errno == EACCES) /* Another user's daemon has admitted us. */
+        *lock = open(plan->path, O_RDONLY | O_CLOEXEC);
     if (*lock >= 0 && flock(*lock, LOCK_EX | LOCK_NB) == 0)
         return HONE_OK;
     if (errno == EWOULDBLOCK)

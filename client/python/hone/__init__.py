@@ -2,7 +2,7 @@
 
 from .answers import Answer, Launch, Plan, Trial
 from .client import Client, Problem, TuningOptions, look_up, submit, tune
-from .errors import Error, InvalidError, NotFoundError, UnsupportedError, WaitTimeoutError
+from .errors import DeniedError, Error, InvalidError, NotFoundError, UnsupportedError, WaitTimeoutError
 from .job import Job, JobError
 from .kernel import Buffer, Kernel, Scalar
 
@@ -10,6 +10,7 @@ __all__ = [
     "Answer",
     "Buffer",
     "Client",
+    "DeniedError",
     "Error",
     "InvalidError",
     "Job",
