@@ -15,7 +15,8 @@ static bool is_same_file(const char *path, const struct stat *file)
 }
 
 /* Whoever can connect can run code, so the socket must be a file, with a file's permissions. */
-enum hone_status hone_listener_init(struct hone_listener *listener, const struct hone_daemon *daemon, struct hone_error *err)
+enum hone_status hone_listener_init(struct hone_listener *listener, const struct hone_daemon *daemon,
+                                    struct hone_error *err)
 {
     const char *path = daemon->paths.socket;
     struct sockaddr_un address = { 0 };

@@ -11,14 +11,16 @@ struct hone_listener {
     const char *path;
     int fd; /* or -1 */
     bool passed;
-    struct stat file; /* at `path`, once bound */
+    struct stat file;        /* at `path`, once bound */
     struct hone_group group; /* that may write to a socket that was passed */
 };
 
 /* Takes the socket that was passed, if any. Call it before other threads exist: it changes the environment. */
-enum hone_status hone_listener_init(struct hone_listener *listener, const struct hone_daemon *daemon, struct hone_error *err);
+enum hone_status hone_listener_init(struct hone_listener *listener, const struct hone_daemon *daemon,
+                                    struct hone_error *err);
 
-/* Binds a socket unless one was passed, and opens it to the configured groups. The caller holds the store's lock, and closes `fd`. */
+/* Binds a socket unless one was passed, and opens it to the configured groups. The caller holds the store's lock, and
+ * closes `fd`. */
 enum hone_status hone_listener_bind(struct hone_listener *listener, struct hone_error *err);
 
 /* Who is at the other end of an accepted socket. */

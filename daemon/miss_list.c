@@ -128,6 +128,7 @@ static const struct hone_field misses_fields[] = {
     { "clear", HONE_JSON_BOOL, false },
 };
 
-const struct hone_method hone_miss_methods[] = { { "misses", HONE_RIGHT_QUERY, HONE_FIELDS(misses_fields), .run = misses, .changing_flag = "clear" },
- { NULL },
+const struct hone_method hone_miss_methods[] = {
+    { "misses", HONE_RIGHT_QUERY, HONE_FIELDS(misses_fields), .run = misses, .changing_flag = "clear" },
+    { NULL },
 };

@@ -243,7 +243,10 @@ enum hone_status hone_settings_read(struct hone_settings *settings, const char *
                                     struct hone_error *err)
 {
     *settings = (struct hone_settings){ .log_level = HONE_LOG_INFO,
- .cache_bytes = 1024 * MIB, .keep_seconds = 30 * DAY, .worker_memory_bytes = INFINITY, .worker_file_bytes = 256 * 1024 * MIB };
+                                        .cache_bytes = 1024 * MIB,
+                                        .keep_seconds = 30 * DAY,
+                                        .worker_memory_bytes = INFINITY,
+                                        .worker_file_bytes = 256 * 1024 * MIB };
     char *text = hone_text_file_read(path, MAX_FILE_BYTES, err);
     if (!text && (required || err->code != HONE_NOT_FOUND))
         return hone_failure(err);

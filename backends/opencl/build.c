@@ -88,6 +88,19 @@ static enum hone_status set_arguments(const struct opencl_device *opencl, cl_ker
     return HONE_OK;
 }
 
+static bool report_missing(cl_program program, const char *kernel, cl_int code, struct hone_outcome *outcome)
+{
+    size_t size = 0;
+    clGetProgramInfo(program, CL_PROGRAM_KERNEL_NAMES, 0, NULL, &size);
+    char *names = calloc(size + 1, 1);
+    if (names)
+        clGetProgramInfo(program, CL_PROGRAM_KERNEL_NAMES, size, names, NULL);
+    hone_outcome_fail(outcome, HONE_TRIAL_COMPILE, "cannot get the kernel '%s' (%s); the source defines: %s", kernel,
+                      hone_opencl_error(code).text, names && names[0] ? names : "no kernel");
+    free(names);
+    return false;
+}
+
 static bool make_kernel(const struct opencl_device *opencl, const struct cached_build *built,
                         struct hone_program *program, size_t index, struct hone_memory *const *buffers,
                         struct hone_outcome *outcome)
@@ -96,12 +109,8 @@ static bool make_kernel(const struct opencl_device *opencl, const struct cached_
     struct hone_error err;
     cl_int code;
     program->kernels[index] = hone_opencl_kernel(built, launch->kernel, &code);
-    if (code != CL_SUCCESS) {
-        char names[1024] = "";
-        clGetProgramInfo(built->program, CL_PROGRAM_KERNEL_NAMES, sizeof names - 1, names, NULL);
-        return hone_outcome_fail(outcome, HONE_TRIAL_COMPILE, "cannot get the kernel '%s' (%s); the source defines: %s",
-                                 launch->kernel, hone_opencl_error(code).text, names[0] ? names : "no kernel");
-    }
+    if (code != CL_SUCCESS)
+        return report_missing(built->program, launch->kernel, code, outcome);
     if (set_arguments(opencl, program->kernels[index], program->plan, launch, buffers, &err) != HONE_OK)
         return hone_outcome_fail(outcome, HONE_TRIAL_LAUNCH, "kernel '%s': %s", launch->kernel, err.message);
     return true;

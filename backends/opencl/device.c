@@ -138,10 +138,13 @@ static enum hone_status connect_device(struct opencl_device *opencl, const char 
     cl_uint alignment_bits = 0;
     cl_int code;
     HONE_TRY(hone_opencl_find(id, &opencl->id, &opencl->base.info, err));
+    HONE_TRY(hone_opencl_check_usable(opencl->id, &opencl->base.info, err));
     clGetDeviceInfo(opencl->id, CL_DEVICE_MEM_BASE_ADDR_ALIGN, sizeof alignment_bits, &alignment_bits, NULL);
     opencl->alignment = alignment_bits >= 8 ? alignment_bits / 8 : 1;
     opencl->base.can_misalign = strcmp(opencl->base.info.type, "cpu") == 0; /* The others copy the host's memory. */
-    opencl->context = clCreateContext(NULL, 1, &opencl->id, NULL, NULL, &code);
+    /* Without it, the choice of a platform is the implementation's. */
+    cl_context_properties own[] = { CL_CONTEXT_PLATFORM, (cl_context_properties)hone_opencl_platform(opencl->id), 0 };
+    opencl->context = clCreateContext(own, 1, &opencl->id, NULL, NULL, &code);
     if (code == CL_SUCCESS)
         opencl->queue = clCreateCommandQueue(opencl->context, opencl->id, CL_QUEUE_PROFILING_ENABLE, &code);
     if (code != CL_SUCCESS)

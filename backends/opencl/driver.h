@@ -49,6 +49,12 @@ struct hone_label hone_opencl_error(cl_int code);
 enum hone_status hone_opencl_find(const char *id, cl_device_id *device, struct hone_device_info *info,
                                   struct hone_error *err);
 
+/* Fails for a device that is listed, but on which nothing of ours could run. */
+enum hone_status hone_opencl_check_usable(cl_device_id device, const struct hone_device_info *info,
+                                          struct hone_error *err);
+
+cl_platform_id hone_opencl_platform(cl_device_id device);
+
 /* The program of a whole source, compiled now if it is not at hand. It is valid until the next call. On failure,
  * returns NULL and fails `outcome`. */
 const struct cached_build *hone_opencl_program(struct opencl_device *opencl, const char *text, const char *options,

@@ -114,7 +114,9 @@ bool hone_opencl_add_elapsed(cl_event first, cl_event last, double *ns, struct h
     if (code != CL_SUCCESS)
         return hone_outcome_fail(outcome, HONE_TRIAL_LAUNCH, "the driver gave no time: %s",
                                  hone_opencl_error(code).text);
-    *ns += (double)(int64_t)(end - start);
+    if ((int64_t)(end - start) < 0) /* It would win every race. */
+        return hone_outcome_fail(outcome, HONE_TRIAL_LAUNCH, "the driver's clock says that it ended before it began");
+    *ns += (double)(end - start);
     return true;
 }
 

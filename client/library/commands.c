@@ -1,6 +1,8 @@
 /* The commands that a run puts in the queue. */
 #include "client/library/launcher.h"
 
+#include <sys/param.h>
+
 static enum hone_status check_addresses(const struct hone_answer *answer, const struct hone_memories *memories,
                                         struct hone_error *err)
 {
@@ -36,6 +38,23 @@ static enum hone_status fence(const struct hone_launcher *launcher, cl_event *ev
                               : hone_fail(err, HONE_DEVICE, "cannot order the run: %s", hone_opencl_error(code).text);
 }
 
+/* OpenCL repeats only a pattern with the size of one of its types. A fill that varies is the whole content, and goes
+ * by way of a buffer of its own, since the answer may be gone before the queue gets to it. */
+static cl_int fill(const struct hone_launcher *launcher, const struct hone_argument *argument, cl_mem memory)
+{
+    cl_int code;
+    if (argument->value_bytes <= sizeof(cl_ulong) && powerof2(argument->value_bytes))
+        return clEnqueueFillBuffer(launcher->queue, memory, argument->value, argument->value_bytes, 0, argument->bytes,
+                                   0, NULL, NULL);
+    cl_mem content = clCreateBuffer(launcher->context, CL_MEM_READ_ONLY | CL_MEM_COPY_HOST_PTR, argument->bytes,
+                                    (void *)argument->value, &code);
+    if (code != CL_SUCCESS)
+        return code;
+    code = clEnqueueCopyBuffer(launcher->queue, content, memory, 0, 0, argument->bytes, 0, NULL, NULL);
+    clReleaseMemObject(content);
+    return code;
+}
+
 static enum hone_status fill_buffers(const struct hone_launcher *launcher, const struct hone_answer *answer,
                                      const struct hone_memories *memories, struct hone_error *err)
 {
@@ -44,8 +63,7 @@ static enum hone_status fill_buffers(const struct hone_launcher *launcher, const
         if (!memories->items[i] || !argument->value)
             continue;
         HONE_TRY(fence(launcher, NULL, err));
-        cl_int code = clEnqueueFillBuffer(launcher->queue, memories->items[i], argument->value, argument->value_bytes,
-                                          0, argument->bytes, 0, NULL, NULL);
+        cl_int code = fill(launcher, argument, memories->items[i]);
         if (code != CL_SUCCESS)
             return hone_fail(err, HONE_DEVICE, "cannot fill %s: %s", argument->name, hone_opencl_error(code).text);
     }

@@ -20,6 +20,7 @@ static enum hone_status identify(struct hone_launcher *launcher, struct hone_err
         if (hone_opencl_find(id.text, &listed, &launcher->info, err) != HONE_OK)
             return hone_fail(err, HONE_DEVICE, "no OpenCL platform lists the queue's device");
     }
+    HONE_TRY(hone_opencl_check_usable(whole, &launcher->info, err));
     launcher->model = hone_model_spell(&launcher->info);
     launcher->id_hash = XXH3_64bits(launcher->info.id, strlen(launcher->info.id));
     return HONE_OK;

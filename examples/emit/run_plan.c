@@ -84,14 +84,16 @@ static void open_device(const char *id)
     cl_uint platform_count = 0, count = 0, found;
     cl_int code;
     check(clGetPlatformIDs(MAX_DEVICES, platforms, &platform_count), "listing platforms");
-    for (cl_uint i = 0; i < platform_count && count < MAX_DEVICES; i++)
+    for (cl_uint i = 0; i < platform_count && i < MAX_DEVICES && count < MAX_DEVICES; i++)
         if (clGetDeviceIDs(platforms[i], CL_DEVICE_TYPE_ALL, MAX_DEVICES - count, devices + count, &found) == 0)
             count += found;
     size_t index = strchr(id, ':') ? strtoul(strchr(id, ':') + 1, NULL, 10) : count;
     if (index >= count || index >= MAX_DEVICES)
         errx(1, "there is no device '%s'", id);
     device = devices[index];
-    context = clCreateContext(NULL, 1, &device, NULL, NULL, &code);
+    check(clGetDeviceInfo(device, CL_DEVICE_PLATFORM, sizeof(cl_platform_id), platforms, NULL), "finding its platform");
+    context = clCreateContext((cl_context_properties[]){ CL_CONTEXT_PLATFORM, (cl_context_properties)platforms[0], 0 },
+                              1, &device, NULL, NULL, &code);
     check(code, "opening the device");
     queue = clCreateCommandQueue(context, device, 0, &code);
     check(code, "making a queue");
@@ -99,7 +101,7 @@ static void open_device(const char *id)
 
 static cl_program build(const cJSON *plan, const char *directory)
 {
-    char path[8192], log[8192] = "";
+    char path[8192];
     size_t bytes;
     cl_int code;
     snprintf(path, sizeof path, "%s/%s", directory, text(plan, "source"));
@@ -107,10 +109,12 @@ static cl_program build(const cJSON *plan, const char *directory)
     cl_program program = clCreateProgramWithSource(context, 1, (const char **)&source, NULL, &code);
     check(code, path);
     free(source);
-    if (clBuildProgram(program, 1, &device, text(plan, "options"), NULL, NULL) == CL_SUCCESS)
+    if ((code = clBuildProgram(program, 1, &device, text(plan, "options"), NULL, NULL)) == CL_SUCCESS)
         return program;
-    clGetProgramBuildInfo(program, device, CL_PROGRAM_BUILD_LOG, sizeof log - 1, log, NULL);
-    errx(1, "%s does not build:\n%s", path, log);
+    check(clGetProgramBuildInfo(program, device, CL_PROGRAM_BUILD_LOG, 0, NULL, &bytes), "reading the build's log");
+    char *log = allocate(bytes);
+    clGetProgramBuildInfo(program, device, CL_PROGRAM_BUILD_LOG, bytes, log, NULL);
+    errx(1, "%s does not build (OpenCL error %d):\n%s", path, code, log);
 }
 
 /* A buffer argument is a view of a storage. */
@@ -228,6 +232,7 @@ int main(int argc, char **argv)
         upload(item, buffers[i++], argv + 2);
     cJSON_ArrayForEach (item, member(plan, "launches"))
         enqueue(program, item);
+    check(clFinish(queue), "running the kernels");
     i = 0;
     cJSON_ArrayForEach (item, args) {
         if (strstr(text(item, "access"), "write"))

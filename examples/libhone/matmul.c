@@ -70,7 +70,8 @@ static void multiply(const struct hone_query *gemm, long m, long n, long k, floa
     cl_device_id device;
     need(clGetPlatformIDs(1, &platform, NULL) == CL_SUCCESS &&
          clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, 1, &device, NULL) == CL_SUCCESS);
-    cl_context context = clCreateContext(NULL, 1, &device, NULL, NULL, NULL);
+    cl_context_properties properties[] = { CL_CONTEXT_PLATFORM, (cl_context_properties)platform, 0 };
+    cl_context context = clCreateContext(properties, 1, &device, NULL, NULL, NULL);
     cl_command_queue queue = clCreateCommandQueue(context, device, 0, NULL);
     struct hone_buffer buffers[] = {
         { "A", upload(context, a, m * k) },

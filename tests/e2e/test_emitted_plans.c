@@ -156,6 +156,9 @@ static void a_users_pinned_operation_runs_without_its_files(void **state)
         total += x[i];
     for (int i = 0; i < LENGTH; i++)
         assert_float_equal(out[i], 3 * x[i] + y[i] / 2 + total, 0);
+
+    write_file("out/hone_mine_basic.cl", format("#error a long log %09000d\n", 0));
+    assert_contains(expect_exit(1, start("/usr/bin/env", "./run_plan out/hone_mine_basic.json"))->err, "a long log");
 }
 
 int main(void)

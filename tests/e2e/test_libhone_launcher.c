@@ -110,6 +110,26 @@ static void run_in_order(cl_command_queue_properties properties)
     assert_int_equal(miss_count("n", 17), 2);
 }
 
+/* No size but a small power of two is a pattern that OpenCL repeats. */
+static void a_workspace_may_have_a_fill_that_varies(void **state)
+{
+    write_operation("kernel void run(global int *out, global int *src, global int *table) {\n"
+                    "    out[get_global_id(0)] = src[get_global_id(0)] + table[get_global_id(0)]++;\n"
+                    "}\n",
+                    "'args': [{'name': 'out', 'dtype': 'int32', 'size': 'n', 'access': 'write'},"
+                    " {'name': 'src', 'dtype': 'int32', 'size': 'n', 'access': 'read', 'fill': 0},"
+                    " {'name': 'table', 'dtype': 'int32', 'size': 'n', 'access': 'workspace', 'fill': '3 * i + "
+                    "1'}]," ITEM_PER_ELEMENT);
+    tune_mine(0, "n=64");
+    open_queue(0);
+    const struct hone_query *mine = prepare(client, "mine", "n", NULL);
+    cl_mem out = buffer(0, 100, NULL), zeros = buffer(CL_MEM_COPY_HOST_PTR, 100, kept_memory(100 * sizeof(cl_int)));
+    for (cl_int n = 1; n < 100; n += n / 2 + 1) {
+        enqueue(mine, n, out, zeros, NULL);
+        assert_int_equal(element(out, (size_t)n - 1), 3 * n - 2);
+    }
+}
+
 static void launches_share_a_workspace_and_shapes_a_build(void **state)
 {
     run_in_order(0);
@@ -270,6 +290,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         launcher_test(launches_share_a_workspace_and_shapes_a_build),
+        launcher_test(a_workspace_may_have_a_fill_that_varies),
         launcher_test(an_out_of_order_queue_keeps_runs_in_order),
         launcher_test(expressions_run_on_buffers_of_their_own_names),
         launcher_test(threads_share_a_launcher),

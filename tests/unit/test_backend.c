@@ -229,6 +229,9 @@ static void faulty_references_name_their_remedy(void **state)
     assert_contains(error_of(reference(0)), "the reference kernel failed: no output");
     load_sized(operation(XY, body, X_TO_Y "}", OVER("n") ", 'reference': {'kernel': 'g', 'global': ['n']}"), 100);
     assert_contains(error_of(reference(0)), "'g' (CL_INVALID_KERNEL_NAME); the source defines: f");
+    const char *second = format("%s } kernel void h%02000d(void) {", body, 0);
+    load_sized(operation(XY, second, X_TO_Y "}", OVER("n") ", 'reference': {'kernel': 'g', 'global': ['n']}"), 100);
+    assert_contains(error_of(reference(0)), "h000");
 }
 
 static void declared_outputs_and_tolerances_are_used(void **state)

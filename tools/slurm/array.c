@@ -124,7 +124,8 @@ static void settle(const struct slurm_array *array, struct slurm_shard *shard)
 static bool is_worth_waiting(const struct slurm_array *array)
 {
     for (const struct slurm_shard *shard = array->shards; shard < array->shards + array->count; shard++)
-        if (shard->state == SLURM_SUBMITTED && hone_now() < (slurm_is_pending(shard) ? array->tasks_end : array->ends))
+        if (shard->state == SLURM_SUBMITTED &&
+            hone_now() < (slurm_task_is_waiting(&shard->seen) ? array->tasks_end : array->ends))
             return !caught;
     return false;
 }
@@ -159,7 +160,7 @@ static void give_up(const struct slurm_array *array, struct slurm_shard *shard)
         shard->message[0] = '\0';
     else if (array->controller_away)
         snprintf(shard->message, sizeof shard->message, "the window ended while Slurm did not answer");
-    else if (slurm_is_pending(shard))
+    else if (slurm_task_is_waiting(&shard->seen))
         snprintf(shard->message, sizeof shard->message, "the window ended while it waited in the queue (%s)",
                  shard->seen.reason);
     else

@@ -49,7 +49,6 @@ double slurm_tuning_seconds(double limit);
 
 /* queue.c: updates what has been `seen` of each shard. False, with that left as it was, if Slurm does not answer. */
 bool slurm_look(struct slurm_array *array);
-bool slurm_is_pending(const struct slurm_shard *shard);
 bool slurm_has_tasks(const struct slurm_array *array); /* that have not ended */
 void slurm_explain_wait(struct slurm_array *array);
 void slurm_cancel_the_rest(struct slurm_array *array);

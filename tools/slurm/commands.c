@@ -5,6 +5,7 @@
 #include "tools/output.h"
 #include "tools/slurm/folder.h"
 
+#include <ctype.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <math.h>
@@ -52,6 +53,10 @@ static FILE *run(const char *const *words, struct hone_error *err)
                        words[0]);
     else if (failure)
         hone_error_set(err, HONE_IO, "cannot run %s: %s", words[0], strerror(failure));
+    else if (how != 0 && !slurm_tail(messages).text[0])
+        hone_error_set(err, HONE_INVALID, "%s failed with %s %d, and did not say why", words[0],
+                       WIFSIGNALED(how) ? "signal" : "exit status",
+                       WIFSIGNALED(how) ? WTERMSIG(how) : WEXITSTATUS(how));
     else if (how != 0)
         hone_error_set(err, HONE_INVALID, "%s failed: %s", words[0], slurm_tail(messages).text);
     else if (lseek(out, 0, SEEK_SET) != 0 || !(output = fdopen(out, "r")))
@@ -63,13 +68,22 @@ static FILE *run(const char *const *words, struct hone_error *err)
     return output;
 }
 
-static enum hone_status run_for_line(const char *const *words, struct hone_label *line, struct hone_error *err)
+/* The last line of output that is a job id or a time, without the ";cluster" that may follow an id; or "". A site's
+ * filter may print text around it, and squeue the name of a cluster. */
+static enum hone_status run_for_figure(const char *const *words, struct hone_label *figure, struct hone_error *err)
 {
+    char *line = NULL;
+    size_t room = 0;
     FILE *output = run(words, err);
     if (!output)
         return hone_failure(err);
-    if (!fgets(line->text, sizeof line->text, output))
-        line->text[0] = '\0';
+    figure->text[0] = '\0';
+    while (getline(&line, &room, output) > 0) {
+        size_t length = strspn(line, "0123456789:-");
+        if (isdigit((unsigned char)line[0]) && strchr(";\n", line[length]))
+            snprintf(figure->text, sizeof figure->text, "%.*s", (int)length, line);
+    }
+    free(line);
     fclose(output);
     return HONE_OK;
 }
@@ -135,8 +149,10 @@ enum hone_status slurm_submit(const struct slurm_submission *submission, long lo
     struct hone_label line;
     enum hone_status status = compose(&sbatch, submission, err);
     if (status == HONE_OK)
-        status = run_for_line(sbatch.words, &line, err);
+        status = run_for_figure(sbatch.words, &line, err);
     hone_region_clear(&sbatch.region);
+    if (status != HONE_OK && strstr(err->message, "Invalid job array specification"))
+        hone_append(err->message, sizeof err->message, "; give fewer --shards than the site's MaxArraySize");
     HONE_TRY(status);
     *job = strtoll(line.text, NULL, 10);
     return *job > 0 ? HONE_OK : hone_fail(err, HONE_INVALID, "sbatch printed no job id; check the options given to it");
@@ -173,19 +189,23 @@ enum hone_status slurm_print_submission(FILE *out, const struct slurm_submission
 enum hone_status slurm_list_tasks(void (*see)(const struct slurm_task *task, void *context), void *context,
                                   struct hone_error *err)
 {
-    char line[512];
-    FILE *output = run((const char *[]){ "squeue", "--me", "--all", "--array", "--states=all", "--noheader",
+    struct hone_label user; /* --me is younger than some clusters. */
+    char *line = NULL;
+    size_t room = 0;
+    snprintf(user.text, sizeof user.text, "--user=%u", (unsigned)getuid());
+    FILE *output = run((const char *[]){ "squeue", user.text, "--all", "--array", "--states=all", "--noheader",
                                          "--format=%F %K %T %r", NULL },
                        err);
     if (!output)
         return hone_failure(err);
-    while (fgets(line, sizeof line, output)) {
+    while (getline(&line, &room, output) > 0) {
         char *rest;
         struct slurm_task task = { .job = strtoll(line, &rest, 10) };
         task.shard = strtoull(rest, &rest, 10);
         if (sscanf(rest, " %31s %63[^\n]", task.state, task.reason) >= 1)
             see(&task, context);
     }
+    free(line);
     fclose(output);
     return HONE_OK;
 }
@@ -193,15 +213,23 @@ enum hone_status slurm_list_tasks(void (*see)(const struct slurm_task *task, voi
 bool slurm_task_has_ended(const struct slurm_task *task)
 {
     static const char *const ends[] = { "BOOT_FAIL", "CANCELLED",     "COMPLETED", "DEADLINE", "FAILED",
-                                        "NODE_FAIL", "OUT_OF_MEMORY", "PREEMPTED", "TIMEOUT" };
+                                        "NODE_FAIL", "OUT_OF_MEMORY", "PREEMPTED", "REVOKED",  "TIMEOUT" };
     return !task->state[0] || hone_name_index(task->state, ends, HONE_COUNT(ends)) >= 0;
+}
+
+/* A task that is held or has been put back shows that in place of PENDING. */
+bool slurm_task_is_waiting(const struct slurm_task *task)
+{
+    static const char *const waits[] = { "PENDING",      "REQUEUED",      "REQUEUE_FED",
+                                         "REQUEUE_HOLD", "RESV_DEL_HOLD", "SPECIAL_EXIT" };
+    return hone_name_index(task->state, waits, HONE_COUNT(waits)) >= 0;
 }
 
 enum hone_status slurm_cancel(long long job, struct hone_error *err)
 {
     struct hone_label id, line;
     snprintf(id.text, sizeof id.text, "%lld", job);
-    return run_for_line((const char *[]){ "scancel", "--quiet", id.text, NULL }, &line, err);
+    return run_for_figure((const char *[]){ "scancel", "--quiet", id.text, NULL }, &line, err);
 }
 
 double slurm_parse_time(const char *text)
@@ -225,7 +253,7 @@ enum hone_status slurm_seconds_left(long long job, size_t shard, double *seconds
 {
     struct hone_label jobs, line;
     snprintf(jobs.text, sizeof jobs.text, "--jobs=%lld_%zu", job, shard);
-    HONE_TRY(run_for_line((const char *[]){ "squeue", jobs.text, "--noheader", "--format=%L", NULL }, &line, err));
+    HONE_TRY(run_for_figure((const char *[]){ "squeue", jobs.text, "--noheader", "--format=%L", NULL }, &line, err));
     *seconds = slurm_parse_time(line.text);
     return HONE_OK;
 }

@@ -30,6 +30,7 @@ struct slurm_task {
 enum hone_status slurm_list_tasks(void (*see)(const struct slurm_task *task, void *context), void *context,
                                   struct hone_error *err);
 bool slurm_task_has_ended(const struct slurm_task *task);
+bool slurm_task_is_waiting(const struct slurm_task *task); /* in the queue */
 
 enum hone_status slurm_cancel(long long job, struct hone_error *err);
 

@@ -27,18 +27,13 @@ bool slurm_look(struct slurm_array *array)
     return answered;
 }
 
-bool slurm_is_pending(const struct slurm_shard *shard)
-{
-    return strcmp(shard->seen.state, "PENDING") == 0;
-}
-
 /* A wait for free nodes is to be expected. One for a limit of the partition's may never end. */
 void slurm_explain_wait(struct slurm_array *array)
 {
     static const char *const usual[] = { "", "None", "Priority", "Resources", "BeginTime" };
     const struct slurm_shard *shard = array->shards, *end = shard + array->count;
     while (shard < end &&
-           (!slurm_is_pending(shard) || hone_name_index(shard->seen.reason, usual, HONE_COUNT(usual)) >= 0))
+           (!slurm_task_is_waiting(&shard->seen) || hone_name_index(shard->seen.reason, usual, HONE_COUNT(usual)) >= 0))
         shard++;
     if (shard == end || strcmp(shard->seen.reason, array->explained) == 0)
         return;

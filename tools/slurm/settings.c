@@ -1,6 +1,7 @@
 #include "tools/slurm/settings.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -8,13 +9,14 @@
 #define DEFAULT_RETRIES 2
 #define MAX_RETRIES 10
 
-/* Those that would keep us from following the array, or from finding its logs. sbatch takes abbreviations. */
+/* Those that would keep us from following the array, or from finding its logs. sbatch takes abbreviations, and a
+ * letter may follow others that have no value. */
 static bool is_reserved(const char *option)
 {
     static const char *const names[] = { "--array", "--chdir",   "--clusters",  "--error", "--output",
                                          "--quiet", "--requeue", "--test-only", "--wait",  "--wrap" };
     if (option[1] != '-')
-        return strchr("aDMeoQW", option[1]);
+        return strspn(option + 1 + strspn(option + 1, "HOsv"), "aDMeoQW") > 0;
     for (size_t i = 0; i < HONE_COUNT(names); i++)
         if (strncmp(option, names[i], strcspn(option, "=")) == 0)
             return true;
@@ -78,6 +80,19 @@ static enum hone_status find_work_dir(const struct cli *cli, const struct hone_n
     return HONE_OK;
 }
 
+/* sbatch obeys both variables, and squeue and scancel only the second. Of several clusters, sbatch would choose one. */
+static enum hone_status check_cluster(struct hone_error *err)
+{
+    const char *submitted = getenv("SBATCH_CLUSTERS"), *followed = getenv("SLURM_CLUSTERS");
+    if (submitted && submitted[0] && strcmp(submitted, followed ? followed : "") != 0)
+        return hone_fail(err, HONE_INVALID,
+                         "SBATCH_CLUSTERS would send the array where hone does not look; "
+                         "name the cluster in SLURM_CLUSTERS instead");
+    if (followed && (strchr(followed, ',') || strcasecmp(followed, "all") == 0))
+        return hone_fail(err, HONE_INVALID, "SLURM_CLUSTERS must name one cluster, so that hone can follow the array");
+    return HONE_OK;
+}
+
 enum hone_status slurm_settings_read(const struct cli *cli, const struct hone_night_plan *plan,
                                      struct slurm_settings *settings, struct hone_error *err)
 {
@@ -85,6 +100,7 @@ enum hone_status slurm_settings_read(const struct cli *cli, const struct hone_ni
     *settings = (struct slurm_settings){ .name = plan->name };
     if (slurm)
         HONE_TRY_IN(read_plan(slurm, settings, err), err, "%s: slurm", plan->path);
+    HONE_TRY(check_cluster(err));
     HONE_TRY(check_range(options, "--shards", 1, SLURM_MAX_SHARDS, err));
     HONE_TRY_IN(add_options(settings, hone_json_get(options, "--sbatch"), err), err, "--sbatch");
     settings->shards = (size_t)hone_json_number(options, "--shards", hone_json_number(slurm, "shards", DEFAULT_SHARDS));
