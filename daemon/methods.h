@@ -14,13 +14,13 @@ enum hone_method_flags {
 struct hone_method {
     const char *name;
     enum hone_right right; /* that a caller needs; only submitters may call a method that states none */
+    unsigned flags;
     const struct hone_field *fields;
     size_t field_count;
     /* Returns the result, or NULL. */
     cJSON *(*run)(const struct hone_daemon *daemon, cJSON *params, struct hone_error *err);
     /* With HONE_AWAITS_JOB, what to do before waiting. */
     enum hone_status (*begin)(const struct hone_daemon *daemon, int64_t job, struct hone_error *err);
-    unsigned flags;
     const char *changing_flag; /* a param that makes a query a change, which needs the right to submit */
 };
 
