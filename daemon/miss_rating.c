@@ -163,7 +163,7 @@ static enum hone_status rate(struct hone_rating *rating, const cJSON *request, c
     cJSON *answer = opened ? hone_answer_in_pool(&pool, request, request, err) : NULL;
     enum hone_status status = answer ? HONE_OK : hone_failure(err);
     *miss = NULL;
-    if (answer && strcmp(hone_json_text(answer, "match", ""), "exact") != 0)
+    if (answer && !hone_json_is(answer, "match", "exact"))
         status = describe(rating, &pool, answer, miss, err);
     hone_pool_clear(&pool);
     cJSON_Delete(answer);

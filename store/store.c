@@ -6,7 +6,6 @@
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -94,7 +93,7 @@ static enum hone_status ask_for_wal(struct connection *writer, const char *pragm
     cJSON *row = hone_sql_row(writer, err, pragma, "");
     if (!row)
         return hone_failure(err);
-    *enabled = strcmp(hone_json_text(row, "journal_mode", ""), "wal") == 0;
+    *enabled = hone_json_is(row, "journal_mode", "wal");
     cJSON_Delete(row);
     return HONE_OK;
 }

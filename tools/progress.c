@@ -26,7 +26,7 @@ static int terminal_width(void)
 
 static bool is_queued(const cJSON *state)
 {
-    return strcmp(hone_json_text(state, "state", ""), "queued") == 0;
+    return hone_json_is(state, "state", "queued");
 }
 
 static double fraction(const cJSON *state)
@@ -94,7 +94,7 @@ static void draw_running(struct cli_progress *progress, int width)
     const cJSON *state = progress->latest, *best = hone_json_get(state, "best");
     const cJSON *running = hone_json_get(state, "running");
     struct hone_pairs counts = describe_counts(progress), winner = describe_best(state);
-    bool finals = strcmp(hone_json_text(state, "stage", ""), "finals") == 0;
+    bool finals = hone_json_is(state, "stage", "finals");
     char bar[MAX_BAR + 4] = "[";
     int size = MAX(MIN(width - 60, MAX_BAR), 10);
     for (int i = 0; i < size; i++)

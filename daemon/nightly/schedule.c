@@ -64,7 +64,7 @@ static void wake_at(struct hone_schedule *schedule, time_t moment)
 static struct hone_scheduled_run *find_run(struct hone_schedule *schedule, const char *plan)
 {
     for (size_t i = 0; i < schedule->run_count; i++)
-        if (strcmp(hone_json_text(schedule->runs[i].entry, "plan", ""), plan) == 0)
+        if (hone_json_is(schedule->runs[i].entry, "plan", plan))
             return &schedule->runs[i];
     return NULL;
 }

@@ -73,7 +73,7 @@ static bool hear(struct lane *lane, long long job, const cJSON *message, long *r
     bool ended = hone_remote_is_reply(message, lane->remote.last_id);
     long trials = (long)(hone_json_number(progress, "problems_done", ended ? LANE_PROBLEMS : 0) * lane->trials +
                          hone_json_number(progress, "trials", 0));
-    if (ended && strcmp(hone_json_text(hone_json_get(message, "result"), "state", ""), "done") != 0)
+    if (ended && !hone_json_is(hone_json_get(message, "result"), "state", "done"))
         break_lane(lane, "job %lld is not done: %s", job,
                    hone_json_text(hone_json_get(message, "result"), "message", "the reply is an error"));
     lane->news += trials > *reported;
