@@ -91,7 +91,7 @@ static bool halves_lie_between(const int16_t *got, const int16_t *lower, const i
 {
     int16_t passing = 0;
     for (size_t i = 0; i < BLOCK; i++)
-        passing += (rank(lower[i]) <= rank(got[i])) & (rank(got[i]) <= rank(upper[i])) & (got[i] != poison);
+        passing += (int)(rank(lower[i]) <= rank(got[i])) & (rank(got[i]) <= rank(upper[i])) & (got[i] != poison);
     return passing == BLOCK;
 }
 

@@ -81,5 +81,5 @@ const struct hone_method hone_answer_methods[] = {
     { "best_many", HONE_RIGHT_QUERY, HONE_FIELDS(many_fields), .run = best_many },
     { "pin", HONE_RIGHT_SUBMIT, HONE_FIELDS(pin_fields), .run = pin },
     { "unpin", HONE_RIGHT_SUBMIT, HONE_FIELDS(unpin_fields), .run = unpin },
-    { NULL },
+    { 0 },
 };

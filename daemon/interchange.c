@@ -23,5 +23,5 @@ const struct hone_method hone_interchange_methods[] = {
     { "export", HONE_RIGHT_QUERY, HONE_FIELDS(export_fields), .run = hone_export_answers },
     { "export_trials", HONE_RIGHT_QUERY, HONE_FIELDS(export_fields), .run = hone_export_trials },
     { "import", HONE_RIGHT_SUBMIT, HONE_FIELDS(import_fields), .run = hone_import_rows },
-    { NULL },
+    { 0 },
 };

@@ -180,7 +180,7 @@ static const struct hone_method service_methods[] = {
     { "ops", HONE_RIGHT_QUERY, HONE_FIELDS(ops_fields), .run = hone_list_operations },
     { "status", HONE_RIGHT_QUERY, .run = status },
     { "stop", HONE_RIGHT_SUBMIT, .run = stop, .flags = HONE_STOPS_DAEMON },
-    { NULL },
+    { 0 },
 };
 
 static const struct hone_method *const tables[] = { service_methods,          hone_answer_methods, hone_miss_methods,

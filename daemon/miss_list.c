@@ -130,5 +130,5 @@ static const struct hone_field misses_fields[] = {
 
 const struct hone_method hone_miss_methods[] = {
     { "misses", HONE_RIGHT_QUERY, HONE_FIELDS(misses_fields), .run = misses, .changing_flag = "clear" },
-    { NULL },
+    { 0 },
 };

@@ -57,5 +57,5 @@ static const struct hone_field gc_fields[] = { { "keep", cJSON_String, false }, 
 const struct hone_method hone_upkeep_methods[] = {
     { "merge", HONE_RIGHT_SUBMIT, HONE_FIELDS(merge_fields), .run = merge },
     { "gc", HONE_RIGHT_SUBMIT, HONE_FIELDS(gc_fields), .run = gc },
-    { NULL },
+    { 0 },
 };

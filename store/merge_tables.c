@@ -44,6 +44,6 @@ const struct merged_table hone_merged_tables[] = {
     { "nights", "key", "(o.state != 'running' OR n.summary IS NOT NULL) AND " OUTRANKS(NIGHT_RANK),
       "summary IS NULL OR " IS_OBJECT("summary") },
     { "night_jobs", "job_id", NULL, NULL },
-    { NULL },
+    { 0 },
 };
 /* clang-format on */

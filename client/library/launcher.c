@@ -127,7 +127,7 @@ bool hone_enqueue(struct hone_launcher *launcher, const struct hone_query *query
                   const struct hone_buffer *buffers, size_t buffer_count, cl_event *done, struct hone_fault *fault)
 {
     struct hone_error err;
-    struct run run = { launcher, query, sizes, buffers, buffer_count, .found = { NULL } };
+    struct run run = { launcher, query, sizes, buffers, buffer_count, .found = { 0 } };
     if (done)
         *done = NULL;
     if (!launcher)

@@ -88,7 +88,7 @@ __attribute__((noinline)) static struct hone_found find_slowly(const struct hone
                                                                struct hone_fault *fault)
 {
     struct hone_error err = { .code = HONE_OK };
-    struct hone_found found = { NULL };
+    struct hone_found found = { 0 };
     struct hone_holder *holder = hone_holder();
     locale_t locale = hone_use_c_locale();
     cJSON *request = holder ? cJSON_Duplicate(query->request, true) : NULL;
@@ -106,7 +106,7 @@ struct hone_found hone_query_find(const struct hone_query *query, const struct h
     if (!query || (!sizes && query->size_count > 0)) {
         static const struct hone_error absent = { HONE_INVALID, "the query or its sizes are NULL" };
         hone_report(absent.code, &absent, fault);
-        return (struct hone_found){ NULL };
+        return (struct hone_found){ 0 };
     }
     struct hone_entry_key key = {
         { query->question[0] ^ (circumstances ? circumstances->hash : 0), query->question[1] }, sizes, query->size_count

@@ -53,5 +53,5 @@ static cJSON *history(const struct hone_daemon *daemon, cJSON *params, struct ho
 
 const struct hone_method hone_history_methods[] = {
     { "history", HONE_RIGHT_QUERY, HONE_FIELDS(history_fields), .run = history },
-    { NULL },
+    { 0 },
 };

@@ -63,5 +63,5 @@ const struct hone_method hone_night_methods[] = {
     { "survey", HONE_RIGHT_QUERY, HONE_FIELDS(survey_fields), .run = hone_night_survey },
     { "record_night", HONE_RIGHT_SUBMIT, HONE_FIELDS(record_fields), .run = record_night },
     { "adopted_misses", HONE_RIGHT_QUERY, HONE_FIELDS(adopted_fields), .run = adopted_misses },
-    { NULL },
+    { 0 },
 };

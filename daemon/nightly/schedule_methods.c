@@ -107,5 +107,5 @@ const struct hone_method hone_schedule_methods[] = {
     { "schedule_add", HONE_RIGHT_SUBMIT, HONE_FIELDS(add_fields), .run = add },
     { "schedule_update", HONE_RIGHT_SUBMIT, HONE_FIELDS(update_fields), .run = put },
     { "schedule_remove", HONE_RIGHT_SUBMIT, HONE_FIELDS(remove_fields), .run = take_off },
-    { NULL },
+    { 0 },
 };

@@ -67,7 +67,7 @@ static cl_mem upload(cl_context context, float *matrix, long count)
 static void multiply(const struct hone_query *gemm, long m, long n, long k, float *a, float *b, float *c)
 {
     cl_platform_id platform;
-    cl_device_id device;
+    cl_device_id device = NULL;
     need(clGetPlatformIDs(1, &platform, NULL) == CL_SUCCESS &&
          clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, 1, &device, NULL) == CL_SUCCESS);
     cl_context_properties properties[] = { CL_CONTEXT_PLATFORM, (cl_context_properties)platform, 0 };

@@ -28,8 +28,8 @@ static const struct operator_row {
                 { "//", "//", PRODUCT },
                 { "%", "%", PRODUCT },
                 { "**", "pow", POWER },
-                { NULL } },
-  prefixes[] = { { "not", "not", NOT }, { "~", "not", SIGN }, { "-", "-", SIGN }, { "+", "fp32", SIGN }, { NULL } };
+                { 0 } },
+  prefixes[] = { { "not", "not", NOT }, { "~", "not", SIGN }, { "-", "-", SIGN }, { "+", "fp32", SIGN }, { 0 } };
 
 /* NumPy's and PyTorch's names for some functions. */
 static const char *const aliases[][2] = { { "maximum", "max" },   { "minimum", "min" },  { "clip", "clamp" },

@@ -10,7 +10,7 @@ const struct hone_fused_named hone_fused_named[] = {
     { "softmax", "softmax along rows", "e = exp(x - max(x)); y = e * (1 / sum(e))", NULL },
     { "rmsnorm", "rows divided by their root mean square", "y = x * rsqrt(mean(x * x) + 1e-06) * gamma", "gamma" },
     { "swiglu", "the gated activation silu(gate) * up", "y = silu(gate) * up", NULL },
-    { NULL },
+    { 0 },
 };
 
 static unsigned varies_of(const struct hone_fused_graph *graph, const struct hone_fused_call *call)

@@ -109,7 +109,7 @@ HONE_WIDE_LOOPS static void include(const double *restrict values, size_t count,
 {
     for (size_t i = 0; i < count; i++) {
         out->low[i] = values[i] < out->low[i] ? values[i] : out->low[i];
-        out->high[i] = (values[i] > out->high[i]) | (values[i] != values[i]) ? values[i] : out->high[i];
+        out->high[i] = ((values[i] > out->high[i]) | (values[i] != values[i])) ? values[i] : out->high[i];
     }
 }
 
@@ -195,8 +195,8 @@ HONE_WIDE_LOOPS static void widen(double *ends, size_t count, double side, doubl
     for (size_t i = 0; i < count; i++) {
         double end = side * ends[i];
         double moved = end * (end > 0 ? 1 + error : 1 - error);
-        moved = keeps_floats & ((float)end == end) ? end : moved;
-        moved = (fabs(moved) < FLT_MIN) & (moved != 0) ? (moved > 0 ? FLT_MIN : -0.0) : moved;
+        moved = (keeps_floats & ((float)end == end)) ? end : moved;
+        moved = ((fabs(moved) < FLT_MIN) & (moved != 0)) ? (moved > 0 ? FLT_MIN : -0.0) : moved;
         ends[i] = side * (moved > FLT_MAX ? INFINITY : moved);
     }
 }

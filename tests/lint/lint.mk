@@ -32,6 +32,7 @@ lint-python:
 	$(LINTERS)/bin/mypy --strict --cache-dir=/dev/null $(filter-out tests/%,$(filter %.py,$(LINTED))) \
 		tests/lint/includes.py tests/lint/links.py
 
+# Neither compiler may warn: clang-tidy reports what clang would.
 lint/%.c: %.c
 	$(CC) $(ALL_CFLAGS) $(TEST_DEFINES) -Werror -S -o /dev/null $<
-	clang-tidy --quiet $< -- $(DEFINES) $(INCLUDES) $(TEST_DEFINES) -fno-caret-diagnostics
+	clang-tidy --quiet $< -- $(DEFINES) $(INCLUDES) $(WARNINGS) $(TEST_DEFINES) -fno-caret-diagnostics

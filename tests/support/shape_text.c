@@ -3,12 +3,12 @@
 #define SUMMARY_BYTES 16384
 
 const struct hone_variables gemm_variables = {
-    .items = { { "m", HONE_VARIABLE_SIZE },
-               { "n", HONE_VARIABLE_SIZE },
-               { "k", HONE_VARIABLE_SIZE },
-               { "A", HONE_VARIABLE_TENSOR },
-               { "B", HONE_VARIABLE_TENSOR },
-               { "C", HONE_VARIABLE_TENSOR } },
+    .items = { { .name = "m", .type = HONE_VARIABLE_SIZE },
+               { .name = "n", .type = HONE_VARIABLE_SIZE },
+               { .name = "k", .type = HONE_VARIABLE_SIZE },
+               { .name = "A", .type = HONE_VARIABLE_TENSOR },
+               { .name = "B", .type = HONE_VARIABLE_TENSOR },
+               { .name = "C", .type = HONE_VARIABLE_TENSOR } },
     .count = 6,
 };
 
