@@ -1,6 +1,6 @@
 # `make test` runs every test program twice: as built, then under ASan and UBSan. `make check` is the first pass alone,
-# and `make check ONLY=queue` runs the programs whose path contains "queue". The Python package's tests,
-# `ONLY=python`, and those of the report in a browser, `ONLY=browser`, are in the first pass only.
+# and `make check ONLY=queue` runs the programs whose path contains "queue"; it may have several words. The Python
+# package's tests, `ONLY=python`, and those of the report in a browser, `ONLY=browser`, are in the first pass only.
 ONLY ?=
 TEST_SECONDS ?= 300
 # Both passes share it, so that each kernel is compiled once.
@@ -10,7 +10,7 @@ SANITIZERS := -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-rec
 # Long programs start first, so that a pass does not end with one of them running alone.
 LONG_TESTS := $(wildcard $(patsubst %,tests/*/test_%.c,*_properties backend isolation wrong_results nightly noisy_nights))
 TEST_SOURCES := $(LONG_TESTS) $(filter-out $(LONG_TESTS),$(wildcard tests/torture/test_*.c tests/e2e/test_*.c tests/unit/test_*.c))
-chosen = $(foreach path,$(1),$(if $(findstring $(or $(ONLY),/),$(path)),run/$(path:.c=)))
+chosen = $(foreach path,$(1),$(if $(strip $(foreach word,$(or $(ONLY),/),$(findstring $(word),$(path)))),run/$(path:.c=)))
 TEST_RUNS := $(call chosen,$(TEST_SOURCES))
 PYTEST_RUNS := $(if $(SANITIZE),,$(call chosen,tests/python tests/browser))
 TEST_DEFINES = -DHONE_BUILD_DIR='"$(abspath $(BUILD))"' -DHONE_SOURCE_DIR='"$(CURDIR)"'

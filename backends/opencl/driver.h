@@ -64,6 +64,12 @@ cl_kernel hone_opencl_kernel(const struct cached_build *build, const char *name,
 /* Adds the time from the start of `first` to the end of `last`. On failure, returns false and fails `outcome`. */
 bool hone_opencl_add_elapsed(cl_event first, cl_event last, double *ns, struct hone_outcome *outcome);
 
+/* The event's execution status, or an error code. */
+cl_int hone_opencl_status(cl_event event);
+
+/* Opens `gate`, which holds `event` back, and enters HONE_PHASE_LAUNCH once that has started to run. */
+void hone_opencl_await_start(struct opencl_device *opencl, cl_event gate, cl_event event);
+
 /* Slots of struct hone_device_calls. */
 void hone_opencl_prebuild(struct hone_device *device, const struct hone_binding *configs, size_t count);
 struct hone_program *hone_opencl_build(struct hone_device *device, const struct hone_binding *config,

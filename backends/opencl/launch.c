@@ -1,14 +1,7 @@
 /* Runs a program's launches, timed by the device's own clock. */
 #include "backends/opencl/driver.h"
 
-#include "core/clock.h"
-
-#include <math.h>
-#include <pthread.h>
 #include <string.h>
-
-#define FIRST_POLL_SECONDS 50e-6
-#define LONGEST_POLL_SECONDS 2e-3
 
 static struct hone_label format_sizes(const size_t *sizes, unsigned dims)
 {
@@ -50,50 +43,13 @@ static bool report_refusal(const struct opencl_device *opencl, cl_kernel kernel,
                              hone_opencl_error(code).text, cause);
 }
 
-static cl_int status_of(cl_event event)
-{
-    cl_int status = CL_COMPLETE;
-    cl_int code = clGetEventInfo(event, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof status, &status, NULL);
-    return code != CL_SUCCESS ? code : status;
-}
-
-/* The worker whose daemon has yet to hear that a kernel runs. A driver's thread may be the one to tell it. */
-static struct hone_worker *starting;
-static pthread_mutex_t starting_lock = PTHREAD_MUTEX_INITIALIZER;
-
-static void CL_CALLBACK announce_start(cl_event event, cl_int status, void *unused)
-{
-    pthread_mutex_lock(&starting_lock);
-    hone_worker_enter(starting, HONE_PHASE_LAUNCH);
-    starting = NULL;
-    pthread_mutex_unlock(&starting_lock);
-}
-
-/* Opens `gate`, which holds `event` back. A kernel can crash before polling sees it start, and would pass for a crash
- * of the compiler; PoCL's callback comes first. Polling serves drivers whose callbacks are late. */
-static void await_start(struct opencl_device *opencl, cl_event gate, cl_event event)
-{
-    pthread_mutex_lock(&starting_lock);
-    starting = opencl->base.worker;
-    pthread_mutex_unlock(&starting_lock);
-    clSetEventCallback(event, CL_RUNNING, announce_start, NULL);
-    clSetUserEventStatus(gate, CL_COMPLETE);
-    clFlush(opencl->queue);
-    double pause = FIRST_POLL_SECONDS;
-    while (status_of(event) > CL_RUNNING) {
-        hone_sleep(pause);
-        pause = fmin(2 * pause, LONGEST_POLL_SECONDS);
-    }
-    announce_start(event, CL_RUNNING, NULL);
-}
-
 /* An accepted launch can still fail, and the context may be unusable afterwards. */
 static bool await_end(struct hone_device *device, const struct hone_plan_launch *launches, const cl_event *events,
                       size_t count, struct hone_outcome *outcome)
 {
     cl_int waited = clWaitForEvents(1, &events[count - 1]);
     for (size_t i = 0; i < count; i++) {
-        cl_int code = status_of(events[i]);
+        cl_int code = hone_opencl_status(events[i]);
         if (code >= CL_COMPLETE && (waited == CL_SUCCESS || i + 1 < count))
             continue;
         if (device->worker)
@@ -148,7 +104,7 @@ static bool run(struct opencl_device *opencl, const struct hone_program *program
         queued += code == CL_SUCCESS;
     }
     if (gate && queued > 0)
-        await_start(opencl, gate, events[0]);
+        hone_opencl_await_start(opencl, gate, events[0]);
 
     bool ran = queued == 0 || await_end(&opencl->base, launches, events, queued, outcome);
     if (ran && code != CL_SUCCESS)

@@ -53,7 +53,8 @@ static void a_kernel_that_calls_the_system_libraries_still_links(void **state)
                     "'params': {'MODE': [0]}," DOUBLING ITEM_PER_ELEMENT);
     set_variable("POCL_CACHE_DIR", NULL);
     assert_int_equal(count_status(trials_of(tune_mine(0, "n=64")), "ok"), 1);
-    expect_exit(0, start("/bin/grep", "-rq --include=run.so libm.so.6 cache/pocl"));
+    /* PoCL 3 links a kernel with libm, and PoCL 7 with its own library, which brings libm. */
+    expect_exit(0, start("/bin/grep", "-rq --include=run.so -e libm.so.6 -e libpocl.so cache/pocl"));
 }
 
 static void a_default_that_crashes_gives_way_as_the_reference(void **state)

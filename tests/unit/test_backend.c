@@ -183,9 +183,10 @@ static void wrong_results_are_named(void **state)
 
 static void read_write_buffers_are_restored_for_every_run(void **state)
 {
-    /* A run that finds stale data is slow enough to show in its time. */
+    /* A run that finds stale data is slow enough to show in its time. PoCL 7.1 miscompiles this as a loop in an if. */
     prepare(operation("volatile global float *y, volatile global float *w",
-                      "if (y[0] != 1 || w[0] != 5) for (int j = 0; j < 100000000; j++) y[0] += 1; y[0] *= 2; w[0] = 0;",
+                      "for (int j = y[0] != 1 || w[0] != 5 ? 100000000 : 0; j > 0; j--) y[0] += 1;"
+                      " y[0] *= 2; w[0] = 0;",
                       BUFFER("y", "1", "read_write") ", 'fill': 1, 'expect': 2}, " BUFFER("w", "MODE + 1",
                                                                                           "workspace") ", 'fill': 5}",
                       OVER("1")),
