@@ -35,7 +35,8 @@ TOOLS := $(call objects,tools $(filter-out tools/bench,$(wildcard tools/*))) $(B
 .PHONY: all clean demo
 all: $(addprefix $(BUILD)/,hone honed hone-worker libhone.so libhone.a hone.pc include/hone.h)
 
-$(BUILD)/hone: $(TOOLS) $(CLIENT) $(BUILD)/sim.a $(STORE) $(OPS) $(BASE)
+# `hone doctor` runs a worker as the daemon does.
+$(BUILD)/hone: $(TOOLS) $(CLIENT) $(BUILD)/obj/daemon/worker.o $(BUILD)/sim.a $(STORE) $(OPS) $(BASE)
 	$(LINK) $(call library,sqlite3) $(BASE_LIBS)
 
 # An archive, so that `hone` takes the simulator's clock and trace but not its arithmetic, which needs BLAS.
@@ -73,6 +74,6 @@ demo: all
 clean:
 	rm -rf $(BUILD)
 
-include deps.mk client/library/library.mk
--include tests/tests.mk $(wildcard tools/*/*.mk tests/*/*.mk service/*.mk)
+include deps.mk client/library/library.mk packaging/packaging.mk
+-include tests/tests.mk $(wildcard tools/*/*.mk tests/*/*.mk)
 -include $(wildcard $(BUILD)/obj/*.d $(BUILD)/obj/*/*.d $(BUILD)/obj/*/*/*.d)

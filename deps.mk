@@ -2,7 +2,8 @@
 BUILD_PACKAGES := gcc g++ libc6-dev pkg-config libuv1-dev libcjson-dev libsqlite3-dev libxxhash-dev libcsv-dev zlib1g-dev \
 	libopenblas-dev ocl-icd-opencl-dev opencl-headers pocl-opencl-icd libcmocka-dev libsystemd-dev
 PYTHON_TEST_PACKAGES := python3-venv python3-pip python3-setuptools python3-wheel python3-numpy python3-pytest
-TEST_PACKAGES := chromium systemd oclgrind
+TEST_PACKAGES := chromium systemd oclgrind groff-base
+PACKAGING_PACKAGES := clang dpkg-dev git
 SLURM_PACKAGES := slurmctld slurmd slurm-client munge
 LINT_PACKAGES := clang-format clang-tidy shellcheck libclblast-dev libdnnl-dev python3-venv
 BENCH_PACKAGES := libclblast-dev clblast-utils libdnnl-dev python3-venv
@@ -23,7 +24,7 @@ define install_missing
 	fi
 endef
 
-.PHONY: deps deps-lint deps-bench deps-slurm
+.PHONY: deps deps-lint deps-bench deps-slurm deps-packaging
 deps:
 	$(call install_missing,$(BUILD_PACKAGES) $(TEST_PACKAGES) $(PYTHON_TEST_PACKAGES))
 deps-lint: deps
@@ -31,6 +32,8 @@ deps-lint: deps
 	python3 -m venv $(LINTERS) && $(LINTERS)/bin/pip install -q ruff mypy numpy
 deps-slurm: deps
 	$(call install_missing,$(SLURM_PACKAGES))
+deps-packaging: deps
+	$(call install_missing,$(PACKAGING_PACKAGES))
 deps-bench: deps
 	$(call install_missing,$(BENCH_PACKAGES))
 	python3 -m venv $(PEERS) && $(PEERS)/bin/pip install -q --upgrade kernel-tuner pyopencl

@@ -1,6 +1,7 @@
 /* hone-worker: the disposable process that holds a device for honed. */
 #include "backends/worker.h"
 #include "core/device.h"
+#include "proto/rpc.h"
 
 #include <fcntl.h>
 #include <limits.h>
@@ -8,6 +9,7 @@
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/prctl.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -46,6 +48,10 @@ static void confine(void)
 
 int main(int argc, char **argv)
 {
+    if (argc == 2 && strcmp(argv[1], "--version") == 0) {
+        puts("hone-worker " HONE_VERSION);
+        return 0;
+    }
     if (!started_by_daemon(argc)) {
         fputs("hone-worker runs kernels for honed, which starts it when needed. Try `hone --help`.\n", stderr);
         return 2;

@@ -27,15 +27,19 @@
 static void find_daemon(char path[PATH_MAX])
 {
     static const char in_this_library = 0;
+    static const char *const from_library[] = { "honed", "../bin/honed" }; /* as built, and as installed */
     struct hone_error ignored;
     char library[PATH_MAX];
     Dl_info info;
     if (hone_sibling_program("honed", path, &ignored) == HONE_OK)
         return;
     if (dladdr(&in_this_library, &info) && realpath(info.dli_fname, library)) {
-        snprintf(path, PATH_MAX, "%s/honed", dirname(library));
-        if (access(path, X_OK) == 0)
-            return;
+        const char *folder = dirname(library);
+        for (size_t i = 0; i < HONE_COUNT(from_library); i++) {
+            snprintf(path, PATH_MAX, "%s/%s", folder, from_library[i]);
+            if (access(path, X_OK) == 0)
+                return;
+        }
     }
     snprintf(path, PATH_MAX, "honed");
 }

@@ -5,6 +5,7 @@
 #include <sys/param.h>
 
 #define WORTHWHILE_GAIN 1.02
+#define NOISY_WIDTH 0.15 /* of an interval, relative to its median */
 #define LEAST_EVIDENCE 3 /* rounds */
 
 int hone_ascending(const void *a, const void *b)
@@ -41,6 +42,11 @@ struct hone_interval hone_median_interval(const struct hone_samples *samples)
 double hone_median(const struct hone_samples *samples)
 {
     return hone_median_interval(samples).median;
+}
+
+bool hone_is_noisy(struct hone_interval time)
+{
+    return time.high - time.low > NOISY_WIDTH * time.median;
 }
 
 struct hone_interval hone_ratio_interval(const struct hone_samples *a, const struct hone_samples *b)

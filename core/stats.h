@@ -33,7 +33,10 @@ double hone_median(const struct hone_samples *samples);
 /* The median with its 95% confidence interval; with fewer than six samples, their whole range. */
 struct hone_interval hone_median_interval(const struct hone_samples *samples);
 
-/* The same for the ratios a[i] / b[i] of samples taken in the same rounds, in which drift cancels. */
+/* Whether a time's interval is too wide to tell close configs apart. */
+bool hone_is_noisy(struct hone_interval time);
+
+/* The interval of the ratios a[i] / b[i] of samples taken in the same rounds, in which drift cancels. */
 struct hone_interval hone_ratio_interval(const struct hone_samples *a, const struct hone_samples *b);
 
 /* Whether `challenger` is faster than `holder` beyond noise and by enough to be worth a change. */

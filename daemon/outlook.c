@@ -9,7 +9,6 @@
 
 #define TOP 10
 #define SUSPICIOUS_SHARE 0.75
-#define NOISY_WIDTH 0.15 /* of the winner's interval, relative to its time */
 
 size_t hone_tuning_rank(const struct hone_tuning *tuning, size_t *ranked, size_t most)
 {
@@ -97,11 +96,6 @@ static void add_note(struct notes *notes, const char *note)
     hone_append(notes->text, sizeof notes->text, "%s%s", notes->text[0] ? "; " : "", note);
 }
 
-static bool is_noisy(const struct hone_tuning *tuning)
-{
-    return tuning->time.high - tuning->time.low > NOISY_WIDTH * tuning->time.median;
-}
-
 static bool is_overridden(const struct hone_tuning *tuning)
 {
     struct hone_store *store = tuning->job->daemon->store;
@@ -144,7 +138,7 @@ static struct notes write_notes(const struct hone_tuning *tuning, const struct h
                              ? "the operation has no reference, so the default config was the reference"
                              : "the operation has no reference and its default config failed, so the first config "
                                "that ran was the reference");
-    if (is_noisy(tuning))
+    if (hone_is_noisy(tuning->time))
         add_note(&notes,
                  "the machine was too noisy to tell close configs apart; tune again with --remeasure when it is quiet");
     if (is_overridden(tuning))
@@ -201,7 +195,7 @@ cJSON *hone_tuning_result(const struct hone_tuning *tuning, const struct hone_ne
     add_winner(tuning, result);
     hone_json_put(result, "time_interval_ns", interval_json(ceil(tuning->time.low), ceil(tuning->time.high)));
     hone_json_put(result, "gain_interval", interval_json(tuning->gain.low, tuning->gain.high));
-    cJSON_AddBoolToObject(result, "noisy", is_noisy(tuning));
+    cJSON_AddBoolToObject(result, "noisy", hone_is_noisy(tuning->time));
     cJSON_AddItemToArray(top, describe_ranked(tuning, tuning->best));
     for (size_t i = 0; i < count && cJSON_GetArraySize(top) < TOP; i++)
         if (ranked[i] != tuning->best)

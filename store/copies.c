@@ -29,8 +29,8 @@ static bool has_log(const char *path)
 }
 
 /* A database without a log has no writer. Calling it immutable keeps SQLite from making one beside it. */
-static enum hone_status find_original(const char *from, struct original *original, struct stat *about,
-                                      struct hone_error *err)
+enum hone_status hone_sql_find_original(const char *from, struct original *original, struct stat *about,
+                                        struct hone_error *err)
 {
     char path[PATH_MAX];
     if (!realpath(from, path) || stat(path, about) != 0 || access(path, R_OK) != 0)
@@ -54,7 +54,7 @@ enum hone_status hone_sql_write_copy(const char *from, const char *to,
     struct connection copy = { 0 };
     struct stat source, target;
     struct hone_draft draft;
-    HONE_TRY(find_original(from, &original, &source, err));
+    HONE_TRY(hone_sql_find_original(from, &original, &source, err));
     bool replacing = stat(to, &target) == 0;
     /* SQLite would apply a log that lies beside the new file to it. */
     if (has_log(to) || (replacing && target.st_dev == source.st_dev && target.st_ino == source.st_ino))

@@ -6,6 +6,7 @@
 #include "store/upkeep.h"
 
 #include <limits.h>
+#include <sys/stat.h>
 
 /* Makes a copy's unfinished work harmless. Having no `ended`, such a row gives way to the finished one. */
 #define SET_UNFINISHED_ASIDE                                                                                           \
@@ -25,6 +26,8 @@ struct original {
     char uri[3 * PATH_MAX + 32];
     struct blob_folder blobs;
 };
+enum hone_status hone_sql_find_original(const char *from, struct original *original, struct stat *about,
+                                        struct hone_error *err);
 
 /* Has `fill` write a new database beside `to`, which then takes its place. */
 enum hone_status hone_sql_write_copy(const char *from, const char *to,

@@ -39,6 +39,7 @@ const struct cli_command cli_commands[] = {
     { "devices", "", "list the devices", 0, 0, 0, cli_devices },
     { "ops", "", "list the operations and their parameters", 0, 0, 0, cli_ops },
     { "status", "", "describe the daemon and its files", 0, 0, CLI_STATUS, cli_status },
+    { "doctor", "", "check the platforms, store, socket and timing noise", 0, 0, CLI_DEVICE, cli_doctor },
     { "stop", "", "stop the daemon; unfinished jobs go on at its next start", 0, 0, 0, cli_stop },
 };
 const size_t cli_command_count = HONE_COUNT(cli_commands);

@@ -93,6 +93,7 @@ enum hone_status cli_backup(struct cli *cli, struct hone_error *err);
 enum hone_status cli_devices(struct cli *cli, struct hone_error *err);
 enum hone_status cli_ops(struct cli *cli, struct hone_error *err);
 enum hone_status cli_status(struct cli *cli, struct hone_error *err);
+enum hone_status cli_doctor(struct cli *cli, struct hone_error *err);
 enum hone_status cli_stop(struct cli *cli, struct hone_error *err);
 
 #endif
