@@ -17,6 +17,7 @@ struct wire *wire_open(void)
     struct timeval patience = { .tv_sec = PATIENCE_SECONDS };
     assert_int_equal(hone_paths_prepare(&paths, &err), HONE_OK);
     wait_until(hone_remote_open(&remote, &paths, &err) == HONE_OK);
+    free(remote.paths); /* Only the descriptor is kept. */
     setsockopt(remote.fd, SOL_SOCKET, SO_RCVTIMEO, &patience, sizeof patience);
     struct wire *wire = kept_memory(sizeof *wire);
     *wire = (struct wire){ .fd = remote.fd, .earlier = latest };
