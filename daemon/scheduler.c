@@ -355,6 +355,7 @@ void hone_scheduler_free(struct hone_scheduler *scheduler)
     hone_scheduler_stop(scheduler);
     for (struct runner *runner = scheduler->runners, *next; runner; runner = next) {
         next = runner->next;
+        cJSON_Delete(runner->progress);
         close(runner->control.interrupt);
         free(runner);
     }
