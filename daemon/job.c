@@ -18,7 +18,6 @@
 #include <unistd.h>
 
 #define OPEN_SECONDS 120
-#define SHORTAGE_SECONDS 0.1
 #define REMEMBERED_WINNERS 3
 #define IDLE_SECONDS 0.02 /* between looks at the worklist, while other devices finish */
 
@@ -28,25 +27,15 @@ const struct hone_trial_place *hone_job_place(struct hone_job *job)
     return &job->place;
 }
 
-static enum hone_status try_to_start_worker(struct hone_job *job, struct hone_error *err)
-{
-    if (job->shared_file < 0 && (job->shared_file = memfd_create("hone-problem", MFD_CLOEXEC)) < 0)
-        return hone_fail(err, HONE_IO, "cannot make a memory file for the problem's data: %m");
-    return hone_worker_start(job->worker, job->daemon, job->shared_file, err);
-}
-
-/* Waits out a lack of descriptors or processes, which is not the job's fault. A crew makes do with fewer workers. */
 static enum hone_status start_worker(struct hone_job *job, struct hone_error *err)
 {
-    for (bool logged = false; try_to_start_worker(job, err) != HONE_OK; logged = true) {
-        bool shortage = errno == EMFILE || errno == ENFILE || errno == EAGAIN;
-        if (!shortage || job->worker != job->crew || job->control->order >= HONE_SHUT_DOWN)
-            return hone_failure(err);
-        if (!logged)
-            hone_log_warning("job %" PRId64 " waits: %s", job->place.job, err->message);
-        hone_sleep(SHORTAGE_SECONDS);
-    }
-    return HONE_OK;
+    if (job->shared_file < 0)
+        job->shared_file = memfd_create("hone-problem", MFD_CLOEXEC);
+    enum hone_status status = job->shared_file < 0
+                                  ? hone_fail(err, HONE_IO, "cannot make a memory file for the problem's data: %m")
+                                  : hone_worker_start(job->worker, job->daemon, job->shared_file, err);
+    job->lacks_room = status != HONE_OK && (errno == EMFILE || errno == ENFILE || errno == EAGAIN);
+    return status;
 }
 
 enum hone_status hone_job_engage_worker(struct hone_job *job, struct hone_error *err)

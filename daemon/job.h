@@ -49,14 +49,14 @@ struct hone_job {
     struct hone_builder *builders; /* who holds which build; see crew.c */
     size_t builder_count;
     int shared_file;
-    bool lacks_room;
+    bool lacks_room; /* on the disk, or for a descriptor or a process */
 
     struct hone_task *task;
     cJSON *winners; /* [{"operation", "config"}…] of the latest problems of this subkind, the latest first */
 };
 
 /* Runs the job until it ends or is ordered to stop, and returns its new state. `why` explains a failure, or why
- * a job that had no such order goes back to the queue: the store was in trouble, or the disk is full. */
+ * a job that had no such order goes back to the queue: the store was in trouble, or it lacks room. */
 enum hone_job_state hone_job_run(const struct hone_daemon *daemon, int64_t id, struct hone_job_control *control,
                                  struct hone_error *why);
 

@@ -120,7 +120,7 @@ static void with_no_descriptor_left_clients_and_jobs_wait(void **state)
     long long job = submit_over(early, simulated_job(17, 1, 3));
     wait_until(strstr(read_file("hone.log"), "cannot accept connections for now: Too many open files") &&
                strstr(read_file("hone.log"), format("job %lld waits", job)));
-    assert_int_equal(integer_at(wire_call(early, "status", "{}"), "result.running"), 1);
+    assert_int_equal(integer_at(wire_call(early, "status", "{}"), "result.pid"), daemon);
 
     assert_int_equal(prlimit(daemon, RLIMIT_NOFILE, &usual, NULL), 0);
     assert_int_equal(integer_at(wire_reply(late), "result.pid"), daemon);

@@ -17,4 +17,4 @@ torture-threads: all
 	@mkdir -p $(THREADED) && cp -f $(BUILD)/hone $(BUILD)/hone-worker $(THREADED)
 	@SEED=$(SEED) $(MAKE) -s $(IN_PARALLEL) run-tests BUILD=$(THREADED) CFLAGS='-O1 -g' SANITIZE=-fsanitize=thread \
 		TEST_SOURCES='$(THREADED_TESTS:=.c)' TEST_KERNEL_CACHE=$(TEST_KERNEL_CACHE) TOOLS= BACKENDS= \
-		--assume-old=$(THREADED)/hone --assume-old=$(THREADED)/hone-worker
+		$(addprefix --assume-old=$(THREADED)/,hone hone-worker tests/oclgrind-worker)
