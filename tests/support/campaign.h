@@ -34,14 +34,7 @@ bool kill_child(pid_t parent, const char *name, pid_t pid);
 
 size_t count_descriptors(pid_t pid);
 
-/* A figure of /proc/PID/status, such as "RssAnon". */
+/* A figure of /proc/PID/status, such as "RssAnon". It says little under sanitizers, which hold memory back. */
 long memory_kib(pid_t pid, const char *name);
-
-/* Sanitizers hold freed memory back, so that a process's size says nothing. */
-#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
-#define MEMORY_IS_TELLING false
-#else
-#define MEMORY_IS_TELLING true
-#endif
 
 #endif

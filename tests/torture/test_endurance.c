@@ -28,7 +28,7 @@ static void expect_flat(pid_t daemon, struct footprint warm, const char *work)
     struct footprint last = footprint_of(daemon);
     report("%s: from %ld KiB and %zu descriptors to %ld KiB and %zu\n", work, warm.memory_kib, warm.descriptors,
            last.memory_kib, last.descriptors);
-    if (MEMORY_IS_TELLING && last.memory_kib > warm.memory_kib + SLACK_KIB)
+    if (!IS_SANITIZED && last.memory_kib > warm.memory_kib + SLACK_KIB)
         give_up("%s took the daemon from %ld KiB to %ld", work, warm.memory_kib, last.memory_kib);
 }
 

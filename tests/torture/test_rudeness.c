@@ -53,7 +53,7 @@ static void rude_clients_hold_nobody_up(void **state)
     await_done(polite, submit_over(polite, format("{'priority':1,%s", simulated_job(8, 1, 20) + 1)));
     long growth = memory_kib(daemon, "RssAnon") - before;
     report("%ld clients that never read and %ld with half a line hold %ld KiB\n", rounds, rounds, growth);
-    assert_true(!MEMORY_IS_TELLING || growth < 8192 + 512 * rounds);
+    assert_true(IS_SANITIZED || growth < 8192 + 512 * rounds);
     close_wires();
     wait_until(count_descriptors(daemon) < 32);
     assert_string_equal(job_state(3), "queued");
@@ -121,7 +121,7 @@ static void hoards_are_bounded_at_the_expense_of_the_oldest(void **state)
         hoarders[i] = send_large_request(id, i == 1 || (i % 2 && scaled(false, true)));
     long held = memory_kib(daemon, "RssAnon");
     report("%d clients that would hold %d MiB hold %ld MiB\n", HOARDERS, HOARDERS * (LARGE >> 20), held >> 10);
-    assert_true(!MEMORY_IS_TELLING || held < (HONE_MAX_HOARDED_BYTES + LARGE) >> 10);
+    assert_true(IS_SANITIZED || held < (HONE_MAX_HOARDED_BYTES + LARGE) >> 10);
 
     assert_contains(text_at(wire_reply(hoarders[0]), "error.message"), "256 MiB");
     assert_null(wire_receive(hoarders[1]));
@@ -138,7 +138,7 @@ static void a_few_bytes_after_a_long_line_keep_none_of_its_memory(void **state)
     assert_int_equal(send(wire->fd, memset(kept_memory(LARGE), ' ', LARGE), LARGE, MSG_NOSIGNAL), LARGE);
     wire_send(wire, "\n" REQUEST("status", "{}") "{'jsonrpc':'2.0',");
     assert_int_equal(integer_at(wire_reply(wire), "result.pid"), daemon);
-    assert_true(!MEMORY_IS_TELLING || memory_kib(daemon, "RssAnon") < (LARGE / 2) >> 10);
+    assert_true(IS_SANITIZED || memory_kib(daemon, "RssAnon") < (LARGE / 2) >> 10);
     wire_send(wire, "'id':2,'method':'jobs'}\n");
     assert_int_equal(integer_at(wire_reply(wire), "id"), 2);
 }

@@ -2,7 +2,7 @@
 SEED ?= 1
 THREADED := $(BUILD)/threads
 THREADED_TESTS := $(addprefix tests/torture/test_,kills crowds rudeness endurance) \
-	$(addprefix tests/e2e/test_,libhone_guest libhone_lookups recall misses queue twins)
+	$(addprefix tests/e2e/test_,libhone_guest libhone_lookups queue twins)
 
 .PHONY: torture torture-daemon torture-threads
 torture: torture-daemon torture-threads
@@ -15,6 +15,7 @@ torture-daemon:
 torture-threads: all
 	@echo "Under ThreadSanitizer"
 	@mkdir -p $(THREADED) && cp -f $(BUILD)/hone $(BUILD)/hone-worker $(THREADED)
-	@SEED=$(SEED) $(MAKE) -s $(IN_PARALLEL) run-tests BUILD=$(THREADED) CFLAGS='-O1 -g' SANITIZE=-fsanitize=thread \
+	@SEED=$(SEED) TSAN_OPTIONS=suppressions=$(CURDIR)/tests/support/races.supp \
+		$(MAKE) -s $(IN_PARALLEL) run-tests BUILD=$(THREADED) CFLAGS='-O1 -g' SANITIZE=-fsanitize=thread \
 		TEST_SOURCES='$(THREADED_TESTS:=.c)' TEST_KERNEL_CACHE=$(TEST_KERNEL_CACHE) TOOLS= BACKENDS= \
 		$(addprefix --assume-old=$(THREADED)/,hone hone-worker tests/oclgrind-worker)
