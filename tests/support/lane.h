@@ -15,16 +15,15 @@ struct lane {
     const char *device, *more; /* further members of `submit` */
     int trials;                /* for each problem */
 
-    atomic_long news;   /* grows whenever it hears of new trials */
-    atomic_bool broken; /* then `fault` says which promise was */
-    char fault[1200];
+    int submissions;
+    pthread_t thread;
+    struct hone_remote remote;
     long long jobs[MAX_LANE_JOBS]; /* those that were acknowledged */
     size_t job_count;
 
-    atomic_bool ending;
-    pthread_t thread;
-    struct hone_remote remote;
-    int submissions;
+    atomic_long news; /* grows whenever it hears of new trials */
+    atomic_bool ending, broken;
+    char fault[1200]; /* the promise that was broken */
 };
 
 void lane_start(struct lane *lane);
