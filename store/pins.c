@@ -2,15 +2,6 @@
 #include "store/lookup.h"
 #include "store/sql.h"
 
-enum hone_status hone_sql_pin(struct connection *writer, int64_t problem, int64_t device, int64_t operation,
-                              const cJSON *config, struct hone_error *err)
-{
-    return hone_sql_run(writer, err,
-                        "REPLACE INTO pins (problem_id, model_id, operation_id, config)"
-                        " SELECT ?, model_id, ?, ? FROM devices WHERE id = ?",
-                        "iiji", problem, operation, config, device);
-}
-
 static enum hone_status add_pin(struct connection *writer, void *context, struct hone_error *err)
 {
     const struct hone_new_pin *pin = context;
@@ -20,7 +11,10 @@ static enum hone_status add_pin(struct connection *writer, void *context, struct
     HONE_TRY(hone_sql_problem(writer, pin->problem, &problem, err));
     HONE_TRY(hone_sql_device(writer, pin->device, &device, err));
     HONE_TRY(hone_sql_operation(writer, pin->op, &operation, err));
-    return hone_sql_pin(writer, problem, device, operation, pin->config, err);
+    return hone_sql_run(writer, err,
+                        "REPLACE INTO pins (problem_id, model_id, operation_id, config)"
+                        " SELECT ?, model_id, ?, ? FROM devices WHERE id = ?",
+                        "iiji", problem, operation, pin->config, device);
 }
 
 enum hone_status hone_store_pin(struct hone_store *store, struct hone_new_pin pin, struct hone_error *err)

@@ -114,8 +114,6 @@ enum hone_status hone_sql_device(struct connection *writer, const struct hone_de
 enum hone_status hone_sql_problem(struct connection *writer, const struct hone_problem *problem, int64_t *id,
                                   struct hone_error *err);
 enum hone_status hone_sql_register(struct connection *writer, const struct hone_operation *op, struct hone_error *err);
-enum hone_status hone_sql_pin(struct connection *writer, int64_t problem, int64_t device, int64_t operation,
-                              const cJSON *config, struct hone_error *err);
 enum hone_status hone_sql_operation(struct connection *writer, const struct hone_operation *op, int64_t *id,
                                     struct hone_error *err);
 enum hone_status hone_sql_save_seconds(struct connection *writer, const struct hone_trial_place *place,
