@@ -8,7 +8,7 @@
 
 #define ROUNDS 10
 #define WARMING_ROUNDS 3
-#define SLACK_KIB 1536 /* 22 bytes for each trial after the warming, and 2 for each query */
+#define SLACK_KIB 2048 /* less than the smallest allocation for each trial after the warming */
 #define PIPELINED 100
 
 struct footprint {
