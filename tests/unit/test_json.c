@@ -75,8 +75,12 @@ static void whatever_is_accepted_survives_printing(void **state)
         for (uint64_t count = hone_random_below(&random, 8); count; count--)
             hone_append(text, sizeof text, "%s", pieces[hone_random_below(&random, HONE_COUNT(pieces))]);
         hone_append(text, sizeof text, "%s", round % 4 ? "]" : "");
-        const cJSON *json =
-            keep_json(hone_json_parse(memcpy(kept_memory(strlen(text)), text, strlen(text)), strlen(text), &err));
+        size_t length = strlen(text);
+        char *exact = malloc(length);
+        for (size_t i = 0; exact && i < length; i++)
+            exact[i] = text[i];
+        const cJSON *json = exact ? keep_json(hone_json_parse(exact, length, &err)) : NULL;
+        free(exact);
         char *printed = hone_json_print(json, NULL);
         assert_true(!json || cJSON_Compare(json, parse_json(printed), true));
         accepted += json != NULL;

@@ -19,17 +19,18 @@ from merge import REPEAT_SHAPE
 
 DEVICE = "sim:910b2"
 TRIALS_PER_SHAPE = 100
-NIGHT_SHAPES = 100
+FEW_SHAPES = 50
 FIRST_M = 64
 MANY = f"gemm --shapes=shapes.csv --device={DEVICE}"
 JOB_STEPS = {
-    "submit": f"submit {MANY} --trials=5",
-    "run, 5 trials a shape": "watch 1",
+    "submit": f"submit {MANY} --strategy=random --trials=2",
+    "run, 2 trials a shape": "watch 1",
     "watch, when done": "watch 1",
     "trials": "trials 1",
     "best --shapes": f"best {MANY}",
     "best --shapes, borrowed": f"best gemm --shapes=others.csv --device={DEVICE}",
     "report": "report --out=report.html",
+    f"tune {FEW_SHAPES} more, with priors": f"tune gemm --shapes=few.csv --device={DEVICE} --trials=5",
     "nightly, all shapes": "nightly run all.json",
 }
 STORE_STEPS = {
@@ -42,7 +43,7 @@ STORE_STEPS = {
     "export": "export --out=answers.csv",
     "report": "report --out=report.html",
     "nightly --dry-run, all shapes": "nightly run all.json --dry-run",
-    f"nightly, {NIGHT_SHAPES} shapes": "nightly run some.json",
+    f"nightly, {FEW_SHAPES} shapes": "nightly run some.json",
     "gc": "gc --keep=1s",
 }
 
@@ -86,7 +87,7 @@ def measure(home: Home, command: str) -> Cost:
 
 
 def write_plan(home: Home, name: str, shapes: object) -> None:
-    suite = {"operations": "gemm", "shapes": shapes, "devices": DEVICE, "trials": 1}
+    suite = {"operations": "gemm", "shapes": shapes, "devices": DEVICE, "strategy": "random", "trials": 1}
     home.write(name, {"window": "24h", "misses": False, "suites": [suite]})
 
 
@@ -95,6 +96,7 @@ def prepare_job(home: Home, count: int) -> None:
     numbers = random.Random(1).sample(range(len(sizes) ** 3), count)
     shapes = [tuple(sizes[number // len(sizes) ** axis % len(sizes)] for axis in range(3)) for number in numbers]
     home.write_shapes(((m + 1, n, k) for m, n, k in shapes), "others.csv")
+    home.write_shapes(((m, n + 1, k) for m, n, k in shapes[:FEW_SHAPES]), "few.csv")
     home.write_shapes(shapes)
     write_plan(home, "all.json", "shapes.csv")
     home.run("devices")
@@ -108,7 +110,7 @@ def prepare_store(home: Home, trials: int) -> None:
     home.edit(REPEAT_SHAPE.format(shapes=count, m=FIRST_M))
     home.write_shapes((FIRST_M + i, 64, 64) for i in range(count))
     write_plan(home, "all.json", "shapes.csv")
-    write_plan(home, "some.json", [{"m": FIRST_M + i, "n": 64, "k": 64} for i in range(NIGHT_SHAPES)])
+    write_plan(home, "some.json", [{"m": FIRST_M + i, "n": 64, "k": 64} for i in range(FEW_SHAPES)])
 
 
 def compare(hone: Path, noun: str, size: int, prepare: Callable[[Home, int], None], steps: dict[str, str]) -> None:
