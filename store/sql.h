@@ -45,7 +45,7 @@ struct hone_store {
     struct connection scanner;          /* for long listings, which would hold the point queries up */
     struct parsed_registration *parsed; /* under the reader's lock */
     struct health health;
-    int64_t queue_room;                 /* under the writer's lock: at least this many more jobs fit */
+    int64_t queue_room; /* under the writer's lock: at least this many more jobs fit */
 };
 
 /* `sql` must be a string constant: statements are kept by its address. `types` has a letter for each parameter:
