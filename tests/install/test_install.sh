@@ -41,6 +41,7 @@ cover_system() {
 }
 
 started=$(date +%s)
+unset MAKEFLAGS
 cover_system
 cd $work/home
 step "A clone builds with clang and no warnings"
@@ -84,4 +85,10 @@ expect_same "$(find $work/layers -name '*hone*' ! -type c)" ""
 mv $work/away/clone .
 make_as_user uninstall PREFIX="$prefix"
 [ ! -e "$prefix" ] || expect_same "$(find "$prefix")" ""
+
+step "As root, the loader finds the library under the default prefix"
+make -s -C clone install
+/sbin/ldconfig -p | grep -q /usr/local/lib/libhone.so.0
+make -s -C clone uninstall
+expect_same "$(find $work/layers -name '*hone*' ! -type c; /sbin/ldconfig -p | grep libhone)" ""
 step "Passed"
