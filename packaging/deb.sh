@@ -31,13 +31,14 @@ DESTDIR=$root PREFIX=/usr LIBDIR=$libdir SYSCONFDIR=/etc SYSTEM_UNITS=/usr/lib/s
     echo "libhone 0 hone (>= $version)" >DEBIAN/shlibs
     echo 'Source: hone' >../control # dpkg-shlibdeps wants one.
     libraries=$(cd "$work" && dpkg-shlibdeps -O --warnings=0 "$root"/usr/bin/* "$root$libdir/libhone.so.0")
+    # Symbols do not show what the store's SQL needs, nor that there must be a driver.
     cat >DEBIAN/control <<END
 Package: hone
 Version: $version
 Architecture: $architecture
 Maintainer: $DEB_MAINTAINER
 Installed-Size: $size
-Depends: ${libraries#shlibs:Depends=}, pocl-opencl-icd | opencl-icd
+Depends: ${libraries#shlibs:Depends=}, libsqlite3-0 (>= 3.38), pocl-opencl-icd | opencl-icd
 Suggests: bash-completion, ocl-icd-opencl-dev, pkg-config, slurm-client
 Section: devel
 Priority: optional
