@@ -68,9 +68,9 @@ struct walk *hone_walk_new(struct hone_space *space, uint64_t params, bool decla
         level->assigned = assigned |= param_bit(level->param);
         level->culprit = find_culprit(walk, walk->count);
         level->first_rule = placed;
-        for (const struct rule *rule = space->rules; rule < space->rules + space->rule_count; rule++)
-            if ((rule->params & param_bit(level->param)) && !(rule->params & ~assigned))
-                tests[placed++] = plan_test(space, rule, assigned, &room);
+        for (size_t r = 0; r < space->rule_count; r++)
+            if ((space->rules[r].params & param_bit(level->param)) && !(space->rules[r].params & ~assigned))
+                tests[placed++] = plan_test(space, &space->rules[r], assigned, &room);
         level->end_rule = placed;
     }
     hone_walk_rewind(walk);

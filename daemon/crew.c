@@ -206,7 +206,8 @@ enum hone_status hone_crew_check(struct hone_tuning *tuning, const struct hone_a
 bool hone_crew_take(struct hone_tuning *tuning, const struct hone_attempt *attempt, struct hone_outcome *outcome)
 {
     tuning->checked_in_company = false;
-    for (struct hone_errand *errand = tuning->errands; errand < tuning->errands + tuning->errand_count; errand++) {
+    for (size_t i = 0; i < tuning->errand_count; i++) {
+        struct hone_errand *errand = &tuning->errands[i];
         if (errand->attempt->entrant != attempt->entrant || strcmp(errand->attempt->config, attempt->config) != 0)
             continue;
         tuning->job->worker = &tuning->job->crew[errand->worker];

@@ -111,7 +111,7 @@ static int by_last_check(const void *left, const void *right)
 size_t night_rank(struct night_lane *lane, enum night_phase phase)
 {
     size_t count = 0;
-    for (struct night_item *item = lane->items; item < lane->items + lane->count; item++) {
+    for (struct night_item *item = lane->items; item && item < lane->items + lane->count; item++) {
         if (night_is_due(item, phase)) {
             item->rank = rank_of(item, phase);
             lane->chosen[count++] = item;

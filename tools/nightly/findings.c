@@ -208,7 +208,7 @@ static void tally_group(struct night_lane *lane, const struct night_group *group
 {
     cJSON *totals = hone_json_push_object(hone_json_get(lane->outcome, "suites"));
     double problems = 0, checked = 0, tuned = 0;
-    for (const struct night_item *item = lane->items; item < lane->items + lane->count; item++) {
+    for (const struct night_item *item = lane->items; item && item < lane->items + lane->count; item++) {
         problems += item->group == group;
         checked += item->group == group && item->checked;
         tuned += item->group == group && item->tuned;
@@ -226,7 +226,7 @@ static void tally_group(struct night_lane *lane, const struct night_group *group
 
 void night_tally(struct night_lane *lane)
 {
-    for (const struct night_item *item = lane->items; item < lane->items + lane->count; item++) {
+    for (const struct night_item *item = lane->items; item && item < lane->items + lane->count; item++) {
         note_change(lane, item);
         if (!item->troubled)
             note_passed(lane, item);

@@ -144,7 +144,7 @@ enum hone_status night_lanes_open(struct cli *cli, const cJSON *work, cJSON *out
     for (struct night_lane *lane = *lanes; lane; lane = lane->next) {
         lane->work = work;
         HONE_TRY(settle_repeats(lane, err));
-        for (struct night_item *item = lane->items; item < lane->items + lane->count; item++)
+        for (struct night_item *item = lane->items; item && item < lane->items + lane->count; item++)
             if (hone_json_get(item->row, "message"))
                 night_fail_item(lane, item, hone_json_text(item->row, "message", ""));
     }
