@@ -22,7 +22,7 @@ static enum hone_status explain_absence(const cJSON *listing, const char *id, st
     size_t count = 0;
     const cJSON *item;
     cJSON_ArrayForEach (item, hone_json_get(listing, "absent"))
-        if (cJSON_IsString(item) && strlen(item->string) == strcspn(id, ":") &&
+        if (item->string && cJSON_IsString(item) && strlen(item->string) == strcspn(id, ":") &&
             strncasecmp(id, item->string, strlen(item->string)) == 0)
             return hone_listing_match(listing, item->string) /* The back end works, and a user's file is at fault. */
                        ? hone_fail(err, HONE_INVALID, "'%s' is not among the usable devices; %s", id, item->valuestring)

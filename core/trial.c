@@ -51,9 +51,11 @@ void hone_outcome_from_json(const cJSON *json, struct hone_outcome *outcome)
         return;
     }
     outcome->status = (enum hone_trial_status)status;
-    outcome->verified = (enum hone_verified)verified;
     snprintf(outcome->message, sizeof outcome->message, "%s", hone_json_text(json, "message", ""));
     snprintf(outcome->detail, sizeof outcome->detail, "%s", hone_json_text(json, "detail", ""));
+    if (outcome->status != HONE_TRIAL_OK) /* A kernel can corrupt its worker, and a failure must not gain a time. */
+        return;
+    outcome->verified = (enum hone_verified)verified;
     cJSON_ArrayForEach (sample, hone_json_get(json, "samples"))
         if (!hone_outcome_add_sample(outcome, cJSON_GetNumberValue(sample)))
             return;

@@ -125,5 +125,6 @@ enum hone_status hone_error_from_json(const cJSON *json, struct hone_error *err)
     enum hone_status status = code < HONE_INVALID  ? HONE_INVALID
                               : code > HONE_DENIED ? HONE_IO
                                                    : (enum hone_status)code;
-    return hone_fail(err, status, "%s", hone_json_text(json, "message", "unknown error"));
+    const char *message = hone_json_text(json, "message", "");
+    return hone_fail(err, status, "%s", message[0] ? message : "unknown error");
 }
