@@ -34,12 +34,12 @@ static bool is_header(const struct hone_shape_list *list, const char *line)
     return any;
 }
 
-/* A log may begin with anything that its program printed, and a table may have a column of commands. */
+/* A log may begin with anything that its program printed, and a table or an object may quote a command. */
 static bool is_log(const struct hone_shape_list *list, const char *text)
 {
     for (const char *line = text; *line; line = hone_next_line(line)) {
         if (hone_is_logged_call(line))
-            return true;
+            return !hone_is_only_json(text);
         if (is_header(list, line))
             return false;
     }

@@ -32,11 +32,18 @@ static enum hone_status set_value(struct hone_shape_list *list, const struct hon
     return status;
 }
 
-/* A number under the name "weight" is the problem's, even where its expression has such a tensor. */
+static bool is_section(const char *name)
+{
+    return strcasecmp(name, "shape") == 0 || strcasecmp(name, "tensors") == 0 || strcasecmp(name, "attributes") == 0;
+}
+
+/* A number under "weight" is the problem's, and an object under "shape" a section, even where its expression has
+ * tensors of those names. */
 static const struct hone_variable *tensor_of(const struct hone_shape_list *list, const cJSON *member,
                                              struct hone_variable *room)
 {
-    return cJSON_IsNumber(member) ? NULL : hone_shape_tensor(list, member->string, room);
+    bool is_other = cJSON_IsNumber(member) || (cJSON_IsObject(member) && is_section(member->string));
+    return is_other ? NULL : hone_shape_tensor(list, member->string, room);
 }
 
 /* What stands in "shape", "tensors" or "attributes" is part of the problem, so it cannot be dropped. */
@@ -56,11 +63,6 @@ static enum hone_status read_section(struct hone_shape_list *list, const cJSON *
         HONE_TRY(set_value(list, variable, member, err));
     }
     return HONE_OK;
-}
-
-static bool is_section(const char *name)
-{
-    return strcasecmp(name, "shape") == 0 || strcasecmp(name, "tensors") == 0 || strcasecmp(name, "attributes") == 0;
 }
 
 /* It goes first, since it names tensors. */
@@ -154,4 +156,15 @@ enum hone_status hone_shapes_from_json(struct hone_shape_list *list, const char 
         }
     }
     return in_array ? hone_fail(err, HONE_INVALID, "the file ends before the array's closing bracket") : HONE_OK;
+}
+
+bool hone_is_only_json(const char *text)
+{
+    struct reader reader = { &(struct hone_shape_list){ 0 }, text };
+    for (char next; reader.at && (next = peek(&reader));) {
+        if (!strchr("{[]", next))
+            return false;
+        reader.at = next == '{' ? hone_scan_value_end(reader.at) : reader.at + 1;
+    }
+    return reader.at != NULL;
 }

@@ -67,6 +67,9 @@ enum hone_status hone_shapes_from_table(struct hone_shape_list *list, const char
 enum hone_status hone_shapes_from_json(struct hone_shape_list *list, const char *text, struct hone_error *err);
 enum hone_status hone_shapes_from_log(struct hone_shape_list *list, const char *text, struct hone_error *err);
 
+/* Whether `text` is whole objects, with nothing between them but what hone_shapes_from_json() passes over. */
+bool hone_is_only_json(const char *text);
+
 /* Whether the line that starts at `line` records a call of rocBLAS, hipBLASLt or TunableOp. */
 bool hone_is_logged_call(const char *line);
 

@@ -74,6 +74,12 @@ static void a_column_of_commands_does_not_make_a_log(void **state)
 {
     assert_string_equal(read_shapes("m , n,k,how\n1,2,3,rocblas-bench -f gemm -m 9 -n 9 -k 9\n", NULL),
                         "m=1 n=2 k=3 (dropped how)");
+    assert_string_equal(read_shapes(quoted("[{'m':1,'n':2,'k':3,'how':'rocblas-bench -f gemm -m 9 -n 9 -k 9'}]"), NULL),
+                        "m=1 n=2 k=3 (dropped how)");
+    assert_string_equal(
+        read_shapes(quoted("{\n 'how': 'rocblas-bench -m 9 -n 9 -k 9',\n 'm': 1, 'n': 2, 'k': 3\n}"), NULL),
+        "m=1 n=2 k=3 (dropped how)");
+    assert_contains(read_shapes(quoted("{'epoch': 1}\nrocblas-bench -f gemm -m 9 -n 8 -k 7\n"), NULL), "m=9 n=8 k=7");
 }
 
 static void spellings_of_json_agree(void **state)
