@@ -32,16 +32,23 @@ static enum hone_status parse(struct t1_reader *reader, const char *text, enum t
     return hone_expr_parse(&reader->region, text, (struct hone_scope){ names, count }, expr, err);
 }
 
-static void print_values(FILE *out, struct hone_values values, const char *brackets)
+/* Expressions have no escapes, so text with both kinds of quote cannot stand in one. */
+static enum hone_status print_values(FILE *out, const struct hone_param *param, const char *brackets,
+                                     struct hone_error *err)
 {
+    struct hone_values values = param->values;
     struct hone_label room;
     fputc(brackets[0], out);
     for (uint32_t i = 0; i < values.count; i++) {
         const char *text = hone_value_macro(values.items[i], &room);
         const char *quote = values.items[i].type != HONE_STRING ? "" : strchr(text, '\'') ? "\"" : "'";
+        if (quote[0] && strchr(text, quote[0]))
+            return hone_fail(err, HONE_INVALID, "%s cannot be used so, since a value of it has both ' and \"",
+                             param->name);
         fprintf(out, "%s%s%s%s", i ? ", " : "", quote, text, quote);
     }
     fputc(brackets[1], out);
+    return HONE_OK;
 }
 
 /* A size of one dimension serves both as a number and as a list. */
@@ -72,40 +79,57 @@ static bool is_used_as_list(const char *text, const char *start, const char *end
     return false;
 }
 
-static void print_word(FILE *out, const struct t1_reader *reader, const char *word, bool as_list, enum t1_use use)
+static enum hone_status print_word(FILE *out, const struct t1_reader *reader, const char *word, bool as_list,
+                                   enum t1_use use, struct hone_error *err)
 {
     const struct hone_param *param = use == T1_PER_ELEMENT && !strcmp(word, "i") ? NULL : hone_t1_param(reader, word);
     if (param && (as_list || (use != T1_PER_CONFIG && param->values.count == 1)))
-        print_values(out, param->values, as_list ? "[]" : "()");
+        HONE_TRY(print_values(out, param, as_list ? "[]" : "()", err));
     else if (!param && reader->problem_size && strcmp(word, "ProblemSize") == 0)
         print_problem_size(out, reader->problem_size, as_list);
     else
         fputs(word, out);
+    /* A word can stand for a million values, as often as it is written. */
+    if (reader->written + (size_t)ftell(out) > HONE_MAX_SOURCE_BYTES)
+        return hone_fail(err, HONE_INVALID, "with %s written out, the file's expressions pass the limit of %s", word,
+                         hone_format_bytes(HONE_MAX_SOURCE_BYTES).text);
+    return HONE_OK;
 }
 
-/* `text` has been parsed, so its strings are closed. NULL when memory runs out. */
-static const char *rewrite(struct t1_reader *reader, const char *text, enum t1_use use)
+/* `text` has been parsed, so its strings are closed. */
+static enum hone_status print_text(FILE *out, const struct t1_reader *reader, const char *text, enum t1_use use,
+                                   struct hone_error *err)
 {
-    char *result = NULL, word[128];
-    size_t size;
-    FILE *out = open_memstream(&result, &size);
-    if (!out)
-        return NULL;
+    char word[128];
     for (const char *at = text, *end; *at; at = end) {
         for (end = at; isalnum((unsigned char)*end) || *end == '_';)
             end++;
         if (end > at && (size_t)(end - at) < sizeof word) {
             snprintf(word, sizeof word, "%.*s", (int)(end - at), at);
-            print_word(out, reader, word, is_used_as_list(text, at, end), use);
+            HONE_TRY(print_word(out, reader, word, is_used_as_list(text, at, end), use, err));
             continue;
         }
         if (end == at)
             end = 1 + (*at == '\'' || *at == '"' ? strchr(at + 1, *at) : at);
         fwrite(at, 1, (size_t)(end - at), out);
     }
-    const char *kept = fclose(out) == 0 ? hone_region_text(&reader->region, result, size) : NULL;
+    return HONE_OK;
+}
+
+static enum hone_status rewrite(struct t1_reader *reader, const char *text, enum t1_use use, struct t1_expr *expr,
+                                struct hone_error *err)
+{
+    char *result = NULL;
+    size_t size;
+    FILE *out = open_memstream(&result, &size);
+    if (!out)
+        return hone_no_memory(err);
+    enum hone_status status = print_text(out, reader, text, use, err);
+    bool whole = fclose(out) == 0 && status == HONE_OK;
+    *expr = (struct t1_expr){ .text = whole ? hone_region_text(&reader->region, result, size) : NULL };
+    reader->written += whole ? size : 0;
     free(result);
-    return kept;
+    return status != HONE_OK || expr->text ? status : hone_no_memory(err);
 }
 
 /* Writing the result keeps the operation's identity the same when a list grows but its max() does not. */
@@ -133,9 +157,7 @@ enum hone_status hone_t1_expr(struct t1_reader *reader, const cJSON *json, enum 
         return hone_fail(err, HONE_INVALID, "must be a number or an expression in a string");
     const char *written = hone_value_macro(value, &room);
     HONE_TRY(parse(reader, written, use, &parsed, err)); /* So that an error's column is the file's. */
-    *expr = (struct t1_expr){ .text = rewrite(reader, written, use) };
-    if (!expr->text)
-        return hone_no_memory(err);
+    HONE_TRY(rewrite(reader, written, use, expr, err));
     HONE_TRY(parse(reader, expr->text, use, &parsed, err));
 
     uint64_t params = hone_expr_params(parsed);

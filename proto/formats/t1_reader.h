@@ -13,6 +13,7 @@ struct t1_reader {
     struct hone_param params[HONE_MAX_PARAMS];
     size_t param_count;
     cJSON *problem_size; /* a converted expression for each dimension, or NULL */
+    size_t written;      /* bytes of converted expressions so far */
     struct hone_region region;
 };
 

@@ -244,9 +244,21 @@ static void mistakes_get_their_t1_names(void **state)
         { "", "", "'ReferenceArguments': [{'TargetName': 'yy'}]",
           "TargetName: unknown argument 'yy'; did you mean 'y'?" },
         { "", "", REFERENCE("'FillType': 'Random'"), "ReferenceArguments[0] (r): FillType: a reference must be" },
+        { "", PARAMS("{'Name': 'S', 'Values': ['\\u0027 or \\u0022']}") ", 'Conditions': ['len(S)']", "",
+          "Conditions[0]: Expression: S cannot be used so, since a value of it has both ' and \"" },
         { "", "", REFERENCE("'FillValue': 1, 'Size': 3"), "Size: must be that of 'y', 24" },
     };
     expect_rows(rows, HONE_COUNT(rows), NULL);
+}
+
+static void lists_are_not_written_out_without_end(void **state)
+{
+    const char *uses = "S[0], S[0], S[0], S[0], S[0], S[0], S[0], S[0], S[0]";
+    struct row row = {
+        "", format(PARAMS("{'Name': 'S', 'Values': ['%0*d']}") ", 'Conditions': ['[%s, %s]']", 1 << 20, 0, uses, uses),
+        "", "with S written out, the file's expressions pass the limit of 16.0 MiB"
+    };
+    expect_rows(&row, 1, NULL);
 }
 
 static void a_space_needs_no_kernel(void **state)
@@ -271,8 +283,13 @@ static void a_space_needs_no_kernel(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        t1_test(spaces_follow_python), t1_test(both_dialects_size_launches), t1_test(fields_are_converted),
-        t1_test(budgets_are_defaults), t1_test(mistakes_get_their_t1_names), t1_test(a_space_needs_no_kernel),
+        t1_test(spaces_follow_python),
+        t1_test(both_dialects_size_launches),
+        t1_test(fields_are_converted),
+        t1_test(budgets_are_defaults),
+        t1_test(mistakes_get_their_t1_names),
+        t1_test(a_space_needs_no_kernel),
+        t1_test(lists_are_not_written_out_without_end),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
