@@ -128,6 +128,20 @@ static struct hone_value from_ascend_code(enum hone_param_type type, int64_t cod
     return hone_int(code);
 }
 
+/* Configs travel and are stored as JSON, where 0.1 * 3 becomes 0.3. A value that changed on the way would no longer be
+ * found in its list, or would merge with another and shift the positions after it. */
+static enum hone_status coerce_real(double real, struct hone_value *value, struct hone_error *err)
+{
+    size_t length;
+    char *text = hone_json_print(&(cJSON){ .type = cJSON_Number, .valuedouble = real }, &length);
+    cJSON *json = text ? hone_json_parse_own(text, length, err) : NULL;
+    enum hone_status status = json ? HONE_OK : hone_no_memory(err);
+    *value = hone_float(json ? json->valuedouble : real);
+    cJSON_Delete(json);
+    free(text);
+    return status;
+}
+
 /* Converts `value` in place to the parameter's type. */
 static enum hone_status coerce(const struct hone_param *param, struct hone_value *value, struct hone_error *err)
 {
@@ -143,8 +157,8 @@ static enum hone_status coerce(const struct hone_param *param, struct hone_value
     if (textual && value->type == HONE_STRING)
         return coerce_text(param, value, err);
     if (param->type == HONE_PARAM_FLOAT && hone_value_is_number(number) && isfinite(hone_value_real(number)))
-        *value = hone_float(hone_value_real(number));
-    else if (param->type == HONE_PARAM_BOOL && whole && (integer == 0 || integer == 1))
+        return coerce_real(hone_value_real(number), value, err);
+    if (param->type == HONE_PARAM_BOOL && whole && (integer == 0 || integer == 1))
         *value = hone_bool(integer);
     else if (whole && (param->type == HONE_PARAM_INT ||
                        (param->type == HONE_PARAM_KERNEL_TYPE && integer >= 0 && integer <= HONE_MAX_KERNEL_TYPE)))

@@ -200,6 +200,9 @@ bool hone_space_default(struct hone_space *space, struct hone_config *config)
         struct hone_value value;
         if (op->params[p].initial &&
             hone_expr_eval(op->params[p].initial, space->binding.slots, NULL, &value, &ignored) == HONE_OK) {
+            if (value.type == HONE_FLOAT) /* Rounded as the listed values were. */
+                hone_param_value(&op->params[p], &(cJSON){ .type = cJSON_Number, .valuedouble = value.real }, &value,
+                                 &ignored);
             int64_t at = hone_values_find(space->values[p], value);
             config->at[p] = at < 0 ? 0 : (uint32_t)at;
         }

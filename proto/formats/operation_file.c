@@ -47,11 +47,25 @@ static enum hone_status resolve(cJSON *document, const char *path, struct hone_t
     return hone_data_files_gather(context.data, document, context.directory, err);
 }
 
+/* Sending mends text that is not UTF-8, which can make two names or values one. */
+static struct hone_operation *parse_as_sent(const cJSON *document, struct hone_error *err)
+{
+    size_t length;
+    char *text = hone_json_print(document, &length);
+    cJSON *sent = text ? hone_json_parse_own(text, length, err) : NULL;
+    if (!text)
+        (void)hone_no_memory(err);
+    free(text);
+    struct hone_operation *op =
+        sent && hone_json_check_plain(sent, err) == HONE_OK ? hone_operation_parse(sent, err) : NULL;
+    cJSON_Delete(sent);
+    return op;
+}
+
 static struct hone_operation *parse_own(cJSON *document, const char *path, struct hone_t1_context context,
                                         struct hone_error *err)
 {
-    struct hone_operation *op =
-        resolve(document, path, context, err) == HONE_OK ? hone_operation_parse(document, err) : NULL;
+    struct hone_operation *op = resolve(document, path, context, err) == HONE_OK ? parse_as_sent(document, err) : NULL;
     if (!op || hone_data_files_check(context.data, op, err) == HONE_OK)
         return op;
     hone_operation_free(op);
@@ -61,7 +75,7 @@ static struct hone_operation *parse_own(cJSON *document, const char *path, struc
 static struct hone_operation *parse_t1(cJSON *json, struct hone_t1_context context, struct hone_error *err)
 {
     cJSON *document = hone_t1_convert(json, context, err);
-    struct hone_operation *op = document ? hone_operation_parse(document, err) : NULL;
+    struct hone_operation *op = document ? parse_as_sent(document, err) : NULL;
     if (document && !op)
         hone_error_prefix(err, "once converted from T1");
     cJSON_Delete(document);

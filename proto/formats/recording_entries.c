@@ -112,16 +112,22 @@ static enum hone_status read_names(struct entries *entries, const cJSON *names, 
     return entries->width ? HONE_OK : hone_fail(err, HONE_INVALID, "it names no parameters");
 }
 
-/* A value that is no scalar, such as a tuple, is kept as its JSON text. */
+/* A value that is no scalar, such as a tuple, is kept as its JSON text. Each is as the daemon will get it, so that
+ * values which differ here differ there. */
 static enum hone_status read_cell(struct entries *entries, const cJSON *json, struct hone_value *cell,
                                   struct hone_error *err)
 {
     bool scalar = hone_value_from_json(json, cell);
+    if (scalar && cell->type == HONE_FLOAT)
+        return hone_param_value(&(struct hone_param){ .type = HONE_PARAM_FLOAT }, json, cell, err);
     if (scalar && cell->type != HONE_STRING)
         return HONE_OK;
     char *printed = scalar ? NULL : hone_json_print(json, NULL);
     const char *text = scalar ? cell->text : printed;
-    *cell = hone_string(text ? hone_region_text(&entries->region, text, strlen(text)) : NULL);
+    char *kept = text ? hone_region_text(&entries->region, text, strlen(text)) : NULL;
+    if (kept)
+        hone_mend_utf8(kept);
+    *cell = hone_string(kept);
     free(printed);
     return cell->text ? HONE_OK : hone_no_memory(err);
 }

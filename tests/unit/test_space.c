@@ -173,6 +173,17 @@ static void a_tied_parameter_follows_its_tensor(void **state)
     close_space(&subject);
 }
 
+static void a_computed_fraction_is_the_one_that_json_carries(void **state)
+{
+    struct subject subject;
+    struct hone_config config;
+    open_space(&subject, "'params': {'R': '[0.1, 0.1 * 3, 0.3]'}, 'default': {'R': '0.1 * 3'}", HONE_WHOLE_SPACE);
+    assert_true(hone_space_size(subject.space).valid == 2);
+    assert_true(hone_space_default(subject.space, &config));
+    assert_true(hone_space_bind(subject.space, &config)->slots[0].real == 0.3);
+    close_space(&subject);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -181,6 +192,7 @@ int main(void)
         cmocka_unit_test(selections_are_a_union_that_jobs_can_filter),
         cmocka_unit_test(constraints_see_the_shape_the_device_and_replaced_lists),
         cmocka_unit_test(a_tied_parameter_follows_its_tensor),
+        cmocka_unit_test(a_computed_fraction_is_the_one_that_json_carries),
     };
     return cmocka_run_group_tests(tests, NULL, release_kept);
 }
