@@ -10,6 +10,7 @@
 #include <string.h>
 
 #define MAX_FILE_BYTES (1 << 20)
+#define MOST_BYTES_OR_SECONDS 1e19 /* within 64 bits */
 #define MIB 0x1p20
 #define DAY 86400.0
 #define NONE "none"
@@ -28,14 +29,14 @@ static double read_quantity(const char *text, const struct unit *units, size_t c
 {
     char *end;
     double amount = strtod(text, &end);
-    if (!isdigit((unsigned char)text[0]) || amount > 1e15)
+    if (!isdigit((unsigned char)text[0]))
         return NAN;
     end += strspn(end, " \t");
     for (size_t i = 0; i < count; i++) {
         size_t length = strlen(units[i].name);
         if (strncasecmp(end, units[i].name, length) == 0 &&
             (!end[length] || (length > 1 && strcasecmp(end + length, "s") == 0)))
-            return amount * units[i].size;
+            return amount * units[i].size <= MOST_BYTES_OR_SECONDS ? amount * units[i].size : NAN;
     }
     return NAN;
 }
