@@ -6,6 +6,7 @@ TEST_PACKAGES := chromium systemd oclgrind groff-base
 PACKAGING_PACKAGES := clang dpkg-dev git
 SLURM_PACKAGES := slurmctld slurmd slurm-client munge
 LINT_PACKAGES := clang-format clang-tidy shellcheck libclblast-dev libdnnl-dev python3-venv
+FUZZ_PACKAGES := clang libclang-rt-dev llvm
 BENCH_PACKAGES := libclblast-dev clblast-utils libdnnl-dev python3-venv
 
 # Python's tools go into folders of their own.
@@ -24,12 +25,14 @@ define install_missing
 	fi
 endef
 
-.PHONY: deps deps-lint deps-bench deps-slurm deps-packaging
+.PHONY: deps deps-fuzz deps-lint deps-bench deps-slurm deps-packaging
 deps:
 	$(call install_missing,$(BUILD_PACKAGES) $(TEST_PACKAGES) $(PYTHON_TEST_PACKAGES))
 deps-lint: deps
 	$(call install_missing,$(LINT_PACKAGES))
 	python3 -m venv $(LINTERS) && $(LINTERS)/bin/pip install -q ruff mypy numpy
+deps-fuzz: deps
+	$(call install_missing,$(FUZZ_PACKAGES))
 deps-slurm: deps
 	$(call install_missing,$(SLURM_PACKAGES))
 deps-packaging: deps
