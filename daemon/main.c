@@ -109,6 +109,7 @@ static void prepare_process(void)
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN); /* A limit on the size of files is then a write that fails, like a full disk. */
     signal(SIGCHLD, SIG_DFL); /* If our parent ignored it, workers would leave no exit status. */
+    hone_board_survive_truncation();
     /* With libuv's four threads, four slow requests would hold up every other, `stop` included. */
     setenv("UV_THREADPOOL_SIZE", "16", false);
     /* Left to adapt, glibc's thresholds grow with the largest message, and an idle daemon keeps tens of megabytes. */

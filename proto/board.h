@@ -21,10 +21,12 @@
 struct hone_board;
 
 /* Maps the file, creating or repairing it if need be. One that may only be read is mapped for its generation alone.
- * Handles SIGBUS from now on, unless the program does, so as to survive the file's truncation. Blocks on disk. On
- * failure, returns NULL. */
+ * Blocks on disk. On failure, returns NULL. */
 struct hone_board *hone_board_open(const char *path, struct hone_error *err);
 void hone_board_close(struct hone_board *board); /* Accepts NULL. */
+
+/* Handles SIGBUS from now on, unless something else does. For the daemon: libhone installs no handler. */
+void hone_board_survive_truncation(void);
 
 bool hone_board_is_writable(const struct hone_board *board);
 

@@ -1,6 +1,6 @@
 /* Touching a mapped page that its file no longer has raises SIGBUS, and a lookup may make no system call to check
- * first. So a handler puts zeros in place of a truncated board. They read as a new generation of a damaged file, which
- * hone_board_tend() then repairs. */
+ * first. So the daemon handles it, and puts zeros in place of a truncated board. They read as a new generation of a
+ * damaged file, which hone_board_tend() then repairs. */
 #include "proto/board_layout.h"
 
 #include <errno.h>
@@ -35,8 +35,7 @@ static void on_bus_error(int number, siginfo_t *info, void *context)
     errno = saved;
 }
 
-/* A program's own handler is never displaced. */
-static void handle_bus_errors(void)
+void hone_board_survive_truncation(void)
 {
     struct sigaction present, ours = { .sa_sigaction = on_bus_error, .sa_flags = SA_SIGINFO | SA_ONSTACK };
     if (sigaction(SIGBUS, NULL, &present) == 0 && present.sa_handler == SIG_DFL)
@@ -46,7 +45,6 @@ static void handle_bus_errors(void)
 struct board_guard *hone_board_guard(struct board_file *file)
 {
     struct board_guard *guard;
-    handle_bus_errors();
     for (guard = guards; guard; guard = guard->next) {
         if (atomic_compare_exchange_strong(&guard->file, &(struct board_file *){ NULL }, file)) {
             guard->cut_off = false;

@@ -170,21 +170,24 @@ static void threads_share_a_query_through_new_generations_and_forks(void **state
     assert_int_equal(in_child(look_up_new_shape), FREE);
 }
 
-static void a_truncated_board_harms_neither_the_program_nor_the_daemon(void **state)
+static void a_lookup_installs_no_signal_handler(void **state)
 {
-    signal(SIGBUS, SIG_DFL); /* cmocka's handler would count as the program's own. */
+    signal(SIGBUS, SIG_DFL); /* cmocka has one of its own during a test. */
+    expect_hone(0, "best gemm m=64 n=64 k=16 " ON_SIMULATOR);
+    assert_true(answers(16));
+    assert_ptr_equal(signal(SIGBUS, SIG_DFL), SIG_DFL);
+}
+
+static void the_daemon_survives_a_truncated_board(void **state)
+{
     pid_t daemon = daemon_pid();
-    for (int64_t k = 16; k <= 32; k += 16) {
-        expect_hone(0, "best gemm m=64 n=64 k=%d " ON_SIMULATOR, (int)k);
-        assert_int_not_equal(look_up(simulated, SIZES(64, 64, k))->match, HONE_ANSWER_EXACT);
-        assert_int_equal(kill(daemon, SIGSTOP), 0); /* It would mend the file at once. */
-        bool survived = truncate("hone.board", 0) == 0 && answers(k) && truncate("hone.board", 0) == 0;
-        assert_int_equal(kill(daemon, SIGCONT), 0);
-        assert_true(survived);
-        expect_hone(0, "best gemm m=64 n=64 k=%d " ON_SIMULATOR, (int)k);
-        expect_hone(0, "tune gemm m=64 n=64 k=%d --trials 1 " ON_SIMULATOR, (int)k);
-        assert_int_equal(look_up(simulated, SIZES(64, 64, k))->match, HONE_ANSWER_EXACT);
+    for (int k = 16; k <= 32; k += 16) {
+        expect_hone(0, "best gemm m=64 n=64 k=%d " ON_SIMULATOR, k);
+        assert_int_equal(truncate("hone.board", 0), 0);
+        expect_hone(0, "best gemm m=64 n=64 k=%d " ON_SIMULATOR, k);
+        expect_hone(0, "tune gemm m=64 n=64 k=%d --trials 1 " ON_SIMULATOR, k);
     }
+    assert_int_equal(look_up(simulated, SIZES(64, 64, 32))->match, HONE_ANSWER_EXACT);
     assert_int_equal(daemon_pid(), daemon);
 }
 
@@ -213,7 +216,8 @@ int main(void)
     const struct CMUnitTest tests[] = {
         library_test(a_repeated_lookup_makes_no_allocation_or_system_call),
         library_test(threads_share_a_query_through_new_generations_and_forks),
-        library_test(a_truncated_board_harms_neither_the_program_nor_the_daemon),
+        library_test(a_lookup_installs_no_signal_handler),
+        library_test(the_daemon_survives_a_truncated_board),
         library_test(a_decimal_comma_changes_no_number),
     };
     return cmocka_run_group_tests_name("libhone as a guest", tests, NULL, NULL);

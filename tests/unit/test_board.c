@@ -305,6 +305,7 @@ static void any_use_survives_a_truncation_and_the_board_works_again(void **state
 {
     static const off_t sizes[] = { 0, 8, 4096, 1 << 20 };
     signal(SIGBUS, SIG_DFL);
+    hone_board_survive_truncation();
     struct hone_board *board = open_board(), *other = open_board();
     for (size_t i = 0; i < 4 * HONE_COUNT(sizes); i++) {
         uint64_t generation = hone_board_generation(board);
@@ -341,6 +342,7 @@ static int ending_after_own_bus_error(void (*handler)(int))
     if (child == 0) {
         prctl(PR_SET_DUMPABLE, 0);
         signal(SIGBUS, handler);
+        hone_board_survive_truncation();
         open_board();
         _exit(*(volatile char *)mmap(NULL, 1, PROT_READ, MAP_SHARED, memfd_create("empty", 0), 0));
     }
