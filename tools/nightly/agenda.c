@@ -220,8 +220,11 @@ bool night_next(struct night_lane *lane, double left, struct night_batch *batch)
         return false;
     if (tuning == 0 && for_checks > left / 20 && next_checks(lane, for_checks, batch))
         return true;
+    bool due[NIGHT_NOTHING + 1] = { false }; /* One pass spares each empty phase two. */
+    for (size_t i = 0; i < lane->count; i++)
+        due[night_tuning_phase(&lane->items[i])] = true;
     for (enum night_phase phase = NIGHT_STALE; phase < NIGHT_NOTHING && (left >= least || tuning == 0); phase++)
-        if (next_tuning(lane, phase, left, batch))
+        if (due[phase] && next_tuning(lane, phase, left, batch))
             return true;
     return next_checks(lane, left, batch);
 }
