@@ -38,10 +38,13 @@ run-tests: $(PYTEST_RUNS) $(TEST_RUNS)
 	@echo "All $(words $^) test programs passed"
 
 # Kernels that crash on purpose must die of their signal, and PoCL's LLVM must not meet ASan's alternate stack.
+ASAN_SIGNALS := handle_segv=0:handle_sigbus=0:handle_sigfpe=0:use_sigaltstack=0
+
+# gcc 12's leak check crashes if it follows a loaded library's thread-local block that lies at an unlucky address.
 $(TEST_RUNS): run/%: $(BUILD)/% all
 	@echo "$<"
 	@$(TEST_ENVIRONMENT) \
-		ASAN_OPTIONS=handle_segv=0:handle_sigbus=0:handle_sigfpe=0:use_sigaltstack=0:allocator_may_return_null=1 \
+		ASAN_OPTIONS=$(ASAN_SIGNALS):allocator_may_return_null=1:intercept_tls_get_addr=0 \
 		LSAN_OPTIONS=suppressions=$(CURDIR)/tests/support/leaks.supp:print_suppressions=0 \
 		UBSAN_OPTIONS=print_stacktrace=1 \
 		timeout --verbose --kill-after=10 $(TEST_SECONDS) $< 2>&1
