@@ -94,7 +94,7 @@ static void check_settings(const char *path)
 
 static void check_chip(struct fuzz_input input)
 {
-    struct hone_chip chip;
+    struct hone_chip chip = { 0 };
     struct hone_error err = { 0 };
     cJSON *json = hone_json_parse(input.text, input.size, &err);
     if (fuzz_accepts(json && hone_chip_parse("lab", json, &chip, &err) == HONE_OK, &err)) {

@@ -39,7 +39,8 @@ static void properties_hold(void **state)
     const struct campaign *campaign = *state;
     struct fuzz_mutator mutator = { .random = 1, .dictionary = campaign->target->dictionary };
     glob_t files;
-    assert_int_equal(glob(format(HONE_SOURCE_DIR "/tests/fuzz/*/%s/*", campaign->name), 0, NULL, &files), 0);
+    if (glob(format(HONE_SOURCE_DIR "/tests/fuzz/*/%s/*", campaign->name), 0, NULL, &files) != 0 || !files.gl_pathc)
+        give_up("%s has no seeds", campaign->name);
     struct fuzz_text *inputs = kept_memory(files.gl_pathc * sizeof *inputs);
     for (size_t i = 0; i < files.gl_pathc; i++) {
         read_input(files.gl_pathv[i], &inputs[i]);

@@ -226,10 +226,10 @@ static void tally_group(struct night_lane *lane, const struct night_group *group
 
 void night_tally(struct night_lane *lane)
 {
-    for (const struct night_item *item = lane->items; item && item < lane->items + lane->count; item++) {
-        note_change(lane, item);
-        if (!item->troubled)
-            note_passed(lane, item);
+    for (size_t i = 0; i < lane->count; i++) {
+        note_change(lane, &lane->items[i]);
+        if (!lane->items[i].troubled)
+            note_passed(lane, &lane->items[i]);
     }
     for (const struct night_group *group = lane->groups; group; group = group->next)
         tally_group(lane, group);
