@@ -127,7 +127,8 @@ static enum hone_status print_macros(FILE *out, const struct hone_binding *bindi
     for (size_t p = 0; p < op->param_count; p++)
         if (has_text || may_see(op, source, op->params[p].name))
             HONE_TRY(print_param(out, &op->params[p], binding->slots[HONE_SLOT_PARAMS + p], err));
-    for (const struct hone_define *define = op->defines; define < op->defines + op->define_count; define++) {
+    for (size_t i = 0; i < op->define_count; i++) {
+        const struct hone_define *define = &op->defines[i];
         struct hone_value value;
         struct hone_label room;
         HONE_TRY_IN(hone_expr_eval(define->value, binding->slots, NULL, &value, err), err, "defines.%s", define->name);
