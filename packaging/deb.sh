@@ -30,7 +30,8 @@ DESTDIR=$root PREFIX=/usr LIBDIR=$libdir SYSCONFDIR=/etc SYSTEM_UNITS=/usr/lib/s
     echo 'activate-noawait ldconfig' >DEBIAN/triggers
     echo "libhone 0 hone (>= $version)" >DEBIAN/shlibs
     echo 'Source: hone' >../control # dpkg-shlibdeps wants one.
-    libraries=$(cd "$work" && dpkg-shlibdeps -O --warnings=0 "$root"/usr/bin/* "$root$libdir/libhone.so.0")
+    libraries=$(cd "$work" && dpkg-shlibdeps -O --warnings=0 -xlibsqlite3-0 \
+        "$root"/usr/bin/* "$root$libdir/libhone.so.0")
     # Symbols do not show what the store's SQL needs, nor that there must be a driver.
     cat >DEBIAN/control <<END
 Package: hone
