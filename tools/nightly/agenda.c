@@ -2,128 +2,25 @@
 #include "tools/nightly/lane.h"
 
 #include <math.h>
-#include <stdlib.h>
-#include <string.h>
 #include <sys/param.h>
 
 /* Between jobs the night looks again at the clock and the store. */
 #define JOB_SECONDS 300
-/* Every job costs a ranking of all items, so a long list of checks goes in shares. */
-#define CHECKS_IN_A_JOB 64
+/* A job has a cost of its own, so a long list of checks goes in shares. What a job does not get to is surveyed and
+ * submitted again, so a share is bounded. */
 #define CHECK_SHARES 8
-/* What a long search that has found nothing lately is still expected to gain. */
-#define LEAST_GAIN 0.02
+#define LEAST_CHECKS 64
+#define MOST_CHECKS 2048
 
 /* A problem with less than `least` would get little more than its default measured. */
 static const struct turn {
     double least, most;
 } real_turn = { 3, 120 }, simulated_turn = { 0.25, 10 };
 
-const struct night_phase_name night_phases[NIGHT_NOTHING] = {
-    [NIGHT_CHECK] = { "check", "re-measuring answers" },
-    [NIGHT_STALE] = { "stale", "re-tuning stale or regressed answers" },
-    [NIGHT_NEW] = { "new", "tuning new shapes" },
-    [NIGHT_MISS] = { "miss", "tuning misses" },
-    [NIGHT_DEEPEN] = { "deepen", "searching deeper" },
-};
-
-static bool is_workable(const struct night_item *item)
-{
-    return !item->group->failed && !hone_json_get(item->row, "message");
-}
-
-bool night_wants_check(const struct night_item *item)
-{
-    return is_workable(item) && !item->check_is_settled && !item->tuned &&
-           (hone_json_get(item->row, "answer") || hone_json_flag(item->row, "pinned"));
-}
-
-/* Of its space; all of it, until it has been sounded. */
-static double unexplored(const struct night_item *item)
-{
-    return 1 - hone_json_number(item->row, "tried", 0) / fmax(1, hone_json_number(item->row, "valid", 1));
-}
-
-static bool has_one_turn(const struct night_item *item)
-{
-    return hone_json_get(item->group->request, "trials") != NULL;
-}
-
-enum night_phase night_tuning_phase(const struct night_item *item)
-{
-    const cJSON *row = item->row;
-    bool answered = hone_json_get(row, "answer") != NULL;
-    if (!is_workable(item) || item->spent || (hone_json_flag(row, "pinned") && !item->pin_is_void))
-        return NIGHT_NOTHING;
-    if (!item->tuned && (item->slower || hone_json_get(row, "stale") || hone_json_flag(row, "withdrawn")))
-        return NIGHT_STALE;
-    if (!item->tuned && !answered)
-        return item->is_miss ? NIGHT_MISS : NIGHT_NEW;
-    bool may_gain = answered && item->weight > 0 && unexplored(item) > 0;
-    return may_gain && !(item->tuned && has_one_turn(item)) ? NIGHT_DEEPEN : NIGHT_NOTHING;
-}
-
-bool night_is_due(const struct night_item *item, enum night_phase phase)
-{
-    return phase == NIGHT_CHECK ? night_wants_check(item) : night_tuning_phase(item) == phase;
-}
-
-bool night_remeasures(const struct night_item *item, enum night_phase phase)
-{
-    return phase == NIGHT_STALE && item->slower && !hone_json_get(item->row, "stale");
-}
-
-static double rank_of(const struct night_item *item, enum night_phase phase)
-{
-    const cJSON *row = item->row;
-    double cost = item->weight * hone_json_number(hone_json_get(row, "answer"), "time_ns", 1);
-    double tried = hone_json_number(row, "tried", 0);
-    switch (phase) {
-    case NIGHT_NEW:
-        return item->weight * fmax(1, hone_json_number(row, "flops", 1));
-    case NIGHT_MISS:
-        return item->missed_ns;
-    case NIGHT_STALE:
-        return hone_json_flag(row, "withdrawn") ? INFINITY : cost;
-    case NIGHT_DEEPEN: /* Each further trial is less likely to be the best, however large the space. */
-        return cost * unexplored(item) * (LEAST_GAIN + 1 / (1 + tried) + hone_json_number(row, "recent_gain", 0)) /
-               sqrt(1 + tried);
-    default:
-        return cost;
-    }
-}
-
-static int by_rank(const void *left, const void *right)
-{
-    const struct night_item *a = *(struct night_item *const *)left, *b = *(struct night_item *const *)right;
-    if (a->deeper_turns != b->deeper_turns)
-        return a->deeper_turns < b->deeper_turns ? -1 : 1;
-    return a->rank != b->rank ? (a->rank < b->rank) - (a->rank > b->rank) : (a > b) - (a < b);
-}
-
-static int by_last_check(const void *left, const void *right)
-{
-    const struct night_item *a = *(struct night_item *const *)left, *b = *(struct night_item *const *)right;
-    int order = strcmp(hone_json_text(a->row, "checked", ""), hone_json_text(b->row, "checked", ""));
-    return order ? order : by_rank(left, right);
-}
-
-size_t night_rank(struct night_lane *lane, enum night_phase phase)
-{
-    size_t count = 0;
-    for (struct night_item *item = lane->items; item && item < lane->items + lane->count; item++) {
-        if (night_is_due(item, phase)) {
-            item->rank = rank_of(item, phase);
-            lane->chosen[count++] = item;
-        }
-    }
-    qsort(lane->chosen, count, sizeof(struct night_item *), phase == NIGHT_CHECK ? by_last_check : by_rank);
-    return count;
-}
-
-/* Of the leading items, keeps those that can go in one job with the first. */
+/* Puts back the leading items, which have been taken, and keeps those that can go in one job with the first. */
 static bool choose(struct night_lane *lane, size_t leading, struct night_batch *batch)
 {
+    night_put_back(lane, batch->phase, leading);
     batch->group = leading ? lane->chosen[0]->group : NULL;
     for (size_t i = 0; i < leading; i++)
         if (lane->chosen[i]->group == batch->group && lane->chosen[i]->deeper_turns == lane->chosen[0]->deeper_turns &&
@@ -134,32 +31,12 @@ static bool choose(struct night_lane *lane, size_t leading, struct night_batch *
 
 static bool next_checks(struct night_lane *lane, double seconds, struct night_batch *batch)
 {
-    size_t count = night_rank(lane, NIGHT_CHECK);
+    size_t count = night_peek(lane, NIGHT_CHECK).count;
+    size_t leading = MIN(MIN(count, MOST_CHECKS), MAX(LEAST_CHECKS, count / CHECK_SHARES));
+    for (size_t i = 0; i < leading; i++)
+        lane->chosen[i] = night_take(lane, NIGHT_CHECK);
     *batch = (struct night_batch){ .phase = NIGHT_CHECK, .seconds = fmin(seconds, JOB_SECONDS) };
-    return choose(lane, MIN(count, MAX(CHECKS_IN_A_JOB, count / CHECK_SHARES)), batch);
-}
-
-/* The square root keeps one heavy problem from starving the rest. */
-static double claim_of(const struct night_item *item, enum night_phase phase)
-{
-    return sqrt(phase == NIGHT_MISS || phase == NIGHT_DEEPEN ? item->rank : item->weight) + 1e-9;
-}
-
-static size_t count_first_turns(const struct night_lane *lane)
-{
-    size_t count = 0;
-    for (size_t i = 0; i < lane->count; i++)
-        count += night_tuning_phase(&lane->items[i]) < NIGHT_DEEPEN;
-    return count;
-}
-
-static size_t keep_sounded(struct night_lane *lane, size_t count)
-{
-    size_t kept = 0;
-    for (size_t i = 0; i < count; i++)
-        if (hone_json_get(lane->chosen[i]->row, "tried"))
-            lane->chosen[kept++] = lane->chosen[i];
-    return kept;
+    return choose(lane, leading, batch);
 }
 
 /* Tuning may replace an answer, and with it the evidence that it had turned slow or wrong. So if the batch's leader is
@@ -176,26 +53,37 @@ static void check_first(struct night_lane *lane, struct night_batch *batch)
 }
 
 /* All that await a first turn share what is left. A round of deeper searches shares half. */
-static bool next_tuning(struct night_lane *lane, enum night_phase phase, double left, struct night_batch *batch)
+static double share_of(const struct night_lane *lane, enum night_phase phase)
+{
+    size_t first_turns = 0;
+    for (enum night_phase other = NIGHT_STALE; other < NIGHT_DEEPEN; other++)
+        first_turns += night_peek(lane, other).count;
+    return phase == NIGHT_DEEPEN ? 0.5 : (double)night_peek(lane, phase).count / fmax(1, (double)first_turns);
+}
+
+/* Takes as many items as fill a job, gives each its turn, and counts them. */
+static size_t take_turns(struct night_lane *lane, enum night_phase phase, double left)
 {
     const struct turn *turn = lane->simulated ? &simulated_turn : &real_turn;
-    size_t count = night_rank(lane, phase), leading = 0;
-    count = phase == NIGHT_DEEPEN ? keep_sounded(lane, count) : count;
-    double share = phase == NIGHT_DEEPEN ? 0.5 : (double)count / fmax(1, (double)count_first_turns(lane));
-    double claims = 0, taken = 0, longest = 0;
-    for (size_t i = 0; i < count; i++)
-        claims += claim_of(lane->chosen[i], phase);
-    for (; leading < count; leading++) {
-        struct night_item *item = lane->chosen[leading];
-        double most = phase == NIGHT_DEEPEN || has_one_turn(item) ? left : turn->most;
-        double fair = left * lane->twins * share * claim_of(item, phase) / claims;
+    double share = share_of(lane, phase), claims = night_peek(lane, phase).claims, taken = 0;
+    size_t leading = 0;
+    for (struct night_item *item; (item = night_peek(lane, phase).first);) {
+        double most = phase == NIGHT_DEEPEN || night_has_one_turn(item) ? left : turn->most;
+        double fair = left * lane->twins * share * night_claim(item, phase) / claims;
         item->seconds = fmin(left, fmax(turn->least, fmin(most, fair)));
         taken += item->seconds;
         if ((double)leading >= lane->twins && taken > fmin(left, JOB_SECONDS) * lane->twins * (1 + 1e-9))
             break;
+        lane->chosen[leading++] = night_take(lane, phase);
     }
+    return leading;
+}
+
+static bool next_tuning(struct night_lane *lane, enum night_phase phase, double left, struct night_batch *batch)
+{
+    double longest = 0;
     *batch = (struct night_batch){ .phase = phase };
-    if (!choose(lane, leading, batch))
+    if (!choose(lane, take_turns(lane, phase, left), batch))
         return false;
     check_first(lane, batch);
     for (size_t i = 0; i < batch->count; i++) {
@@ -220,11 +108,8 @@ bool night_next(struct night_lane *lane, double left, struct night_batch *batch)
         return false;
     if (tuning == 0 && for_checks > left / 20 && next_checks(lane, for_checks, batch))
         return true;
-    bool due[NIGHT_NOTHING + 1] = { false }; /* One pass spares each empty phase two. */
-    for (size_t i = 0; i < lane->count; i++)
-        due[night_tuning_phase(&lane->items[i])] = true;
     for (enum night_phase phase = NIGHT_STALE; phase < NIGHT_NOTHING && (left >= least || tuning == 0); phase++)
-        if (due[phase] && next_tuning(lane, phase, left, batch))
+        if (next_tuning(lane, phase, left, batch))
             return true;
     return next_checks(lane, left, batch);
 }

@@ -208,7 +208,8 @@ static void tally_group(struct night_lane *lane, const struct night_group *group
 {
     cJSON *totals = hone_json_push_object(hone_json_get(lane->outcome, "suites"));
     double problems = 0, checked = 0, tuned = 0;
-    for (const struct night_item *item = lane->items; item && item < lane->items + lane->count; item++) {
+    for (size_t i = 0; i < lane->count; i++) {
+        const struct night_item *item = &lane->items[i];
         problems += item->group == group;
         checked += item->group == group && item->checked;
         tuned += item->group == group && item->tuned;
@@ -235,11 +236,13 @@ void night_tally(struct night_lane *lane)
         tally_group(lane, group);
     for (enum night_phase phase = 0; phase < NIGHT_NOTHING; phase++) {
         cJSON *totals = hone_json_get(hone_json_get(lane->outcome, "phases"), night_phases[phase].key);
-        double done = 0;
-        for (size_t i = 0; i < lane->count; i++)
+        double done = 0, left = 0;
+        for (size_t i = 0; i < lane->count; i++) {
             done += lane->items[i].phases_done >> phase & 1;
+            left += night_is_due(&lane->items[i], phase);
+        }
         add_up(totals, "problems", done);
-        add_up(totals, "left", (double)night_rank(lane, phase));
+        add_up(totals, "left", left);
         add_up(totals, "trials", lane->trials[phase]);
         add_up(totals, "seconds", lane->seconds[phase]);
     }

@@ -3,6 +3,7 @@
 #define HONE_TOOLS_NIGHTLY_LANE_H
 
 #include "tools/nightly/night.h"
+#include "tools/nightly/queue.h"
 
 #include <pthread.h>
 
@@ -10,6 +11,9 @@ enum night_phase { NIGHT_CHECK, NIGHT_STALE, NIGHT_NEW, NIGHT_MISS, NIGHT_DEEPEN
 extern const struct night_phase_name {
     const char *key, *phrase;
 } night_phases[NIGHT_NOTHING];
+
+/* Items wait in the queue of each phase that they are due in, except that one must be sounded to be searched deeper. */
+enum { NIGHT_UNSOUNDED = NIGHT_NOTHING, NIGHT_QUEUES };
 
 /* Problems that can go in one job: those of a suite and subkind. */
 struct night_group {
@@ -37,7 +41,10 @@ struct night_item {
     unsigned phases_done; /* a mask */
     bool passed_over;     /* by its latest job */
     double tried;         /* before that job */
-    double rank, seconds; /* for the agenda: the higher goes first; its share of its job */
+    double seconds;       /* its share of its job */
+
+    double rank, check_rank; /* as it was last ranked: the higher goes first */
+    char last_check[32];
 };
 
 struct night_lane {
@@ -48,6 +55,7 @@ struct night_lane {
     struct night_group *groups;
     struct night_item *items, **chosen;
     size_t count;
+    struct night_queue queues[NIGHT_QUEUES];
     double seconds[NIGHT_NOTHING], trials[NIGHT_NOTHING];
 
     struct cli cli;
@@ -79,20 +87,39 @@ void night_lanes_free(struct night_lane *lanes);
 enum hone_status night_refresh(struct night_lane *lane, const struct night_batch *batch, bool depth,
                                struct hone_error *err);
 
+/* Ends work on a batch. A bad `status` fails its group, and is returned only if the daemon has gone. */
+enum hone_status night_close_batch(struct night_lane *lane, const struct night_batch *batch, enum hone_status status,
+                                   const struct hone_error *err);
+
 /* Surveys the depth of items that could be searched deeper, the weightiest first, for about `seconds`. */
 enum hone_status night_sound(struct night_lane *lane, double seconds, struct hone_error *err);
 
-/* agenda.c: what to do next. It does no I/O. */
+/* ranking.c: what each item is due for, and in which order. */
 
 bool night_wants_check(const struct night_item *item);
+bool night_has_one_turn(const struct night_item *item);
 enum night_phase night_tuning_phase(const struct night_item *item);
 bool night_is_due(const struct night_item *item, enum night_phase phase);
 
 /* Whether what the store holds of the item's configs is in doubt, although its driver and source are as they were. */
 bool night_remeasures(const struct night_item *item, enum night_phase phase);
 
-/* Puts the items that are due in a phase in the lane's `chosen`, in their order, and counts them. */
-size_t night_rank(struct night_lane *lane, enum night_phase phase);
+/* Its part in the time that the items of a tuning phase share. */
+double night_claim(const struct night_item *item, enum night_phase phase);
+
+/* Opens and fills the lane's queues. Close them even on failure. */
+enum hone_status night_rank_all(struct night_lane *lane, struct hone_error *err);
+
+/* Must follow any change to the batch's items, or the failure of its group, before the queues are next read. */
+void night_rank_again(struct night_lane *lane, const struct night_batch *batch);
+
+struct night_waiting night_peek(const struct night_lane *lane, size_t queue);
+
+/* Takes a queue's first item out of it, or returns NULL. The second puts back the first `count` of `chosen`. */
+struct night_item *night_take(struct night_lane *lane, size_t queue);
+void night_put_back(struct night_lane *lane, size_t queue, size_t count);
+
+/* agenda.c: what to do next. It does no I/O. */
 
 /* The next job, with `left` seconds of the night to go. False if there is none. Items that have not been sounded are
  * not searched deeper. */

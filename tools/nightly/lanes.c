@@ -144,9 +144,10 @@ enum hone_status night_lanes_open(struct cli *cli, const cJSON *work, cJSON *out
     for (struct night_lane *lane = *lanes; lane; lane = lane->next) {
         lane->work = work;
         HONE_TRY(settle_repeats(lane, err));
-        for (struct night_item *item = lane->items; item && item < lane->items + lane->count; item++)
-            if (hone_json_get(item->row, "message"))
-                night_fail_item(lane, item, hone_json_text(item->row, "message", ""));
+        for (size_t i = 0; i < lane->count; i++)
+            if (hone_json_get(lane->items[i].row, "message"))
+                night_fail_item(lane, &lane->items[i], hone_json_text(lane->items[i].row, "message", ""));
+        HONE_TRY(night_rank_all(lane, err));
     }
     return HONE_OK;
 }
@@ -163,6 +164,8 @@ void night_lanes_free(struct night_lane *lanes)
             cJSON_Delete(lane->items[i].row);
             cJSON_Delete(lane->items[i].before);
         }
+        for (size_t queue = 0; queue < NIGHT_QUEUES; queue++)
+            night_queue_close(&lane->queues[queue]);
         free(lane->items);
         free(lane->chosen);
         cJSON_Delete(lane->outcome);
@@ -191,39 +194,36 @@ enum hone_status night_refresh(struct night_lane *lane, const struct night_batch
     return HONE_OK;
 }
 
-/* Moves the next unsounded items of the ranking, as far as they are of one group, to its front. */
-static void take_unsounded(struct night_lane *lane, size_t *next, size_t ranked, struct night_batch *batch)
+enum hone_status night_close_batch(struct night_lane *lane, const struct night_batch *batch, enum hone_status status,
+                                   const struct hone_error *err)
 {
-    *batch = (struct night_batch){ .phase = NIGHT_DEEPEN };
-    for (; *next < ranked && batch->count < SOUNDED_AT_ONCE; ++*next) {
-        struct night_item *item = lane->chosen[*next];
-        if (hone_json_get(item->row, "tried") || !night_is_due(item, NIGHT_DEEPEN))
-            continue;
-        if (batch->group && batch->group != item->group)
-            return;
-        batch->group = item->group;
-        lane->chosen[batch->count++] = item;
-    }
+    if (status != HONE_OK && lane->cli.remote.open)
+        night_fail_group(lane, batch->group, err->message);
+    night_rank_again(lane, batch);
+    return lane->cli.remote.open ? HONE_OK : status;
 }
 
-/* Sounding one item changes no other's rank, so one ranking serves until night_next() overwrites it. */
+/* The leading unsounded items, as far as they are of one group. */
+static bool take_unsounded(struct night_lane *lane, struct night_batch *batch)
+{
+    *batch = (struct night_batch){ .phase = NIGHT_DEEPEN };
+    for (const struct night_item *item; (item = night_peek(lane, NIGHT_UNSOUNDED).first);) {
+        if (batch->count == SOUNDED_AT_ONCE || (batch->group && batch->group != item->group))
+            break;
+        batch->group = item->group;
+        lane->chosen[batch->count++] = night_take(lane, NIGHT_UNSOUNDED);
+    }
+    return batch->count > 0;
+}
+
 enum hone_status night_sound(struct night_lane *lane, double seconds, struct hone_error *err)
 {
-    size_t next = 0, ranked = night_rank(lane, NIGHT_DEEPEN);
-    for (double began = night_clock();;) {
-        struct night_batch batch;
-        take_unsounded(lane, &next, ranked, &batch);
-        if (!batch.group)
-            return HONE_OK;
-        if (night_refresh(lane, &batch, true, err) != HONE_OK) {
-            if (!lane->cli.remote.open)
-                return hone_failure(err);
-            night_fail_group(lane, batch.group, err->message);
-        } else if (night_clock() - began > seconds) {
-            if (night_next(lane, INFINITY, &batch))
-                return HONE_OK;
-            next = 0;
-            ranked = night_rank(lane, NIGHT_DEEPEN);
-        }
+    struct night_batch batch;
+    for (double began = night_clock(); take_unsounded(lane, &batch);) {
+        enum hone_status status = night_refresh(lane, &batch, true, err);
+        HONE_TRY(night_close_batch(lane, &batch, status, err));
+        if (status == HONE_OK && night_clock() - began > seconds && night_next(lane, INFINITY, &batch))
+            break;
     }
+    return HONE_OK;
 }

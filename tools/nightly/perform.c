@@ -194,11 +194,7 @@ static enum hone_status run_lane(struct night_lane *lane, struct hone_error *err
         }
         if (!found)
             break;
-        if (run_batch(lane, &batch, err) == HONE_OK)
-            continue;
-        if (!lane->cli.remote.open)
-            return hone_failure(err);
-        night_fail_group(lane, batch.group, err->message);
+        HONE_TRY(night_close_batch(lane, &batch, run_batch(lane, &batch, err), err));
     }
     return HONE_OK;
 }

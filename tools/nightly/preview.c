@@ -64,12 +64,13 @@ static void play(struct night_lane *lane, double left, cJSON *preview)
             item->check_is_settled = true;
             item->spent |= !checking;
         }
+        night_rank_again(lane, &batch);
         lane->seconds[batch.phase] += batch.seconds;
         left -= batch.seconds;
     }
     for (enum night_phase phase = 0; phase < NIGHT_DEEPEN; phase++)
-        for (size_t i = 0, count = night_rank(lane, phase); i < count; i++)
-            add_step(hone_json_get(preview, "later"), lane, lane->chosen[i], phase, 0);
+        for (const struct night_item *item; (item = night_take(lane, phase));)
+            add_step(hone_json_get(preview, "later"), lane, item, phase, 0);
 }
 
 static bool is_in(const cJSON *step, const struct night_lane *lane, enum night_phase phase)
