@@ -84,7 +84,8 @@ struct groups {
 static struct group device_total(const struct groups *groups, const cJSON *miss)
 {
     struct group total = { 0 };
-    for (const struct group *group = groups->items; group && group < groups->items + groups->count; group++) {
+    for (size_t i = 0; i < groups->count; i++) {
+        const struct group *group = &groups->items[i];
         if (same_text(group->first, miss, "device")) {
             total.least_seconds += group->least_seconds;
             total.claim += group->claim;
@@ -95,9 +96,9 @@ static struct group device_total(const struct groups *groups, const cJSON *miss)
 
 static struct group *find_group(struct groups *groups, const cJSON *request, const cJSON *miss, cJSON *jobs)
 {
-    for (struct group *group = groups->items; group && group < groups->items + groups->count; group++)
-        if (same_text(group->first, miss, "op") && same_text(group->first, miss, "device"))
-            return group;
+    for (size_t i = 0; i < groups->count; i++)
+        if (same_text(groups->items[i].first, miss, "op") && same_text(groups->items[i].first, miss, "device"))
+            return &groups->items[i];
     if (!hone_grow(&groups->items, groups->count, sizeof *groups->items))
         return NULL;
     struct group *group = &groups->items[groups->count++];
@@ -110,7 +111,8 @@ static struct group *find_group(struct groups *groups, const cJSON *request, con
  * the square root of each miss's value, which keeps one heavy miss from starving the rest. */
 static void share_time(const struct groups *groups, double seconds)
 {
-    for (const struct group *group = groups->items; group && group < groups->items + groups->count; group++) {
+    for (size_t i = 0; i < groups->count; i++) {
+        const struct group *group = &groups->items[i];
         struct group total = device_total(groups, group->first);
         double spare = fmax(0, seconds - total.least_seconds);
         double share = fmin(seconds, group->least_seconds + spare * group->claim / total.claim);

@@ -66,14 +66,14 @@ enum hone_status hone_memories_pair(const struct hone_launcher *launcher, const 
                                     struct hone_error *err)
 {
     *memories = (struct hone_memories){ 0 };
-    for (const struct hone_buffer *buffer = buffers; buffer && buffer < buffers + count; buffer++) {
-        const char *name = buffer->name ? buffer->name : "";
+    for (size_t i = 0; buffers && i < count; i++) {
+        const char *name = buffers[i].name ? buffers[i].name : "";
         int at = position_of(answer, name);
         if (at < 0)
             return unknown_buffer(answer, name, err);
         if (memories->items[at])
             return hone_fail(err, HONE_INVALID, "two buffers are given for %s", answer->arguments[at].name);
-        memories->items[at] = buffer->memory;
+        memories->items[at] = buffers[i].memory;
     }
     for (size_t i = 0; i < answer->argument_count; i++)
         if (is_programs(&answer->arguments[i]))

@@ -81,7 +81,8 @@ static enum hone_status submit_due(struct slurm_array *array, struct hone_error 
         cli_note("Slurm job %lld runs shard%s %.200s", job, count_in(array, SLURM_DUE) > 1 ? "s" : "", due);
     free(due);
     HONE_TRY(status);
-    for (struct slurm_shard *shard = array->shards; shard < array->shards + array->count; shard++)
+    for (size_t i = 0; i < array->count; i++) {
+        struct slurm_shard *shard = &array->shards[i];
         if (shard->state == SLURM_DUE)
             *shard = (struct slurm_shard){ .number = shard->number,
                                            .part = shard->part,
@@ -90,6 +91,7 @@ static enum hone_status submit_due(struct slurm_array *array, struct hone_error 
                                            .job = job,
                                            .seen.state = "PENDING",
                                            .outcome = shard->outcome };
+    }
     return HONE_OK;
 }
 
@@ -99,11 +101,13 @@ static void retry_due(struct slurm_array *array)
     struct hone_error err;
     if (count_in(array, SLURM_DUE) == 0 || submit_due(array, &err) == HONE_OK)
         return;
-    for (struct slurm_shard *shard = array->shards; shard < array->shards + array->count; shard++)
+    for (size_t i = 0; i < array->count; i++) {
+        struct slurm_shard *shard = &array->shards[i];
         if (shard->state == SLURM_DUE) {
             hone_append(shard->message, sizeof shard->message, "\nIt could not be submitted again: %s", err.message);
             shard->state = SLURM_FAILED;
         }
+    }
 }
 
 /* Decides about a shard whose task has ended without completing it. */
@@ -123,10 +127,12 @@ static void settle(const struct slurm_array *array, struct slurm_shard *shard)
 
 static bool is_worth_waiting(const struct slurm_array *array)
 {
-    for (const struct slurm_shard *shard = array->shards; shard < array->shards + array->count; shard++)
+    for (size_t i = 0; i < array->count; i++) {
+        const struct slurm_shard *shard = &array->shards[i];
         if (shard->state == SLURM_SUBMITTED &&
             hone_now() < (slurm_task_is_waiting(&shard->seen) ? array->tasks_end : array->ends))
             return !caught;
+    }
     return false;
 }
 
@@ -142,9 +148,11 @@ static enum hone_status follow(struct slurm_array *array, struct hone_error *err
         HONE_TRY(slurm_collect(array, err));
         if (!answered)
             continue;
-        for (struct slurm_shard *shard = array->shards; shard < array->shards + array->count; shard++)
+        for (size_t i = 0; i < array->count; i++) {
+            struct slurm_shard *shard = &array->shards[i];
             if (shard->state == SLURM_SUBMITTED && slurm_task_has_ended(&shard->seen))
                 settle(array, shard);
+        }
         slurm_explain_wait(array);
         retry_due(array);
     }
@@ -186,7 +194,9 @@ enum hone_status slurm_array_await(struct slurm_array *array, struct hone_error 
         slurm_look(array);
         status = slurm_collect(array, err);
     }
-    for (const struct slurm_shard *shard = array->shards; shard < array->shards + array->count; shard++)
+    for (size_t i = 0; i < array->count; i++) {
+        const struct slurm_shard *shard = &array->shards[i];
         array->keep_results |= !shard->handed_back && !slurm_task_has_ended(&shard->seen);
+    }
     return status;
 }

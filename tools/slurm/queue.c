@@ -31,14 +31,15 @@ bool slurm_look(struct slurm_array *array)
 void slurm_explain_wait(struct slurm_array *array)
 {
     static const char *const usual[] = { "", "None", "Priority", "Resources", "BeginTime" };
-    const struct slurm_shard *shard = array->shards, *end = shard + array->count;
-    while (shard < end &&
-           (!slurm_task_is_waiting(&shard->seen) || hone_name_index(shard->seen.reason, usual, HONE_COUNT(usual)) >= 0))
-        shard++;
-    if (shard == end || strcmp(shard->seen.reason, array->explained) == 0)
+    for (size_t i = 0; i < array->count; i++) {
+        const struct slurm_task *task = &array->shards[i].seen;
+        if (!slurm_task_is_waiting(task) || hone_name_index(task->reason, usual, HONE_COUNT(usual)) >= 0)
+            continue;
+        if (strcmp(task->reason, array->explained) != 0)
+            cli_note("shard %zu waits in the queue: %s", array->shards[i].number, task->reason);
+        snprintf(array->explained, sizeof array->explained, "%s", task->reason);
         return;
-    snprintf(array->explained, sizeof array->explained, "%s", shard->seen.reason);
-    cli_note("shard %zu waits in the queue: %s", shard->number, shard->seen.reason);
+    }
 }
 
 void slurm_describe_failure(const struct slurm_array *array, struct slurm_shard *shard)
@@ -60,15 +61,15 @@ void slurm_describe_failure(const struct slurm_array *array, struct slurm_shard 
 /* A task that has handed back its file is about to end by itself. */
 void slurm_cancel_the_rest(struct slurm_array *array)
 {
-    struct slurm_shard *end = array->shards + array->count;
     struct hone_error err;
-    for (struct slurm_shard *shard = array->shards; shard < end; shard++) {
+    for (size_t i = 0; i < array->count; i++) {
+        const struct slurm_shard *shard = &array->shards[i];
         if (shard->handed_back || shard->cancelled || slurm_task_has_ended(&shard->seen))
             continue;
         if (slurm_cancel(shard->job, &err) != HONE_OK)
             cli_note("%s; Slurm job %lld will end with the window", err.message, shard->job);
-        for (struct slurm_shard *other = shard; other < end; other++)
-            other->cancelled |= other->job == shard->job;
+        for (size_t other = i; other < array->count; other++)
+            array->shards[other].cancelled |= array->shards[other].job == shard->job;
     }
 }
 

@@ -106,7 +106,8 @@ static void report_failure(const struct slurm_array *array, const struct slurm_s
 static cJSON *combine(const struct slurm_array *array)
 {
     cJSON *total = cli_outcome_new(), *list = cJSON_CreateArray();
-    for (const struct slurm_shard *shard = array->shards; shard < array->shards + array->count; shard++) {
+    for (size_t i = 0; i < array->count; i++) {
+        const struct slurm_shard *shard = &array->shards[i];
         cJSON *entry = describe_part(shard->number, shard->part, list);
         cJSON_AddStringToObject(entry, "state", state_names[shard->state]);
         cJSON_AddNumberToObject(entry, "attempts", shard->attempts);
@@ -128,7 +129,8 @@ static cJSON *combine(const struct slurm_array *array)
 static void tidy(struct slurm_array *array)
 {
     bool keep_logs = false;
-    for (struct slurm_shard *shard = array->shards; shard < array->shards + array->count; shard++) {
+    for (size_t i = 0; i < array->count; i++) {
+        struct slurm_shard *shard = &array->shards[i];
         keep_logs |= has_failed(shard) && access(slurm_log_path(array, shard).text, F_OK) == 0;
         cJSON_Delete(shard->outcome);
     }
