@@ -1,6 +1,7 @@
 /* The hone command: a client of the daemon. */
 #include "proto/rpc.h"
-#include "tools/options.h"
+#include "tools/command_line.h"
+#include "tools/help.h"
 #include "tools/output.h"
 
 #include <stdlib.h>

@@ -1,24 +1,12 @@
 #include "tools/options.h"
 
-#include "tools/mstuner.h"
-
-#include <ctype.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-#define MAX_NAMES 64
+static cli_read_fn read_text, read_integer, read_count, read_duration, read_param, read_another;
 
-/* Turns an option's text into `*value`, which is what earlier uses of a repeatable option left, or NULL. */
-typedef enum hone_status read_fn(const char *text, cJSON **value, struct hone_error *err);
-static read_fn read_text, read_integer, read_count, read_duration, read_param, read_another;
-
-static const struct option {
-    const char *name, *placeholder; /* a flag has no placeholder and no `read`; one that starts --no- gives false */
-    unsigned group;
-    read_fn *read;
-    const char *member; /* of the request; NULL for an option that the client acts on */
-    const char *help;
-} options[] = {
+const struct cli_option cli_options[] = {
     { "--shapes", "FILE", CLI_SHAPES, read_text, NULL,
       "many problems: CSV with a column per NAME, JSON lines, or a BLAS log" },
     { "--expr", "TEXT", CLI_EXPRESSION, read_text, NULL, "what elementwise/fused computes: 'y = 2 * x + bias'" },
@@ -84,6 +72,7 @@ static const struct option {
     { "--help", NULL, CLI_GENERAL, NULL, NULL, "describe a command" },
     { "--version", NULL, CLI_GENERAL, NULL, NULL, "print the version" },
 };
+const size_t cli_option_count = HONE_COUNT(cli_options);
 
 bool cli_parse_integer(const char *text, long long *number)
 {
@@ -165,174 +154,33 @@ static enum hone_status read_another(const char *text, cJSON **value, struct hon
     return HONE_OK;
 }
 
-static bool takes(const struct cli_command *command, const struct option *option)
+bool cli_command_takes(const struct cli_command *command, const struct cli_option *option)
 {
     if (option->group == CLI_EXPRESSION)
         return command && strstr(command->usage, "NAME=VALUE");
     return option->group == CLI_GENERAL || (command && (command->groups & option->group));
 }
 
-static enum hone_status find_option(const struct cli *cli, const char *name, const struct option **found,
-                                    struct hone_error *err)
+enum hone_status cli_option_find(const struct cli_command *command, const char *word, const struct cli_option **found,
+                                 struct hone_error *err)
 {
-    const char *names[HONE_COUNT(options)];
-    for (size_t i = 0; i < HONE_COUNT(options); i++) {
-        *found = &options[i];
-        if (strcmp(name, options[i].name) == 0)
+    struct hone_pairs name = word_before(word, "=");
+    const char *names[HONE_COUNT(cli_options)];
+    for (size_t i = 0; i < HONE_COUNT(cli_options); i++) {
+        *found = &cli_options[i];
+        if (strcmp(name.text, cli_options[i].name) == 0)
             return HONE_OK;
-        names[i] = !cli->command || takes(cli->command, &options[i]) ? options[i].name : NULL;
+        names[i] = !command || cli_command_takes(command, &cli_options[i]) ? cli_options[i].name : NULL;
     }
-    return hone_fail(err, HONE_INVALID, "unknown option '%s'; %s", name,
-                     hone_suggest(name, names, HONE_COUNT(names)).text);
-}
-
-/* Reads the option at `**words`, and steps over its value if that is the next word. The last use of one counts. */
-static enum hone_status parse_option(struct cli *cli, char ***words, struct hone_error *err)
-{
-    const struct option *option;
-    const char *word = strcmp(**words, "-h") == 0 ? "--help" : **words, *text = strchr(word, '=');
-    HONE_TRY(find_option(cli, word_before(word, "=").text, &option, err));
-    if (!option->read) {
-        hone_json_put(cli->options, option->name, cJSON_CreateBool(strncmp(option->name, "--no-", 5) != 0));
-        return text ? hone_fail(err, HONE_INVALID, "%s takes no value", option->name) : HONE_OK;
-    }
-    if (text)
-        text++;
-    else if ((*words)[1] && strncmp((*words)[1], "--", 2) != 0)
-        text = *++*words;
-    if (!text || !text[0])
-        return hone_fail(err, HONE_INVALID, "%s needs a value: %s %s", option->name, option->name, option->placeholder);
-
-    cJSON *earlier = cJSON_DetachItemFromObjectCaseSensitive(cli->options, option->name), *value = earlier;
-    enum hone_status status = option->read(text, &value, err);
-    if (value != earlier)
-        cJSON_Delete(earlier);
-    hone_json_put(cli->options, option->name, value);
-    if (status != HONE_OK)
-        hone_error_prefix(err, "%s", option->name);
-    return status;
-}
-
-static enum hone_status parse_command(struct cli *cli, const char *name, struct hone_error *err)
-{
-    const char *names[MAX_NAMES];
-    size_t count = 0;
-    if (strcmp(name, "help") == 0) {
-        hone_json_put(cli->options, "--help", cJSON_CreateTrue());
-        return HONE_OK;
-    }
-    for (; count < cli_command_count && count < MAX_NAMES; count++)
-        names[count] = cli_commands[count].name;
-    int at = hone_name_index(name, names, count);
-    if (at < 0)
-        return hone_fail(err, HONE_INVALID, "unknown command '%s'; %s", name, hone_suggest(name, names, count).text);
-    cli->command = &cli_commands[at];
-    return HONE_OK;
-}
-
-static enum hone_status check_usage(const struct cli *cli, struct hone_error *err)
-{
-    const struct cli_command *command = cli->command;
-    if ((command->groups & CLI_MSTUNER) && !(command->groups & CLI_JOB_FILES) &&
-        hone_json_get(cli->options, "--output"))
-        return hone_fail(err, HONE_INVALID, "'%s' does not wait for results; give --output to 'hone watch JOB'",
-                         command->name);
-    for (size_t i = 0; i < HONE_COUNT(options); i++)
-        if (hone_json_get(cli->options, options[i].name) && !takes(command, &options[i]))
-            return hone_fail(err, HONE_INVALID, "'%s' does not take %s; see 'hone %s --help'", command->name,
-                             options[i].name, command->name);
-    if ((hone_json_get(cli->options, "--expr") || hone_json_get(cli->options, "--epilogue")) &&
-        (cli->arg_count <= !!(command->groups & CLI_IMPORT) || hone_json_get(cli->options, "--replay") ||
-         hone_json_get(cli->options, "--misses")))
-        return hone_fail(err, HONE_INVALID,
-                         "--expr and --epilogue are part of a problem, and follow its OP, such as "
-                         "elementwise/fused or gemm");
-    if (cli->arg_count > command->max_args)
-        return hone_fail(err, HONE_INVALID, "unexpected argument '%s'; usage: hone %s %s", cli->args[command->max_args],
-                         command->name, command->usage);
-    if (cli->arg_count < command->min_args && !hone_json_get(cli->options, "--replay") &&
-        !hone_json_get(cli->options, "--misses"))
-        return hone_fail(err, HONE_INVALID, "an argument is missing; usage: hone %s %s", command->name, command->usage);
-    return HONE_OK;
-}
-
-static bool is_option(const char *word)
-{
-    return word[0] == '-' && word[1] && !isdigit((unsigned char)word[1]);
-}
-
-enum hone_status cli_parse(struct cli *cli, int argc, char **argv, struct hone_error *err)
-{
-    bool options_ended = false;
-    cli->args = calloc((size_t)argc + 1, sizeof *cli->args);
-    cli->options = cJSON_CreateObject();
-    if (!cli->args || !cli->options)
-        return hone_no_memory(err);
-    for (char **word = argv + 1; word < argv + argc; word++) {
-        if (!options_ended && strcmp(*word, "--") == 0)
-            options_ended = true;
-        else if (!options_ended && is_option(*word))
-            HONE_TRY(parse_option(cli, &word, err));
-        else if (!cli->command)
-            HONE_TRY(parse_command(cli, *word, err));
-        else
-            cli->args[cli->arg_count++] = *word;
-    }
-    cli->json = hone_json_flag(cli->options, "--json");
-    if (!cli->command || hone_json_flag(cli->options, "--help") || hone_json_flag(cli->options, "--version"))
-        return HONE_OK;
-    if ((cli->command->groups & CLI_MSTUNER) && !hone_json_get(cli->options, "--replay") &&
-        !hone_json_get(cli->options, "--misses"))
-        HONE_TRY(cli_mstuner_translate(cli, err));
-    return check_usage(cli, err);
+    return hone_fail(err, HONE_INVALID, "unknown option '%s'; %s", name.text,
+                     hone_suggest(name.text, names, HONE_COUNT(names)).text);
 }
 
 void cli_forward_options(const struct cli *cli, cJSON *params)
 {
-    for (size_t i = 0; i < HONE_COUNT(options); i++) {
-        const cJSON *value = hone_json_get(cli->options, options[i].name);
-        if (value && options[i].member)
-            hone_json_put_copy(params, options[i].member, value);
+    for (size_t i = 0; i < cli_option_count; i++) {
+        const cJSON *value = hone_json_get(cli->options, cli_options[i].name);
+        if (value && cli_options[i].member)
+            hone_json_put_copy(params, cli_options[i].member, value);
     }
-}
-
-static void help_line(FILE *out, const char *name, const char *rest, const char *text)
-{
-    fprintf(out, "  %s %-*s %s\n", name, 26 - (int)strlen(name), rest ? rest : "", text);
-}
-
-static void list_options(FILE *out, const struct cli_command *command, bool mstuners)
-{
-    for (size_t i = 0; i < HONE_COUNT(options); i++)
-        if (takes(command, &options[i]) && (options[i].group == CLI_MSTUNER) == mstuners)
-            help_line(out, options[i].name, options[i].placeholder, options[i].help);
-}
-
-void cli_help(FILE *out, const struct cli_command *command)
-{
-    if (command) {
-        fprintf(out, "usage: hone %s %s%s[options]\n\n%c%s.\n", command->name, command->usage,
-                command->usage[0] ? " " : "", toupper((unsigned char)command->summary[0]), command->summary + 1);
-    } else {
-        fputs("usage: hone COMMAND [options]\n\n"
-              "Find the fastest correct configuration of a kernel, and remember it.\n\nCommands:\n",
-              out);
-        for (size_t i = 0; i < cli_command_count; i++)
-            help_line(out, cli_commands[i].name, cli_commands[i].usage, cli_commands[i].summary);
-    }
-    if (!command || strncmp(command->usage, "OP", 2) == 0)
-        fprintf(out,
-                "\nOP is a kind, a kind/subkind or an operation file, or several joined by commas.\n"
-                "NAME=VALUE gives a size, a tensor's dtype:layout or an attribute:\n"
-                "  hone %s gemm m=256 n=512 k=1024 A=fp32:column\n",
-                command ? command->name : "tune");
-    fputs("\nOptions:\n", out);
-    list_options(out, command, false);
-    if (command && (command->groups & CLI_MSTUNER)) {
-        fputs("\nmsTuner's flags. With them, a numbered device or none is sim:910b2, where no OP means every GEMM\n"
-              "subkind, and the search is exhaustive unless a strategy or budget is given:\n",
-              out);
-        list_options(out, command, true);
-    }
-    fputs("\nExit status: 0 done, 1 the job failed or was cancelled, 2 bad input, 3 daemon or device trouble.\n", out);
 }
