@@ -33,6 +33,16 @@ bool hone_json_is(const cJSON *object, const char *key, const char *text)
     return strcmp(hone_json_text(object, key, ""), text) == 0;
 }
 
+bool hone_json_same(const cJSON *a, const cJSON *b, const char *key)
+{
+    return cJSON_Compare(hone_json_get(a, key), hone_json_get(b, key), true);
+}
+
+bool hone_json_same_candidate(const cJSON *a, const cJSON *b)
+{
+    return hone_json_same(a, b, "operation") && hone_json_same(a, b, "config");
+}
+
 bool hone_json_is_integer(const cJSON *item)
 {
     return item && cJSON_IsNumber(item) && fabs(item->valuedouble) <= (double)HONE_JSON_MAX_INT &&

@@ -45,6 +45,12 @@ bool hone_json_flag(const cJSON *object, const char *key);
 /* Whether the member is `text`. One that is no string counts as "". */
 bool hone_json_is(const cJSON *object, const char *key, const char *text);
 
+/* Whether both objects have the member, with equal values. */
+bool hone_json_same(const cJSON *a, const cJSON *b, const char *key);
+
+/* The same of "operation" and "config", which answers, trials, pins and rows of the history all have. */
+bool hone_json_same_candidate(const cJSON *a, const cJSON *b);
+
 bool hone_json_is_integer(const cJSON *item);
 
 struct hone_field {

@@ -137,7 +137,7 @@ static bool all_share(const cJSON *answers, const char *key)
 {
     const cJSON *answer;
     cJSON_ArrayForEach (answer, answers)
-        if (!cJSON_Compare(hone_json_get(answer, key), hone_json_get(answers->child, key), true))
+        if (!hone_json_same(answer, answers->child, key))
             return false;
     return true;
 }

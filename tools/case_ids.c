@@ -58,7 +58,7 @@ static size_t place_in(struct catalog *catalog, const cJSON *trial)
     struct hone_error ignored;
     struct hone_config config;
     for (size_t i = 0; i < HONE_COUNT(shared); i++)
-        if (!cJSON_Compare(hone_json_get(trial, shared[i]), hone_json_get(catalog->first, shared[i]), true))
+        if (!hone_json_same(trial, catalog->first, shared[i]))
             return 0;
     if (hone_bind_config(&catalog->binding, hone_json_get(trial, "config"), &ignored) != HONE_OK ||
         !hone_space_locate(catalog->space, &catalog->binding, &config))

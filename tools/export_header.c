@@ -51,7 +51,7 @@ static enum hone_status survey(const cJSON *answer, void *context, struct hone_e
     char attributes[LONGEST_LITERAL + 2];
     if (!spell_attributes(hone_json_get(answer, "attributes"), attributes))
         return HONE_OK;
-    if (first && !cJSON_Compare(hone_json_get(first, "model"), hone_json_get(answer, "model"), true))
+    if (first && !hone_json_same(first, answer, "model"))
         return hone_fail(err, HONE_INVALID, "a header holds one device, but both %s and %s have answers; give --device",
                          hone_json_text(first, "device", ""), hone_json_text(answer, "device", ""));
     if (!hone_json_get(table->samples, op))

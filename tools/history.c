@@ -4,11 +4,6 @@
 
 #include <string.h>
 
-static bool differs(const cJSON *row, const cJSON *before, const char *key)
-{
-    return !before || !cJSON_Compare(hone_json_get(row, key), hone_json_get(before, key), true);
-}
-
 /* The config is given where it changes, and a log by its first line. */
 static void add_row(struct cli_table *table, const cJSON *row, const cJSON *before)
 {
@@ -16,7 +11,7 @@ static void add_row(struct cli_table *table, const cJSON *row, const cJSON *befo
     const char *message = hone_json_text(row, "message", "");
     double change = hone_json_number(row, "change", 0), low = hone_json_number(row, "low_ns", 0);
     double time_ns = hone_json_number(row, "time_ns", 0), high = hone_json_number(row, "high_ns", 0);
-    bool has_new_config = differs(row, before, "config") || differs(row, before, "operation");
+    bool has_new_config = !hone_json_same_candidate(row, before);
     cli_cell(table, "%.10s %.5s", at, strlen(at) > 10 ? at + 11 : "");
     cli_cell(table, "%s", hone_json_text(row, "verdict", hone_json_text(row, "event", "")));
     cli_cell(table, "%s", cli_format_time(time_ns).text);

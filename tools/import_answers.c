@@ -12,12 +12,6 @@
 static const char *const carried[] = { "op",        "shape",  "tensors", "attributes",      "device", "model",
                                        "simulated", "config", "time_ns", "default_time_ns", "pinned", "operation" };
 
-static void carry_over(cJSON *row, const cJSON *answer)
-{
-    for (size_t i = 0; i < HONE_COUNT(carried); i++)
-        hone_json_put_copy(row, carried[i], hone_json_get(answer, carried[i]));
-}
-
 static bool is_key(const struct scan *scan, const char *key)
 {
     return scan->value && scan->key_length == strlen(key) && memcmp(scan->key, key, scan->key_length) == 0;
@@ -30,7 +24,7 @@ static enum hone_status read_list(struct cli_import *import, const char *list, s
         cJSON *answer = hone_json_parse(scan.value, scan.value_length, err);
         HONE_TRY_IN(answer ? HONE_OK : hone_json_relocate(err, "it is not valid JSON"), err, "answer %zu", scan.count);
         cJSON *row = cJSON_CreateObject();
-        carry_over(row, answer);
+        hone_json_put_members(row, answer, carried, HONE_COUNT(carried));
         cJSON_Delete(answer);
         HONE_TRY(cli_import_row(import, row, "answer", scan.count, err));
     }
@@ -95,7 +89,7 @@ enum hone_status cli_read_answer(const struct cli_import *import, const struct c
     for (size_t i = 0; status == HONE_OK && i < record->row->count; i++)
         if (record->row->cells[i][0] && record->header->cells[i][0])
             put_cell(answer, record->header->cells[i], record->row->cells[i]);
-    carry_over(row, answer);
+    hone_json_put_members(row, answer, carried, HONE_COUNT(carried));
     cJSON_Delete(answer);
     return status;
 }

@@ -46,8 +46,8 @@ static cJSON *make_row(const struct hone_recording *recording, const struct hone
         cJSON_AddStringToObject(row, "status", hone_trial_status_names[(size_t)-result]);
     if (is_best(recording, op, positions))
         cJSON_AddTrueToObject(row, "answer");
-    for (size_t i = 0; is_named && i < HONE_COUNT(subject_members); i++)
-        hone_json_put_copy(row, subject_members[i], hone_json_get(recording->subject, subject_members[i]));
+    if (is_named)
+        hone_json_put_members(row, recording->subject, subject_members, HONE_COUNT(subject_members));
     return row;
 }
 

@@ -12,11 +12,6 @@
 #define LEAST_SECONDS 1.0
 #define LEAST_SIMULATED_SECONDS 0.1
 
-static bool same_text(const cJSON *a, const cJSON *b, const char *key)
-{
-    return hone_json_is(a, key, hone_json_text(b, key, ""));
-}
-
 static bool is_named(const cJSON *request, const char *subkind)
 {
     char name[PATH_MAX];
@@ -86,7 +81,7 @@ static struct group device_total(const struct groups *groups, const cJSON *miss)
     struct group total = { 0 };
     for (size_t i = 0; i < groups->count; i++) {
         const struct group *group = &groups->items[i];
-        if (same_text(group->first, miss, "device")) {
+        if (hone_json_same(group->first, miss, "device")) {
             total.least_seconds += group->least_seconds;
             total.claim += group->claim;
         }
@@ -97,7 +92,8 @@ static struct group device_total(const struct groups *groups, const cJSON *miss)
 static struct group *find_group(struct groups *groups, const cJSON *request, const cJSON *miss, cJSON *jobs)
 {
     for (size_t i = 0; i < groups->count; i++)
-        if (same_text(groups->items[i].first, miss, "op") && same_text(groups->items[i].first, miss, "device"))
+        if (hone_json_same(groups->items[i].first, miss, "op") &&
+            hone_json_same(groups->items[i].first, miss, "device"))
             return &groups->items[i];
     if (!hone_grow(&groups->items, groups->count, sizeof *groups->items))
         return NULL;

@@ -8,19 +8,15 @@
 #include <string.h>
 #include <sys/param.h>
 
-/* The length of the printable character at `text`, or 0. Terminals also obey U+0080 to U+009F, and those bytes alone.
- */
-static size_t printable_length(const unsigned char *text)
+/* Terminals also obey U+0080 to U+009F. */
+static void replace_controls(char *text)
 {
-    if (text[0] < 0x80)
-        return (text[0] >= ' ' && text[0] != 0x7F) || text[0] == '\n' || text[0] == '\t';
-    if (text[0] < 0xC2 || text[0] > 0xF4 || (text[0] == 0xC2 && text[1] < 0xA0))
-        return 0;
-    size_t length = text[0] < 0xE0 ? 2 : text[0] < 0xF0 ? 3 : 4;
-    for (size_t i = 1; i < length; i++)
-        if ((text[i] & 0xC0) != 0x80)
-            return 0;
-    return length;
+    for (unsigned char *at = (unsigned char *)text; *at; at++) {
+        if (at[0] == 0xC2 && at[1] >= 0x80 && at[1] < 0xA0)
+            at[0] = at[1] = '?';
+        else if ((*at < ' ' && *at != '\n' && *at != '\t') || *at == 0x7F)
+            *at = *at == '\r' ? ' ' : '?';
+    }
 }
 
 /* For the caller to free; NULL when memory runs out. */
@@ -29,12 +25,8 @@ __attribute__((format(printf, 1, 0))) static char *format_safely(const char *fmt
     char *text;
     if (vasprintf(&text, fmt, args) < 0)
         return NULL;
-    for (char *at = text; *at;) {
-        size_t length = printable_length((const unsigned char *)at);
-        if (length == 0)
-            *at = *at == '\r' ? ' ' : '?';
-        at += MAX(length, 1);
-    }
+    hone_mend_utf8(text);
+    replace_controls(text);
     return text;
 }
 

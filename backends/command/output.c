@@ -1,5 +1,7 @@
 #include "backends/command/output.h"
 
+#include "core/text.h"
+
 #include <string.h>
 
 static void add_to_tail(struct hone_output *output, const char *bytes, size_t count)
@@ -35,32 +37,11 @@ void hone_output_add(struct hone_output *output, struct hone_partial_line *line,
     }
 }
 
-/* The length of the character that the string starts with, or 0 if it is not well-formed UTF-8. */
-static size_t character_length(const unsigned char *text)
-{
-    static const struct {
-        unsigned char first, last, least_second, most_second, length;
-    } forms[] = { { 0xC2, 0xDF, 0x80, 0xBF, 2 }, { 0xE0, 0xE0, 0xA0, 0xBF, 3 }, { 0xE1, 0xEC, 0x80, 0xBF, 3 },
-                  { 0xED, 0xED, 0x80, 0x9F, 3 }, { 0xEE, 0xEF, 0x80, 0xBF, 3 }, { 0xF0, 0xF0, 0x90, 0xBF, 4 },
-                  { 0xF1, 0xF3, 0x80, 0xBF, 4 }, { 0xF4, 0xF4, 0x80, 0x8F, 4 } };
-    for (size_t f = 0; f < sizeof forms / sizeof forms[0]; f++) {
-        if (text[0] < forms[f].first || text[0] > forms[f].last)
-            continue;
-        bool sound = text[1] >= forms[f].least_second && text[1] <= forms[f].most_second;
-        for (size_t i = 2; sound && i < forms[f].length; i++)
-            sound = (text[i] & 0xC0) == 0x80;
-        return sound ? forms[f].length : 0;
-    }
-    return text[0] > 0 && text[0] < 0x80;
-}
-
 void hone_output_mend(char *text, size_t length)
 {
+    for (size_t at = 0; at < length; at++)
+        if (text[at] == '\0')
+            text[at] = '?';
     text[length] = '\0';
-    for (size_t at = 0; at < length;) {
-        size_t step = character_length((const unsigned char *)text + at);
-        if (step == 0)
-            text[at++] = '?';
-        at += step;
-    }
+    hone_mend_utf8(text);
 }

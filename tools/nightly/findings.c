@@ -151,7 +151,7 @@ static bool is_about(const struct night_item *item, const cJSON *event)
 {
     static const char *const members[] = { "op", "shape", "tensors", "attributes" };
     for (size_t i = 0; i < HONE_COUNT(members); i++)
-        if (!cJSON_Compare(hone_json_get(item->row, members[i]), hone_json_get(event, members[i]), true))
+        if (!hone_json_same(item->row, event, members[i]))
             return false;
     return true;
 }
@@ -179,9 +179,7 @@ static void note_change(struct night_lane *lane, const struct night_item *item)
 {
     const cJSON *old = hone_json_get(item->before, "answer"), *new = hone_json_get(item->row, "answer");
     char message[2048] = "";
-    if (!item->tuned || !old || !new ||
-        (cJSON_Compare(hone_json_get(old, "operation"), hone_json_get(new, "operation"), true) &&
-         cJSON_Compare(hone_json_get(old, "config"), hone_json_get(new, "config"), true)))
+    if (!item->tuned || !old || !new || hone_json_same_candidate(old, new))
         return;
     hone_append(message, sizeof message, "%s at %s takes the place of %s", cli_format_candidate(new).text,
                 cli_format_time(hone_json_number(new, "time_ns", 0)).text, cli_format_candidate(old).text);

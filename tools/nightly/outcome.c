@@ -47,16 +47,11 @@ static void add_numbers(cJSON *total, const cJSON *part)
     }
 }
 
-static bool same_text(const cJSON *a, const cJSON *b, const char *key)
-{
-    return hone_json_is(a, key, hone_json_text(b, key, ""));
-}
-
 static void add_suite(cJSON *suites, const cJSON *part)
 {
     cJSON *suite;
     cJSON_ArrayForEach (suite, suites)
-        if (same_text(suite, part, "suite") && same_text(suite, part, "device"))
+        if (hone_json_same(suite, part, "suite") && hone_json_same(suite, part, "device"))
             break;
     if (!suite) {
         suite = hone_json_push_object(suites);

@@ -55,7 +55,6 @@ static void show_message(const cJSON *object, const char *cause)
     struct hone_pairs line;
     size_t length = strcspn(message, "\n");
     snprintf(line.text, sizeof line.text, "%.*s", length < MESSAGE_WIDTH ? (int)length : MESSAGE_WIDTH, message);
-    hone_mend_utf8(line.text);
     cli_print(stdout, "           %s%s%s\n", line.text, cause[0] ? "; " : "", cause);
 }
 

@@ -15,12 +15,6 @@ static const struct news {
              { "replaced", CLI_FINDING_CHANGED },    { "faster", CLI_FINDING_FASTER },
              { "noisy", CLI_FINDING_NOISY },         { "tuned", CLI_FINDING_NEW } };
 
-bool cli_same_candidate(const cJSON *a, const cJSON *b)
-{
-    return cJSON_Compare(hone_json_get(a, "operation"), hone_json_get(b, "operation"), true) &&
-           cJSON_Compare(hone_json_get(a, "config"), hone_json_get(b, "config"), true);
-}
-
 static const char *word_for(const cJSON *entry)
 {
     return hone_json_text(entry, "verdict", hone_json_text(entry, "event", ""));
@@ -85,6 +79,6 @@ void cli_add_history(const cJSON *history, cJSON *row, cJSON *details)
             cJSON_DeleteItemFromArray(events, EVENTS);
         }
     }
-    if (cli_same_candidate(last_timed, row))
+    if (hone_json_same_candidate(last_timed, row))
         hone_json_put_copy(row, "latest_ns", hone_json_get(last_timed, "time_ns"));
 }

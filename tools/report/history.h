@@ -16,7 +16,4 @@
  *   "events"      the last few rows that are more than a routine check, the latest first */
 void cli_add_history(const cJSON *history, cJSON *row, cJSON *details);
 
-/* Whether both have an "operation" and a "config", and the same. */
-bool cli_same_candidate(const cJSON *a, const cJSON *b);
-
 #endif

@@ -68,8 +68,8 @@ static const cJSON *choose_winner(const struct sources *sources)
     if (!sources->answer_stands && !hone_json_get(sources->last_result, "result"))
         return winner_in(sources->history);
     if (!sources->answer_stands) /* A check does not time the default, so the answer says more. */
-        return check && cli_same_candidate(result, sources->answer) ? sources->answer : result;
-    if (cJSON_IsObject(sources->pin) && !cli_same_candidate(sources->pin, sources->answer))
+        return check && hone_json_same_candidate(result, sources->answer) ? sources->answer : result;
+    if (cJSON_IsObject(sources->pin) && !hone_json_same_candidate(sources->pin, sources->answer))
         return sources->pin;
     return cJSON_IsObject(sources->answer) ? sources->answer : NULL;
 }
@@ -110,17 +110,17 @@ static void add_winner(const struct sources *sources, struct cli_problem_report 
     if (!winner)
         cli_finding_add(report->row, CLI_FINDING_NO_WINNER,
                         hone_json_text(hone_json_get(sources->last_result, "result"), "message", NULL));
-    else if (cli_same_candidate(winner, sources->answer))
+    else if (hone_json_same_candidate(winner, sources->answer))
         note_staleness(report->row, sources->answer);
 }
 
 static void add_details(const struct sources *sources, struct cli_problem_report *report)
 {
     const cJSON *result = hone_json_get(sources->last_winner, "result");
-    const cJSON *trial = cli_same_candidate(report->row, sources->answer)
+    const cJSON *trial = hone_json_same_candidate(report->row, sources->answer)
                              ? sources->answer
                              : cJSON_GetArrayItem(hone_json_get(result, "top"), 0);
-    if (cli_same_candidate(report->row, trial))
+    if (hone_json_same_candidate(report->row, trial))
         hone_json_put_copy(report->details, "pipes", hone_json_get(hone_json_get(trial, "detail"), "busy_ns"));
     if (!sources->answer_stands)
         hone_json_put_copy(report->details, "message", hone_json_get(result, "message"));
