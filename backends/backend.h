@@ -29,7 +29,7 @@ struct hone_backend {
     /* Passes over a config whose outcome has already failed. If the schedule has a canary, `outcomes` has one more
      * for it, which a back end without one leaves alone. */
     enum hone_status (*time)(void *state, const struct hone_binding *configs, size_t count,
-                             const struct hone_schedule *schedule, struct hone_outcome *outcomes,
+                             const struct hone_round_schedule *schedule, struct hone_outcome *outcomes,
                              struct hone_error *err);
 
     void (*close)(void *state); /* Accepts NULL. */

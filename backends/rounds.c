@@ -16,7 +16,7 @@
 
 struct session {
     const struct hone_contest *contest;
-    const struct hone_schedule *schedule;
+    const struct hone_round_schedule *schedule;
     double run_seconds; /* the sum of what runs have reported */
 };
 
@@ -122,7 +122,7 @@ static bool has_contender(const struct hone_contest *contest, double cutoff_ns)
     return false;
 }
 
-void hone_take_rounds(const struct hone_contest *contest, const struct hone_schedule *schedule)
+void hone_take_rounds(const struct hone_contest *contest, const struct hone_round_schedule *schedule)
 {
     struct session session = { contest, schedule, 0 };
     size_t previous = 0;

@@ -6,7 +6,7 @@
 #include "core/trial.h"
 
 /* The members of a "time" request. */
-struct hone_schedule {
+struct hone_round_schedule {
     size_t min_rounds, max_rounds;
     double seconds;
     double cutoff_ns; /* or 0 */
@@ -26,6 +26,6 @@ struct hone_contest {
 
 /* Adds samples to each outcome that has not failed. Stops at once when the worker is spent, which can leave the
  * innocent candidates with few samples or none. */
-void hone_take_rounds(const struct hone_contest *contest, const struct hone_schedule *schedule);
+void hone_take_rounds(const struct hone_contest *contest, const struct hone_round_schedule *schedule);
 
 #endif

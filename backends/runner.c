@@ -85,7 +85,7 @@ static void upload_for_timing(struct hone_stage *stage, struct hone_instance *in
 }
 
 enum hone_status hone_runner_time(void *state, const struct hone_binding *configs, size_t count,
-                                  const struct hone_schedule *schedule, struct hone_outcome *outcomes,
+                                  const struct hone_round_schedule *schedule, struct hone_outcome *outcomes,
                                   struct hone_error *err)
 {
     struct hone_stage *stage = state;

@@ -15,7 +15,7 @@ void hone_runner_prebuild(void *state, const struct hone_binding *configs, size_
 enum hone_status hone_runner_check(void *state, const struct hone_binding *config, struct hone_outcome *outcome,
                                    struct hone_error *err);
 enum hone_status hone_runner_time(void *state, const struct hone_binding *configs, size_t count,
-                                  const struct hone_schedule *schedule, struct hone_outcome *outcomes,
+                                  const struct hone_round_schedule *schedule, struct hone_outcome *outcomes,
                                   struct hone_error *err);
 void hone_runner_close(void *state);
 

@@ -182,7 +182,7 @@ static bool may_have_idled(const struct server *server)
 static enum hone_status do_time(struct server *server, const cJSON *request, cJSON **result, struct hone_error *err)
 {
     const cJSON *candidates = hone_json_get(request, "candidates");
-    const struct hone_schedule schedule = {
+    const struct hone_round_schedule schedule = {
         .min_rounds = read_rounds(request, "min_rounds", 1),
         .max_rounds = read_rounds(request, "max_rounds", HONE_MAX_SAMPLES),
         .seconds = hone_json_number(request, "seconds", 0),

@@ -68,9 +68,9 @@ static struct hone_hash name_of(const struct hone_binding *config)
     return name;
 }
 
-static struct hone_site site_of(struct host *host, struct hone_hash name, const struct hone_binding *config)
+static struct hone_step_site site_of(struct host *host, struct hone_hash name, const struct hone_binding *config)
 {
-    struct hone_site site = { .worker = host->worker, .keeper = &host->keeper, .config = config };
+    struct hone_step_site site = { .worker = host->worker, .keeper = &host->keeper, .config = config };
     snprintf(site.folder, sizeof site.folder, "%s/%s", host->keeper.scratch.path, name.text);
     return site;
 }
@@ -105,7 +105,7 @@ static void make_room(struct host *host)
 }
 
 /* Builds a config unless that has been done. */
-static enum hone_status prepare(struct host *host, const struct hone_binding *config, struct hone_site *site,
+static enum hone_status prepare(struct host *host, const struct hone_binding *config, struct hone_step_site *site,
                                 struct hone_outcome *outcome, struct hone_error *err)
 {
     struct hone_hash name = name_of(config);
@@ -161,7 +161,7 @@ static enum hone_status check(void *state, const struct hone_binding *config, st
                               struct hone_error *err)
 {
     struct host *host = state;
-    struct hone_site site;
+    struct hone_step_site site;
     double ns = 0;
     if (!find_build(host, name_of(config)))
         make_room(host);
@@ -176,15 +176,15 @@ static enum hone_status check(void *state, const struct hone_binding *config, st
 
 static bool run_candidate(void *sites, size_t candidate, double *ns, struct hone_outcome *outcome)
 {
-    return hone_step_take((const struct hone_site *)sites + candidate, HONE_STEP_RUN, ns, outcome);
+    return hone_step_take((const struct hone_step_site *)sites + candidate, HONE_STEP_RUN, ns, outcome);
 }
 
 static enum hone_status time_configs(void *state, const struct hone_binding *configs, size_t count,
-                                     const struct hone_schedule *schedule, struct hone_outcome *outcomes,
+                                     const struct hone_round_schedule *schedule, struct hone_outcome *outcomes,
                                      struct hone_error *err)
 {
     struct host *host = state;
-    struct hone_site *sites = calloc(count, sizeof *sites);
+    struct hone_step_site *sites = calloc(count, sizeof *sites);
     enum hone_status status = sites ? HONE_OK : hone_no_memory(err);
     for (size_t i = 0; i < count && status == HONE_OK && !host->worker->spent; i++)
         if (outcomes[i].status == HONE_TRIAL_OK)

@@ -15,7 +15,7 @@ static const struct {
     [HONE_STEP_CHECK] = { HONE_PHASE_BUILD, HONE_TRIAL_WRONG },
 };
 
-static enum hone_status write_order(const struct hone_site *site, enum hone_step step, cJSON *order,
+static enum hone_status write_order(const struct hone_step_site *site, enum hone_step step, cJSON *order,
                                     struct hone_error *err)
 {
     cJSON *argv = cJSON_AddArrayToObject(order, "argv"), *env = cJSON_AddObjectToObject(order, "env");
@@ -59,7 +59,7 @@ static bool read_time(const struct hone_command *command, const struct hone_chil
     return true;
 }
 
-static bool carry_out(const struct hone_site *site, enum hone_step step, const cJSON *order, double *ns,
+static bool carry_out(const struct hone_step_site *site, enum hone_step step, const cJSON *order, double *ns,
                       struct hone_outcome *outcome)
 {
     const char *program = cJSON_GetStringValue(cJSON_GetArrayItem(hone_json_get(order, "argv"), 0));
@@ -84,7 +84,7 @@ static bool carry_out(const struct hone_site *site, enum hone_step step, const c
     return false;
 }
 
-bool hone_step_take(const struct hone_site *site, enum hone_step step, double *ns, struct hone_outcome *outcome)
+bool hone_step_take(const struct hone_step_site *site, enum hone_step step, double *ns, struct hone_outcome *outcome)
 {
     struct hone_error err;
     if (!hone_command_has(site->config->op->command, step))

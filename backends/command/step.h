@@ -6,7 +6,7 @@
 #include "core/trial.h"
 
 /* Where a config's commands run. */
-struct hone_site {
+struct hone_step_site {
     struct hone_worker *worker;
     struct hone_keeper *keeper;
     const struct hone_binding *config;
@@ -15,6 +15,6 @@ struct hone_site {
 
 /* Fails `outcome` and returns false, or succeeds; so does a step that the operation lacks. Only HONE_STEP_RUN sets
  * `*ns`, to a positive and finite time. */
-bool hone_step_take(const struct hone_site *site, enum hone_step step, double *ns, struct hone_outcome *outcome);
+bool hone_step_take(const struct hone_step_site *site, enum hone_step step, double *ns, struct hone_outcome *outcome);
 
 #endif

@@ -102,7 +102,7 @@ static enum hone_status check(void *state, const struct hone_binding *config, st
 
 /* Equal samples tell the finals that there is no noise, so that the smallest gain counts. */
 static enum hone_status time_configs(void *state, const struct hone_binding *configs, size_t count,
-                                     const struct hone_schedule *schedule, struct hone_outcome *outcomes,
+                                     const struct hone_round_schedule *schedule, struct hone_outcome *outcomes,
                                      struct hone_error *err)
 {
     for (size_t i = 0; i < count; i++)

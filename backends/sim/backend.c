@@ -129,12 +129,12 @@ static bool run_candidate(void *context, size_t candidate, double *ns, struct ho
 }
 
 static enum hone_status time_configs(void *state, const struct hone_binding *configs, size_t count,
-                                     const struct hone_schedule *schedule, struct hone_outcome *outcomes,
+                                     const struct hone_round_schedule *schedule, struct hone_outcome *outcomes,
                                      struct hone_error *err)
 {
     struct simulator *sim = state;
     struct predictions predictions = { sim->device, calloc(count + 1, sizeof(double)) };
-    struct hone_schedule rounds = *schedule;
+    struct hone_round_schedule rounds = *schedule;
     if (!predictions.ns)
         return hone_no_memory(err);
     for (size_t i = 0; i < count; i++)

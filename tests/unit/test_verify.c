@@ -110,7 +110,7 @@ static bool run_scripted(void *context, size_t candidate, double *ns, struct hon
     return true;
 }
 
-static const struct script *play(double a_ns, double b_ns, size_t count, struct hone_schedule schedule)
+static const struct script *play(double a_ns, double b_ns, size_t count, struct hone_round_schedule schedule)
 {
     static struct script script;
     const struct hone_worker worker = { 0 };
@@ -121,8 +121,8 @@ static const struct script *play(double a_ns, double b_ns, size_t count, struct 
 
 static void rounds_rotate_and_stop_early(void **state)
 {
-    const struct hone_schedule three = { .min_rounds = 3, .max_rounds = 9 };
-    const struct hone_schedule with_cutoff = { .min_rounds = 5, .max_rounds = 5, .cutoff_ns = 1e8 };
+    const struct hone_round_schedule three = { .min_rounds = 3, .max_rounds = 9 };
+    const struct hone_round_schedule with_cutoff = { .min_rounds = 5, .max_rounds = 5, .cutoff_ns = 1e8 };
     assert_string_equal(play(1e9, 1e9, 2, three)->order, "abbaab");
     const char *order = play(1e3, 1e3, 2, three)->order;
     assert_string_equal(order + strlen(order) - 10, "aabbbaaabb");
