@@ -4,25 +4,8 @@
 #include "tools/files.h"
 #include "tools/output.h"
 
-#include <libgen.h>
-#include <stdlib.h>
-#include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
-
-static bool is_in_use(const char *file, const struct hone_paths *paths)
-{
-    static const char *const endings[] = { "", "-wal", "-shm", "-journal" };
-    char copy[PATH_MAX], path[2 * PATH_MAX];
-    size_t length = strlen(paths->store);
-    snprintf(copy, sizeof copy, "%s", file);
-    if (!realpath(dirname(copy), path))
-        return false;
-    hone_append(path, sizeof path, "/%s", strrchr(file, '/') ? strrchr(file, '/') + 1 : file);
-    return strcmp(path, paths->lock) == 0 || strcmp(path, paths->board) == 0 ||
-           (strncmp(path, paths->store, length) == 0 &&
-            hone_name_index(path + length, endings, HONE_COUNT(endings)) >= 0);
-}
 
 enum hone_status cli_backup(struct cli *cli, struct hone_error *err)
 {
@@ -32,8 +15,6 @@ enum hone_status cli_backup(struct cli *cli, struct hone_error *err)
     HONE_TRY(hone_paths_find(&paths, NULL, err));
     if (!file[0])
         return hone_fail(err, HONE_INVALID, "the backup's name is empty");
-    if (is_in_use(file, &paths))
-        return hone_fail(err, HONE_INVALID, "%s is part of the live store; give another name", file);
     if (access(paths.store, F_OK) != 0)
         return hone_fail(err, HONE_IO, "there is no store to back up at %s: %m", paths.store);
     HONE_TRY(cli_file_check(file, err));

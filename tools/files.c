@@ -1,6 +1,7 @@
 #include "tools/files.h"
 
 #include "proto/draft.h"
+#include "proto/paths.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -26,6 +27,32 @@ static enum hone_status make_directories(const char *path, struct hone_error *er
     return HONE_OK;
 }
 
+static bool is_same_file(const char *path, const char *other)
+{
+    struct stat a, b;
+    return stat(path, &a) == 0 && stat(other, &b) == 0 && a.st_dev == b.st_dev && a.st_ino == b.st_ino;
+}
+
+/* By name too, since SQLite's files come and go. */
+static bool is_of_live_store(const char *path)
+{
+    struct hone_paths paths;
+    struct hone_error ignored;
+    char folder[PATH_MAX + 1], live[PATH_MAX + sizeof "-journal"];
+    if (hone_paths_find(&paths, NULL, &ignored) != HONE_OK)
+        return false;
+    const char *const files[][2] = { { paths.store, "" },         { paths.store, "-wal" }, { paths.store, "-shm" },
+                                     { paths.store, "-journal" }, { paths.lock, "" },      { paths.board, "" } };
+    snprintf(folder, sizeof folder, "%.*s.", (int)(basename(path) - path), path);
+    bool beside = is_same_file(folder, hone_folder_of(paths.store).path);
+    for (size_t i = 0; i < HONE_COUNT(files); i++) {
+        snprintf(live, sizeof live, "%s%s", files[i][0], files[i][1]);
+        if (is_same_file(path, live) || (beside && strcmp(basename(path), basename(live)) == 0))
+            return true;
+    }
+    return false;
+}
+
 static enum hone_status open_regular(const char *path, int flags, int *fd, struct hone_error *err)
 {
     struct stat info;
@@ -37,6 +64,8 @@ static enum hone_status open_regular(const char *path, int flags, int *fd, struc
                          : S_ISLNK(info.st_mode) ? "a symbolic link"
                                                  : "not a regular file");
     HONE_TRY(make_directories(path, err));
+    if (is_of_live_store(path))
+        return hone_fail(err, HONE_INVALID, "cannot write %s: it is part of the live store; give another name", path);
     *fd = open(path, O_WRONLY | O_CREAT | O_NOFOLLOW | O_CLOEXEC | flags, FILE_MODE);
     return *fd >= 0 ? HONE_OK : hone_fail(err, HONE_INVALID, "cannot write %s: %m", path);
 }

@@ -1,5 +1,6 @@
 /* tools/files.h: files that the user asks for. As with msTuner, a new file has mode 0640, missing directories are made
- * with mode 0750, and a path that is a link or anything else but a regular file is refused as HONE_INVALID. */
+ * with mode 0750, and a path that is a link or anything else but a regular file is refused as HONE_INVALID. So is one
+ * of the live store's files. */
 #ifndef HONE_TOOLS_FILES_H
 #define HONE_TOOLS_FILES_H
 

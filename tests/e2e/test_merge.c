@@ -234,15 +234,20 @@ static void a_backup_beside_a_running_job_is_whole_and_its_job_does_not_run_else
     assert_string_equal(job_state(job), "cancelled");
 }
 
-static void a_backup_never_replaces_the_live_store(void **state)
+static void no_command_writes_over_the_live_store(void **state)
 {
     assert_contains(expect_hone(3, "backup a.db")->err, "no store to back up");
     expect_hone(0, "tune " SMALL " --trials 1");
     const char *before = store_content();
     assert_int_equal(link("hone.db", "alias.db"), 0);
-    static const char *const names[] = { "hone.db", "./hone.db-wal", "chips/../hone.lock", "alias.db" };
-    for (size_t i = 0; i < HONE_COUNT(names); i++)
-        assert_contains(expect_hone(2, "backup %s", names[i])->err, "live store");
+    write_file("plan.json", quoted("{'window': 5, 'suites': [{'operations': 'gemm', 'shapes': {'m': 8}}]}"));
+    static const char *const names[] = { "hone.db", "./hone.db-wal", "hone.db-journal", "chips/../hone.lock",
+                                         "alias.db" };
+    static const char *const commands[] = { "backup", "export --format csv --out", "report --out", "watch 1 --trace",
+                                            "nightly run plan.json --junit" };
+    for (size_t c = 0; c < HONE_COUNT(commands); c++)
+        for (size_t i = 0; i < HONE_COUNT(names); i++)
+            assert_contains(expect_hone(2, "%s %s", commands[c], names[i])->err, "live store");
     assert_string_equal(store_content(), before);
 }
 
@@ -258,7 +263,7 @@ int main(void)
         merge_test(an_operation_travels_with_its_data_files),
         merge_test(a_bad_store_is_refused_by_its_fault_and_stops_no_other),
         merge_test(a_backup_beside_a_running_job_is_whole_and_its_job_does_not_run_elsewhere),
-        merge_test(a_backup_never_replaces_the_live_store),
+        merge_test(no_command_writes_over_the_live_store),
     };
     return cmocka_run_group_tests_name("merge", tests, NULL, NULL);
 }

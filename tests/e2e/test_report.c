@@ -39,7 +39,7 @@ static void bad_requests_are_refused_and_leave_the_old_page(void **state)
         { "--out r.html --night 0", "neither" },
         { "--out r.html --night first", "neither" },
         { "--out r.html --night 1 --job 1", "not both" },
-        { "--out hone.db", "is the store" },
+        { "--out hone.db", "live store" },
     };
     expect_hone(0, "status");
     write_file("r.html", "old");

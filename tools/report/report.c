@@ -9,7 +9,6 @@
 #include "tools/report/page.h"
 #include "tools/report/problem.h"
 
-#include <sys/stat.h>
 #include <time.h>
 
 struct report {
@@ -116,19 +115,11 @@ static cJSON *new_digest(const struct report *report, const char *path)
     return digest;
 }
 
-static bool is_same_file(const char *path, const char *other)
-{
-    struct stat a, b;
-    return stat(path, &a) == 0 && stat(other, &b) == 0 && a.st_dev == b.st_dev && a.st_ino == b.st_ino;
-}
-
 enum hone_status cli_report_write(struct cli_report_scope scope, const char *path, cJSON **digest,
                                   struct hone_error *err)
 {
     struct hone_paths paths;
     HONE_TRY(hone_paths_find(&paths, NULL, err));
-    if (is_same_file(path, paths.store))
-        return hone_fail(err, HONE_INVALID, "%s is the store; write the report elsewhere", path);
     struct report report = { .review.store = hone_store_open_read_only(paths.store, err), .err = err };
     if (!report.review.store && hone_failure(err) != HONE_NOT_FOUND)
         return hone_failure(err);
