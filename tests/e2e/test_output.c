@@ -67,9 +67,9 @@ static void failures_are_counted_and_their_logs_made_safe(void **state)
     assert_contains(listing, "negative ");
     assert_lacks(listing, "\033");
 
-    write_file("shapes.csv", "n,\033[2J\xC2\x9B\x9Bgr\xC3\xB6\xC3\x9F"
+    write_file("shapes.csv", "n,\033[2J\xC2\x9B\x9B\xE0\x80\x9Bgr\xC3\xB6\xC3\x9F"
                              "e\n64,1\n");
-    assert_contains(expect_hone(0, "submit " SHORT_JOB " --shapes shapes.csv")->err, ": ?[2J???gr\xC3\xB6\xC3\x9F");
+    assert_contains(expect_hone(0, "submit " SHORT_JOB " --shapes shapes.csv")->err, ": ?[2J??????gr\xC3\xB6\xC3\x9F");
 }
 
 static void the_daemon_describes_itself(void **state)
