@@ -8,7 +8,9 @@ cJSON *cli_read_config(const char *text, struct hone_error *err)
     if (text[strspn(text, " ")] == '{')
         return hone_json_parse(text, strlen(text), err);
     char *copy = strdup(text), *rest = copy;
-    cJSON *config = cJSON_CreateObject();
+    cJSON *config = copy ? cJSON_CreateObject() : NULL;
+    if (!config)
+        hone_error_set(err, HONE_NOMEM, "out of memory");
     for (char *pair; config && (pair = strsep(&rest, ", "));) {
         char *value = pair;
         strsep(&value, "=");

@@ -15,9 +15,10 @@ static bool is_lighter(struct load a, struct load b)
     return a.cost != b.cost ? a.cost < b.cost : a.index < b.index;
 }
 
-static int heaviest_first(const void *a, const void *b)
+static int heaviest_first(const void *left, const void *right)
 {
-    return is_lighter(*(const struct load *)a, *(const struct load *)b) ? 1 : -1;
+    const struct load *a = left, *b = right;
+    return is_lighter(*a, *b) - is_lighter(*b, *a);
 }
 
 /* Restores a heap whose top has grown. */
