@@ -21,27 +21,26 @@ static cJSON *list_subkinds(const char *names)
     return list;
 }
 
-/* A miss was rated by the answer that it had then. Tuning since may have given it a better one, or an exact one. */
+/* A miss was rated by the answer that it had then. Tuning since may have given it a better one, or an exact one. Where
+ * that cannot be stored, the old ratings stand. */
 static cJSON *current_rows(const struct hone_daemon *daemon, struct hone_miss_filter filter, struct hone_error *err)
 {
     struct hone_rating rating;
-    struct hone_error failure;
-    const cJSON *row;
+    struct hone_error ignored;
     bool renewed = false;
     hone_rating_begin(&rating, daemon);
     cJSON *rows = hone_store_misses(daemon->store, filter, rating.generation, err);
-    cJSON_ArrayForEach (row, rows) {
-        if (hone_json_flag(row, "outdated")) {
-            hone_rating_renew(&rating, row);
-            renewed = true;
-        }
+    for (cJSON *next, *row = rows ? rows->child : NULL; row; row = next) {
+        bool outdated = hone_json_flag(row, "outdated");
+        next = row->next;
+        renewed |= outdated;
+        if (outdated && !hone_rating_renew(&rating, row))
+            cJSON_Delete(cJSON_DetachItemViaPointer(rows, row));
     }
-    enum hone_status status = hone_rating_end(&rating, &failure);
-    if (!renewed)
+    if (hone_rating_end(&rating, &ignored) != HONE_OK || !renewed)
         return rows;
     cJSON_Delete(rows);
-    *err = failure;
-    return status == HONE_OK ? hone_store_misses(daemon->store, filter, rating.generation, err) : NULL;
+    return hone_store_misses(daemon->store, filter, rating.generation, err);
 }
 
 /* Gives a message to each miss that a job with these `kernels` would refuse, and with it the whole job. */
@@ -81,7 +80,7 @@ static enum hone_status list(const struct hone_daemon *daemon, struct hone_miss_
             cJSON_DeleteItemFromObjectCaseSensitive(row, internal[i]);
     hone_json_put(result, "misses", rows);
     HONE_TRY(hone_store_dropped_misses(daemon->store, &dropped, err));
-    cJSON_AddNumberToObject(result, "dropped", (double)dropped);
+    cJSON_AddNumberToObject(result, "dropped", (double)dropped + (double)hone_misses_dropped(daemon->misses));
     return HONE_OK;
 }
 
@@ -109,10 +108,10 @@ static cJSON *misses(const struct hone_daemon *daemon, cJSON *params, struct hon
     enum hone_status status = hone_misses_hold(daemon->misses, err);
     if (!result || (names && !ops))
         status = hone_no_memory(err);
-    if (status == HONE_OK)
-        status = hone_json_flag(params, "clear")
-                     ? clear(daemon, filter, result, err)
-                     : list(daemon, filter, hone_json_text(params, "kernels", NULL), result, err);
+    else if (!hone_json_flag(params, "clear")) /* What could not be stored is listed as dropped. */
+        status = list(daemon, filter, hone_json_text(params, "kernels", NULL), result, err);
+    else if (status == HONE_OK)
+        status = clear(daemon, filter, result, err);
     hone_misses_release(daemon->misses);
     cJSON_Delete(ops);
     if (status == HONE_OK)

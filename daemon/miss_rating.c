@@ -136,6 +136,8 @@ static enum hone_status describe(struct hone_rating *rating, struct hone_pool *p
         return hone_fail(err, HONE_INVALID, "an attribute's text is more than plain words");
     HONE_TRY(hone_miss_value(pool, &problem, answer, &value, err));
     HONE_TRY(recall_device(rating, pool->device.id, &device, err));
+    if (rating->failure.code != HONE_OK)
+        return hone_fail(err, rating->failure.code, "%s", rating->failure.message);
     if (!device->row && hone_store_device(pool->store, &device->info, &device->row, err) != HONE_OK) {
         device->row = 0; /* Its transaction may have failed only at the commit. */
         rating->failure = *err;
@@ -196,16 +198,18 @@ static enum hone_status check_model(struct hone_rating *rating, const cJSON *row
     return HONE_OK;
 }
 
-void hone_rating_renew(struct hone_rating *rating, const cJSON *row)
+bool hone_rating_renew(struct hone_rating *rating, const cJSON *row)
 {
     struct hone_error reason;
     cJSON *change = NULL, *request = hone_miss_request(row);
     bool answered = check_model(rating, row, &reason) == HONE_OK && rate(rating, request, &change, &reason) == HONE_OK;
     cJSON_Delete(request);
+    bool exact = answered && !change;
     if (!change)
         change = cJSON_CreateObject();
     hone_json_put_copy(change, "id", hone_json_get(row, "id"));
     if (!answered)
         cJSON_AddStringToObject(change, "message", reason.message);
     add_change(rating, change);
+    return !exact;
 }

@@ -30,7 +30,8 @@ enum hone_status hone_rating_end(struct hone_rating *rating, struct hone_error *
  * NULL or has no answer at all is dropped. */
 void hone_rating_count(struct hone_rating *rating, const cJSON *request, uint64_t count, int64_t first, int64_t last);
 
-/* Brings a row of hone_store_misses() up to date: rates it again, forgets it, or says why it cannot be tuned. */
-void hone_rating_renew(struct hone_rating *rating, const cJSON *row);
+/* Brings a row of hone_store_misses() up to date: rates it again, forgets it, or says why it cannot be tuned.
+ * Returns whether it is still a miss. */
+bool hone_rating_renew(struct hone_rating *rating, const cJSON *row);
 
 #endif

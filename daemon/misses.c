@@ -129,6 +129,11 @@ void hone_misses_release(struct hone_misses *misses)
     pthread_mutex_unlock(&misses->draining);
 }
 
+uint64_t hone_misses_dropped(const struct hone_misses *misses)
+{
+    return misses->dropped;
+}
+
 static void drain(struct hone_misses *misses)
 {
     struct hone_error err;

@@ -25,4 +25,7 @@ void hone_misses_count(struct hone_misses *misses, const struct hone_miss *miss)
 enum hone_status hone_misses_hold(struct hone_misses *misses, struct hone_error *err);
 void hone_misses_release(struct hone_misses *misses);
 
+/* How many have been dropped that the store does not know of yet. */
+uint64_t hone_misses_dropped(const struct hone_misses *misses);
+
 #endif

@@ -75,7 +75,7 @@ static void show_misses(const cJSON *result)
         cli_note("the times are estimates; 'hone tune --misses' tunes these in this order");
     cli_explain_untunable(misses);
     if (dropped > 0)
-        cli_note("%s went uncounted, for lack of room or because the request could not be read",
+        cli_note("%s went uncounted, for lack of room, a fault of the store or a request that could not be read",
                  cli_format_count(dropped, "lookup").text);
 }
 

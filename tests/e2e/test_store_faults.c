@@ -107,6 +107,26 @@ static void a_daemon_starts_and_answers_without_writing(void **state)
     assert_string_equal(job_state(queued), "queued");
 }
 
+static void misses_are_listed_while_none_can_be_stored(void **state)
+{
+    start_faulty_daemon();
+    expect_hone(0, "best " TUNED_GEMM);
+    expect_hone(0, "best gemm m=32 n=64 k=64 --device sim:910b2");
+    assert_int_equal(size_at(hone_json("misses"), "misses"), 2);
+    expect_hone(0, "tune " TUNED_GEMM " --trials 1");
+
+    disk->per_mille[DISK_FULL] = ALWAYS;
+    expect_hone(0, "best gemm m=48 n=64 k=64 --device sim:910b2");
+    assert_contains(expect_hone(3, "misses --clear")->err, "disk is full");
+    for (int look = 0; look < 2; look++, heal_disk()) {
+        const cJSON *listing = hone_json("misses");
+        assert_int_equal(size_at(listing, "misses"), 1);
+        assert_int_equal(integer_at(listing, "misses.0.shape.m"), 32);
+        assert_null(hone_json_get(json_at(listing, "misses.0"), "message"));
+        assert_int_equal(integer_at(listing, "dropped"), 1);
+    }
+}
+
 static bool pin_another(struct wire *wire)
 {
     static int m;
@@ -186,13 +206,13 @@ static void an_unfit_file_system_or_library_is_named(void **state)
 
 int main(void)
 {
-    struct CMUnitTest tests[5 + HONE_COUNT(obstacles)] = {
+    struct CMUnitTest tests[6 + HONE_COUNT(obstacles)] = {
         fault_test(a_daemon_starts_and_answers_without_writing), fault_test(failing_syncs_are_named),
         fault_test(a_failing_read_is_not_taken_for_damage),      fault_test(a_full_disk_is_not_held_against_configs),
-        fault_test(an_unfit_file_system_or_library_is_named),
+        fault_test(an_unfit_file_system_or_library_is_named),    fault_test(misses_are_listed_while_none_can_be_stored),
     };
     for (size_t i = 0; i < HONE_COUNT(obstacles); i++)
-        tests[5 + i] =
+        tests[6 + i] =
             (struct CMUnitTest){ obstacles[i].name, jobs_outlast, fault_setup, fault_teardown, (void *)&obstacles[i] };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
