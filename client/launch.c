@@ -179,6 +179,53 @@ enum hone_status hone_remote_open_or_launch(struct hone_remote *remote, struct h
     return hone_remote_open_or_launch_at(remote, &paths, err);
 }
 
+/* It ends when `socket` is closed. */
+static bool spawn_stand_in(const struct hone_paths *paths, int socket, const char *obstacle)
+{
+    char program[PATH_MAX];
+    posix_spawn_file_actions_t files;
+    pid_t pid;
+    find_daemon(program);
+    char **environment = hone_paths_environment(paths, NULL);
+    if (!environment)
+        return false;
+    posix_spawn_file_actions_init(&files);
+    posix_spawn_file_actions_adddup2(&files, socket, STDIN_FILENO);
+    posix_spawn_file_actions_addopen(&files, STDOUT_FILENO, "/dev/null", O_WRONLY, 0);
+    posix_spawn_file_actions_adddup2(&files, STDOUT_FILENO, STDERR_FILENO);
+    posix_spawn_file_actions_addclosefrom_np(&files, STDERR_FILENO + 1);
+    const char *words[] = { program, "--stand-in", obstacle, NULL };
+    int failure = hone_spawn(&pid, words, environment, &files, POSIX_SPAWN_SETSID);
+    free(environment);
+    return !failure;
+}
+
+static bool open_stand_in(struct hone_remote *remote, const struct hone_paths *paths, const char *obstacle)
+{
+    struct hone_error ignored; /* The obstacle says more. */
+    int ends[2];
+    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0)
+        return false;
+    *remote = (struct hone_remote){ .open = true, .fd = ends[0] };
+    bool spawned = spawn_stand_in(paths, ends[1], obstacle);
+    close(ends[1]);
+    cJSON *greeting = spawned ? hone_line_receive(&remote->lines, remote->fd, &ignored) : NULL;
+    if (!greeting)
+        hone_remote_close(remote);
+    cJSON_Delete(greeting);
+    return remote->open;
+}
+
+enum hone_status hone_remote_open_or_stand_in(struct hone_remote *remote, struct hone_error *err)
+{
+    struct hone_paths paths;
+    struct hone_error ignored;
+    enum hone_status status = hone_remote_open_or_launch(remote, err);
+    bool may_stand_in = status == HONE_IO && hone_paths_find(&paths, NULL, &ignored) == HONE_OK &&
+                        !hone_remote_is_scheduled(&paths) && hone_presence_may_start(&paths, &ignored) == HONE_OK;
+    return may_stand_in && open_stand_in(remote, &paths, err->message) ? HONE_OK : status;
+}
+
 /* A zombie counts as gone: in a container there may be nobody to reap it. But a process shows as one as soon as its
  * main thread ends, while the other threads still hold the socket and the lock. */
 static bool is_alive(pid_t pid)

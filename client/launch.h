@@ -10,6 +10,10 @@ enum hone_status hone_remote_open_or_launch(struct hone_remote *remote, struct h
 enum hone_status hone_remote_open_or_launch_at(struct hone_remote *remote, const struct hone_paths *paths,
                                                struct hone_error *err);
 
+/* The same for a short-lived program. If no daemon can start but the store can be read, it connects to a stand-in of
+ * its own, which answers queries and refuses the rest with the cause. */
+enum hone_status hone_remote_open_or_stand_in(struct hone_remote *remote, struct hone_error *err);
+
 /* Whether the daemon at `paths` started this process for a scheduled night. Such a process never starts that daemon. */
 bool hone_remote_is_scheduled(const struct hone_paths *paths);
 

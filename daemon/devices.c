@@ -127,6 +127,17 @@ enum hone_status hone_devices_find(struct hone_devices *devices, const char *id,
     return look_up(devices, id, device, err);
 }
 
+static enum hone_status find_for_catalog(void *devices, const char *id, struct hone_device_info *device,
+                                         struct hone_error *err)
+{
+    return hone_devices_find(devices, id, device, err);
+}
+
+struct hone_catalog hone_devices_catalog(struct hone_devices *devices)
+{
+    return (struct hone_catalog){ devices->daemon->store, find_for_catalog, devices };
+}
+
 cJSON *hone_devices_list(struct hone_devices *devices, struct hone_error *err)
 {
     if (refresh(devices, err) != HONE_OK)

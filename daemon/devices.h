@@ -15,6 +15,9 @@ cJSON *hone_devices_list(struct hone_devices *devices, struct hone_error *err);
 enum hone_status hone_devices_find(struct hone_devices *devices, const char *id, struct hone_device_info *device,
                                    struct hone_error *err);
 
+/* Of these devices and the daemon's store, which must be open. */
+struct hone_catalog hone_devices_catalog(struct hone_devices *devices);
+
 /* Whether the device is listed, and not from a user's file that may have been edited since. */
 bool hone_devices_settled(struct hone_devices *devices, const char *id);
 

@@ -96,6 +96,12 @@ void hone_exchange_read(struct hone_exchange *exchange, const char *line, size_t
         hone_exchange_refuse(exchange, HONE_RPC_INVALID_PARAMS, err.message);
 }
 
+bool hone_exchange_is_query(const struct hone_exchange *exchange)
+{
+    const char *flag = exchange->method->changing_flag;
+    return exchange->method->right == HONE_RIGHT_QUERY && !(flag && hone_json_flag(exchange->params, flag));
+}
+
 void hone_exchange_authorise(struct hone_exchange *exchange, struct hone_peer peer)
 {
     const struct hone_method *method = exchange->method;
@@ -103,15 +109,14 @@ void hone_exchange_authorise(struct hone_exchange *exchange, struct hone_peer pe
     if (exchange->answered)
         return;
     const char *flag = method->changing_flag;
-    bool changes = flag && hone_json_flag(exchange->params, flag);
-    bool is_query = method->right == HONE_RIGHT_QUERY && !changes;
+    bool is_query = hone_exchange_is_query(exchange);
     if (peer.right >= (is_query ? HONE_RIGHT_QUERY : HONE_RIGHT_SUBMIT)) {
         if (!is_query && peer.user != geteuid())
             hone_log("user %u calls %s", (unsigned)peer.user, method->name);
         return;
     }
     hone_error_set(&err, HONE_DENIED, "user %u may only query this daemon; '%s'%s%s is for members of its submit_group",
-                   (unsigned)peer.user, method->name, changes ? " with " : "", changes ? flag : "");
+                   (unsigned)peer.user, method->name, flag ? " with " : "", flag ? flag : "");
     hone_exchange_refuse(exchange, (int)err.code, err.message);
 }
 

@@ -17,6 +17,9 @@ struct hone_exchange {
 /* Reads a line, which is not retained. A malformed request is answered at once. */
 void hone_exchange_read(struct hone_exchange *exchange, const char *line, size_t length);
 
+/* Whether a request that has been read, and not answered, changes nothing. */
+bool hone_exchange_is_query(const struct hone_exchange *exchange);
+
 /* Refuses a request that has been read, unless `peer` has the right to it. */
 void hone_exchange_authorise(struct hone_exchange *exchange, struct hone_peer peer);
 
@@ -29,7 +32,7 @@ void hone_exchange_resume(struct hone_exchange *exchange, const struct hone_daem
 /* Answers with `result`, which it takes; or with `err` if that is NULL. */
 void hone_exchange_answer(struct hone_exchange *exchange, cJSON *result, const struct hone_error *err);
 
-/* Answers with one of JSON-RPC's own errors. */
+/* Answers with an error, whose code may be one of JSON-RPC's own. */
 void hone_exchange_refuse(struct hone_exchange *exchange, int code, const char *message);
 void hone_exchange_clear(struct hone_exchange *exchange);
 

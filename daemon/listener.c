@@ -2,6 +2,7 @@
 
 #include "daemon/acl.h"
 
+#include <errno.h>
 #include <string.h>
 #include <sys/socket.h>
 #include <sys/un.h>
@@ -50,7 +51,8 @@ static enum hone_status bind_own(struct hone_listener *listener, struct hone_err
         return hone_fail(err, HONE_IO,
                          "a daemon with another store listens on %s, or a socket unit does; stop it, or set HONE_HOME",
                          path);
-    unlink(path);
+    if (unlink(path) != 0 && errno != ENOENT)
+        return hone_fail(err, HONE_IO, "cannot listen on %s: %m", path);
     listener->fd = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
     if (listener->fd >= 0 && fchmod(listener->fd, 0600) == 0 && hone_socket_attach(listener->fd, path, true) == 0 &&
         stat(path, &listener->file) == 0)

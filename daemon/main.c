@@ -5,6 +5,7 @@
 #include "daemon/nightly/schedule.h"
 #include "daemon/scheduler.h"
 #include "daemon/server.h"
+#include "daemon/stand_in.h"
 #include "proto/presence.h"
 #include "proto/rpc.h"
 
@@ -25,12 +26,6 @@ static const char usage[] = "usage: honed [--config FILE] [--check]\n\n"
                             "  --config FILE  in place of hone.conf in HONE_HOME or ~/.config/hone\n"
                             "  --check        print the settings, or what is wrong with them, and exit\n"
                             "  --version      print the version\n";
-
-static enum hone_status find_device(void *devices, const char *id, struct hone_device_info *device,
-                                    struct hone_error *err)
-{
-    return hone_devices_find(devices, id, device, err);
-}
 
 static void announce_change(void *context, int64_t problem)
 {
@@ -72,7 +67,7 @@ static enum hone_status open_parts(struct hone_daemon *daemon, struct hone_serve
     daemon->board = daemon->store ? open_board(daemon->paths.board, err) : NULL;
     if (!daemon->board)
         return hone_failure(err);
-    daemon->catalog = (struct hone_catalog){ daemon->store, find_device, daemon->devices };
+    daemon->catalog = hone_devices_catalog(daemon->devices);
     hone_store_on_change(daemon->store, announce_change, server);
     hone_store_on_trouble(daemon->store, log_trouble);
     hone_board_advance(daemon->board); /* The store may be new, or the last daemon may have died after a commit. */
@@ -83,7 +78,6 @@ static enum hone_status open_parts(struct hone_daemon *daemon, struct hone_serve
 static enum hone_status serve(struct hone_daemon *daemon, struct hone_listener *socket, struct hone_error *err)
 {
     struct hone_server server;
-    HONE_TRY(hone_sibling_program("hone-worker", daemon->worker_program, err));
     HONE_TRY(hone_server_init(&server, daemon, err));
     enum hone_status status = open_parts(daemon, &server, err);
     if (status == HONE_OK)
@@ -124,7 +118,7 @@ static int give_up(int status, const struct hone_error *err)
     return status;
 }
 
-static int run(const char *config, bool only_check)
+static int run(const char *config, bool only_check, const char *obstacle)
 {
     static struct hone_daemon daemon;
     struct hone_listener socket;
@@ -141,6 +135,11 @@ static int run(const char *config, bool only_check)
     }
     hone_log_set_level(daemon.settings.log_level);
     hone_build_cache_set_size(daemon.settings.cache_bytes);
+    if (hone_sibling_program("hone-worker", daemon.worker_program, &err) != HONE_OK)
+        return give_up(EXIT_TROUBLE, &err);
+    if (obstacle)
+        return hone_stand_in(&daemon, STDIN_FILENO, obstacle, &err) == HONE_OK ? EXIT_SUCCESS
+                                                                               : give_up(EXIT_TROUBLE, &err);
     if (hone_paths_prepare(&daemon.paths, &err) != HONE_OK)
         return give_up(EXIT_TROUBLE, &err);
     if (hone_access_check(&daemon, config ? config : daemon.paths.settings, &err) != HONE_OK ||
@@ -159,20 +158,22 @@ int main(int argc, char **argv)
     static const struct option options[] = {
         { "config", required_argument, NULL, 'c' },
         { "check", no_argument, NULL, 't' },
+        { "stand-in", required_argument, NULL, 's' }, /* for client/launch.c alone */
         { "version", no_argument, NULL, 'v' },
         { "help", no_argument, NULL, 'h' },
         { 0 },
     };
-    const char *config = NULL;
+    const char *config = NULL, *obstacle = NULL;
     bool only_check = false;
     int option;
     hone_json_watch_memory();
-    while ((option = getopt_long(argc, argv, "h", options, NULL)) == 'c' || option == 't') {
+    while ((option = getopt_long(argc, argv, "h", options, NULL)) == 'c' || option == 't' || option == 's') {
         config = option == 'c' ? optarg : config;
+        obstacle = option == 's' ? optarg : obstacle;
         only_check |= option == 't';
     }
     if (option == -1 && optind == argc)
-        return run(config, only_check);
+        return run(config, only_check, obstacle);
     if (option == 'v') {
         puts("honed " HONE_VERSION);
         return EXIT_SUCCESS;

@@ -178,7 +178,7 @@ static const struct hone_method service_methods[] = {
     { "trials", HONE_RIGHT_QUERY, HONE_FIELDS(trials_fields), .run = trials },
     { "devices", HONE_RIGHT_QUERY, HONE_FIELDS(devices_fields), .run = devices },
     { "ops", HONE_RIGHT_QUERY, HONE_FIELDS(ops_fields), .run = hone_list_operations },
-    { "status", HONE_RIGHT_QUERY, .run = status },
+    { "status", HONE_RIGHT_QUERY, .run = status, .flags = HONE_DESCRIBES_DAEMON },
     { "stop", HONE_RIGHT_SUBMIT, .run = stop, .flags = HONE_STOPS_DAEMON },
     { 0 },
 };

@@ -8,6 +8,7 @@ enum hone_method_flags {
     HONE_AWAITS_JOB = 1,     /* `run` waits its turn until the job in the params has ended */
     HONE_SENDS_PROGRESS = 2, /* meanwhile, and later requests may pass it */
     HONE_STOPS_DAEMON = 4,
+    HONE_DESCRIBES_DAEMON = 8, /* so that a stand-in cannot answer it */
 };
 
 /* The functions block, and run off the event loop. They get params whose types have been checked. */

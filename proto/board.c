@@ -80,6 +80,15 @@ static enum hone_status attach(struct hone_board *board, struct hone_error *err)
     return status;
 }
 
+static enum hone_status attach_to_memory(struct hone_board *board, struct hone_error *err)
+{
+    int fd = memfd_create("hone-board", MFD_CLOEXEC);
+    enum hone_status status = map_file(board, fd, err);
+    if (fd >= 0)
+        close(fd);
+    return status;
+}
+
 struct hone_board *hone_board_open(const char *path, struct hone_error *err)
 {
     struct hone_board *board = calloc(1, sizeof *board);
@@ -89,8 +98,8 @@ struct hone_board *hone_board_open(const char *path, struct hone_error *err)
     }
     board->writable = true;
     pthread_mutex_init(&board->tending, NULL);
-    snprintf(board->path, sizeof board->path, "%s", path);
-    if (attach(board, err) == HONE_OK)
+    snprintf(board->path, sizeof board->path, "%s", path ? path : "");
+    if ((path ? attach : attach_to_memory)(board, err) == HONE_OK)
         return board;
     hone_board_close(board);
     return NULL;

@@ -21,7 +21,7 @@
 struct hone_board;
 
 /* Maps the file, creating or repairing it if need be. One that may only be read is mapped for its generation alone.
- * Blocks on disk. On failure, returns NULL. */
+ * With a NULL `path`, the board is this process's alone. Blocks on disk. On failure, returns NULL. */
 struct hone_board *hone_board_open(const char *path, struct hone_error *err);
 void hone_board_close(struct hone_board *board); /* Accepts NULL. */
 

@@ -77,20 +77,23 @@ char *hone_line_format(const cJSON *message, size_t *length)
     return text;
 }
 
-enum hone_status hone_line_send(int fd, const cJSON *message, struct hone_error *err)
+enum hone_status hone_send_all(int fd, const char *text, size_t length, struct hone_error *err)
 {
-    enum hone_status status = HONE_OK;
-    size_t length = 0;
-    char *text = hone_line_format(message, &length);
-    if (!text)
-        return hone_no_memory(err);
-    for (size_t done = 0; done < length && status == HONE_OK;) {
+    for (size_t done = 0; done < length;) {
         ssize_t sent = send(fd, text + done, length - done, MSG_NOSIGNAL);
         if (sent >= 0)
             done += (size_t)sent;
         else if (errno != EINTR)
-            status = hone_fail(err, HONE_IO, "cannot send: %m");
+            return hone_fail(err, HONE_IO, "cannot send: %m");
     }
+    return HONE_OK;
+}
+
+enum hone_status hone_line_send(int fd, const cJSON *message, struct hone_error *err)
+{
+    size_t length = 0;
+    char *text = hone_line_format(message, &length);
+    enum hone_status status = text ? hone_send_all(fd, text, length, err) : hone_no_memory(err);
     free(text);
     return status;
 }

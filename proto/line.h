@@ -29,6 +29,7 @@ void hone_lines_clear(struct hone_lines *lines);
 char *hone_line_format(const cJSON *message, size_t *length);
 
 /* These block. Sending never raises SIGPIPE. Receiving returns NULL when the peer has gone or sent no JSON. */
+enum hone_status hone_send_all(int fd, const char *text, size_t length, struct hone_error *err);
 enum hone_status hone_line_send(int fd, const cJSON *message, struct hone_error *err);
 cJSON *hone_line_receive(struct hone_lines *lines, int fd, struct hone_error *err);
 

@@ -37,6 +37,7 @@ enum hone_status hone_sql_find_original(const char *from, struct original *origi
         return hone_fail(err, HONE_INVALID, "cannot read it: %m");
     if (!S_ISREG(about->st_mode))
         return hone_fail(err, HONE_INVALID, "it is not a regular file; name a hone.db, or a backup of one");
+    HONE_TRY(hone_sql_check_log(path, err));
     char *end = stpcpy(original->uri, "file:");
     for (const char *at = path; *at; at++)
         end += snprintf(end, 4, strchr("%?#", *at) ? "%%%02x" : "%c", *at);

@@ -103,7 +103,9 @@ enum hone_status hone_sql_admit(struct connection *connection, struct hone_error
         return HONE_OK;
     sqlite3_busy_timeout(connection->db,
                          hone_now() < health->locked_until ? LOCKED_MILLISECONDS : HONE_BUSY_MILLISECONDS);
-    if (check_in_place(connection, err) == HONE_OK && hone_sql_check_soundness(connection, health, err) == HONE_OK)
+    if (health->refusal.code != HONE_OK)
+        *err = health->refusal;
+    else if (check_in_place(connection, err) == HONE_OK && hone_sql_check_soundness(connection, health, err) == HONE_OK)
         return HONE_OK;
     tell(health, err);
     return HONE_IO;

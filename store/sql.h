@@ -30,6 +30,7 @@ enum soundness { UNCHECKED, SOUND, SUSPECT };
 
 struct health {
     struct connection *writer;
+    struct hone_error refusal; /* of every write, or HONE_OK */
     atomic_int soundness;
     struct hone_error verdict; /* of the last check that failed; it and the two times are under the writer's lock */
     double recheck_at, locked_until;
@@ -80,6 +81,9 @@ enum hone_status hone_sql_compose(struct connection *connection, struct hone_err
 
 /* store.c: applies the schema's steps, and marks the database as a store of the version `to`. */
 enum hone_status hone_sql_migrate(struct connection *connection, size_t from, size_t to, struct hone_error *err);
+
+/* store.c: fails if the file is empty and its log is not. SQLite would delete that log, even to read. */
+enum hone_status hone_sql_check_log(const char *path, struct hone_error *err);
 
 /* failures.c: the connection's latest error. */
 enum hone_status hone_sql_failure(struct connection *connection, struct hone_error *err);

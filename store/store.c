@@ -3,6 +3,7 @@
 #include "store/schema.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -29,20 +30,34 @@ static off_t size_of(const char *path, const char *suffix)
     return stat(name, &info) == 0 ? info.st_size : -1;
 }
 
-/* SQLite would quietly open a protected file for reading, for good, and would delete the log of an empty one. */
-static enum hone_status check_files(const char *path, struct hone_error *err)
+enum hone_status hone_sql_check_log(const char *path, struct hone_error *err)
 {
-    static const char *const suffixes[] = { "", "-wal", "-shm" };
-    for (size_t i = 0; i < HONE_COUNT(suffixes); i++) {
-        char name[PATH_MAX + 8];
-        snprintf(name, sizeof name, "%s%s", path, suffixes[i]);
-        if (access(name, R_OK | W_OK) != 0 && errno != ENOENT)
-            return hone_fail(err, HONE_IO, "cannot write to %s: %m; check its permissions, or set HONE_HOME elsewhere",
-                             name);
-    }
     if (size_of(path, "") == 0 && size_of(path, "-wal") > 0)
         return hone_fail(err, HONE_IO, "the store is damaged: it is empty, but its log is not; " HONE_DAMAGE_REMEDY);
     return HONE_OK;
+}
+
+static bool is_protected(const char *name)
+{
+    return access(name, R_OK | W_OK) != 0 && errno != ENOENT;
+}
+
+/* SQLite would quietly open a protected file for reading, for good. Its readers give the log's files the mode of the
+ * database, so a protection that has been lifted from that is lifted from them. */
+static enum hone_status check_files(const char *path, struct hone_error *err)
+{
+    static const char *const suffixes[] = { "", "-wal", "-shm" };
+    struct stat database;
+    for (size_t i = 0; i < HONE_COUNT(suffixes); i++) {
+        char name[PATH_MAX + 8];
+        snprintf(name, sizeof name, "%s%s", path, suffixes[i]);
+        if (i > 0 && is_protected(name) && stat(path, &database) == 0)
+            fchmodat(AT_FDCWD, name, database.st_mode & DEFFILEMODE, AT_SYMLINK_NOFOLLOW);
+        if (is_protected(name))
+            return hone_fail(err, HONE_IO, "cannot write to %s: %m; check its permissions, or set HONE_HOME elsewhere",
+                             name);
+    }
+    return hone_sql_check_log(path, err);
 }
 
 /* The schema is read last: a newer one may hold SQL that this SQLite would call malformed. */
@@ -154,6 +169,7 @@ static enum hone_status open_to_read(struct hone_store *store, const char *path,
 {
     int64_t version = 0;
     if (access(path, F_OK) == 0 || errno != ENOENT) {
+        HONE_TRY(hone_sql_check_log(path, err));
         HONE_TRY(open_readers(store, path, err));
         HONE_TRY(read_version(&store->reader, &version, err));
     }
@@ -186,6 +202,18 @@ struct hone_store *hone_store_open(const char *path, struct hone_error *err)
 struct hone_store *hone_store_open_read_only(const char *path, struct hone_error *err)
 {
     return open_store(open_to_read, path, err);
+}
+
+struct hone_store *hone_store_open_refusing_writes(const char *path, const char *reason, struct hone_error *err)
+{
+    struct hone_store *store = hone_store_open_read_only(path, err);
+    if (!store || hone_sql_open(&store->writer, path, SQLITE_OPEN_READONLY, err) != HONE_OK) {
+        hone_store_close(store);
+        return NULL;
+    }
+    hone_error_set(&store->health.refusal, HONE_IO, "%s", reason);
+    hone_sql_guard(store);
+    return store;
 }
 
 /* Closing moves the log into the file, which only a sound store may undergo. */

@@ -22,6 +22,9 @@ void hone_store_close(struct hone_store *store); /* Accepts NULL. */
  * this process may not read it, or if it has another version. */
 struct hone_store *hone_store_open_read_only(const char *path, struct hone_error *err);
 
+/* The same for code that may try to write: each write fails with `reason`, as trouble. */
+struct hone_store *hone_store_open_refusing_writes(const char *path, const char *reason, struct hone_error *err);
+
 /* Has `changed` called after each commit that could change an answer, on the thread that made it and before that call
  * returns. It must not block or use the store. Set it before the store is shared. A trial counts as such a commit only
  * if it was wrong, crashed or was withdrawn: the others take effect when their problem is finished.

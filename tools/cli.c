@@ -46,7 +46,7 @@ const size_t cli_command_count = HONE_COUNT(cli_commands);
 
 enum hone_status cli_connect(struct cli *cli, struct hone_error *err)
 {
-    return cli->remote.open ? HONE_OK : hone_remote_open_or_launch(&cli->remote, err);
+    return cli->remote.open ? HONE_OK : hone_remote_open_or_stand_in(&cli->remote, err);
 }
 
 enum hone_status cli_call(struct cli *cli, const char *method, const cJSON *params, cJSON **result,

@@ -67,11 +67,17 @@ static void a_damaged_backup_is_not_made_a_store(void **state)
 static void a_store_that_was_cut_short_keeps_its_log(void **state)
 {
     static const long pages_left[] = { 40, 1, 0 };
+    static const char *const readers[] = { "jobs", "report --out page.html", "backup copy.db" };
     make_store();
     leave_a_log();
     for (size_t i = 0; i < HONE_COUNT(pages_left); i++) {
         assert_int_equal(truncate("hone.db", pages_left[i] * PAGE_BYTES), 0);
         assert_refused_untouched("move it away");
+    }
+    const char *before = store_bytes();
+    for (size_t i = 0; i < HONE_COUNT(readers); i++) {
+        assert_contains(expect_hone(3, "%s", readers[i])->err, "move it away");
+        assert_string_equal(store_bytes(), before);
     }
 }
 
@@ -143,27 +149,72 @@ static const char *match_without_a_daemon(void)
     return answer ? text_at(keep_json(answer), "match") : format("%s", err.message);
 }
 
-static void a_read_only_store_is_named_and_can_be_read(void **state)
+static void protect_files(mode_t mode)
 {
-    static const char *const files[] = { "hone.db", "hone.db-wal", "hone.db-shm" };
-    make_store();
-    for (size_t i = 0; i < HONE_COUNT(files); i++) {
-        protect(files[i], 0400);
-        assert_refused_untouched(format("%s: Permission denied; check its permissions", files[i]));
-        protect(files[i], 0600);
-    }
+    static const char *const files[] = {
+        "hone.db", "hone.db-wal", "hone.db-shm", "hone.lock", "hone.board", "hone.log"
+    };
+    for (size_t i = 0; i < HONE_COUNT(files); i++)
+        protect(files[i], mode);
+}
+
+static void a_read_only_directory_answers_queries_and_refuses_the_rest(void **state)
+{
+    static const char *const queries[] = {
+        "best " TUNED_GEMM, "best gemm m=32 n=64 k=64", "jobs",         "trials 1", "watch 1",
+        "misses",           "history " TUNED_GEMM,      "nightly list", "ops",      "devices",
+        "export",
+    };
+    static const char *const refused[] = { SUBMIT, "pin " TUNED_GEMM, "misses --clear", "gc", "cancel 1", "status" };
+    const char *replies[HONE_COUNT(queries)];
+    expect_hone(0, "tune " TUNED_GEMM " --trials 2");
+    for (size_t i = 0; i < HONE_COUNT(queries); i++)
+        replies[i] = expect_hone(0, "%s --json", queries[i])->out;
+    kill_daemon(); /* which leaves commits in the log */
     assert_true(mkdir("outputs", 0700) == 0 && chdir("outputs") == 0);
     protect(".", 0500);
-    assert_refused_untouched("Permission denied");
-    for (size_t i = 0; i < HONE_COUNT(files); i++)
-        protect(files[i], 0400);
+    protect_files(0400);
+    const char *before = store_bytes();
+    for (size_t i = 0; i < HONE_COUNT(queries); i++)
+        assert_string_equal(expect_hone(0, "%s --json", queries[i])->out, replies[i]);
+    for (size_t i = 0; i < HONE_COUNT(refused); i++)
+        assert_contains(expect_hone(3, "%s", refused[i])->err, "Permission denied");
     assert_string_equal(match_without_a_daemon(), "exact");
+    expect_hone(0, "report --out page.html");
     expect_hone(0, "backup copy.db");
+    assert_string_equal(store_bytes(), before);
 
+    protect_files(0600);
+    assert_contains(expect_hone(3, SUBMIT)->err, "hone.sock: Permission denied");
+    assert_string_equal(expect_hone(0, "%s --json", queries[0])->out, replies[0]);
     protect(".", 0700);
-    for (size_t i = 0; i < HONE_COUNT(files); i++)
-        protect(files[i], 0600);
     expect_hone(0, "watch %lld", integer_at(hone_json(SUBMIT), "job"));
+}
+
+static void a_backup_answers_from_a_read_only_directory(void **state)
+{
+    set_variable("POCL_CACHE_DIR", NULL);
+    const char *answer = print_json(hone_json("best gemm m=32 n=64 k=64"));
+    assert_int_equal(mkdir("shelf", 0700), 0);
+    expect_hone(0, "backup shelf/hone.db");
+    protect("shelf", 0500);
+    set_variable("HONE_HOME", at_home("shelf"));
+    assert_string_equal(print_json(hone_json("best gemm m=32 n=64 k=64")), answer);
+    protect("shelf", 0700);
+}
+
+static void a_job_waits_out_a_read_only_store(void **state)
+{
+    make_store();
+    open_other_program("UPDATE jobs SET state = 'running'; DELETE FROM job_results");
+    close_other_program();
+    protect("hone.db", 0400);
+    assert_refused_untouched("hone.db: Permission denied; check its permissions");
+    assert_contains(expect_hone(3, "watch 1")->err, "hone.db: Permission denied");
+    assert_string_equal(text_at(hone_json("best " TUNED_GEMM), "match"), "exact");
+    protect("hone.db-shm", 0400);
+    protect("hone.db", 0600);
+    assert_string_equal(text_at(hone_json("watch 1"), "state"), "done");
 }
 
 /* Root then meets a file's mode as any owner does, and so does every program that it starts. */
@@ -189,7 +240,9 @@ int main(void)
         fault_test(no_job_is_acknowledged_into_a_file_that_is_gone),
         fault_test(a_newer_store_is_refused_untouched),
         fault_test(a_disk_too_full_for_the_log_is_named),
-        fault_test(a_read_only_store_is_named_and_can_be_read),
+        fault_test(a_read_only_directory_answers_queries_and_refuses_the_rest),
+        fault_test(a_backup_answers_from_a_read_only_directory),
+        fault_test(a_job_waits_out_a_read_only_store),
     };
     return cmocka_run_group_tests(tests, give_up_overriding_permissions, NULL);
 }
