@@ -9,8 +9,6 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#define FOLDER "%.4000s/crashes"
-
 /* Not SIGBUS, which comes from a mapped file that was cut short. */
 static const int faults[] = { SIGSEGV, SIGABRT, SIGFPE, SIGILL };
 static struct sigaction earlier_actions[NSIG];
@@ -39,8 +37,8 @@ void hone_crashes_watch(struct hone_suspect *suspect, const struct hone_paths *p
 {
     static pthread_once_t handling = PTHREAD_ONCE_INIT;
     pthread_once(&handling, handle_faults);
-    snprintf(suspect->folder, sizeof suspect->folder, FOLDER, paths->cache);
-    snprintf(suspect->tally, sizeof suspect->tally, FOLDER "/%" PRId64, paths->cache, job);
+    snprintf(suspect->folder, sizeof suspect->folder, HONE_CRASH_FOLDER, paths->cache);
+    snprintf(suspect->tally, sizeof suspect->tally, HONE_CRASH_FOLDER "/%" PRId64, paths->cache, job);
     suspect->earlier = (stack_t){ .ss_flags = SS_DISABLE };
     sigaltstack(&(stack_t){ .ss_sp = suspect->stack, .ss_size = sizeof suspect->stack }, &suspect->earlier);
     watched = suspect;
@@ -69,6 +67,6 @@ enum hone_status hone_crashes_check(const struct hone_suspect *suspect, struct h
 void hone_crashes_forget(const struct hone_paths *paths)
 {
     char folder[PATH_MAX];
-    snprintf(folder, sizeof folder, FOLDER, paths->cache);
+    snprintf(folder, sizeof folder, HONE_CRASH_FOLDER, paths->cache);
     hone_remove_tree(folder);
 }

@@ -1,5 +1,5 @@
 /* daemon/crashes.h: counts the times that each job has crashed the daemon, so that it is not resumed for ever. Only a
- * fault on one of the job's own threads counts: neither a kill nor another thread's fault is a reason to fail it. */
+ * fault on one of the job's own threads counts here; daemon/kills.h is far more patient with other deaths. */
 #ifndef HONE_DAEMON_CRASHES_H
 #define HONE_DAEMON_CRASHES_H
 
@@ -9,6 +9,7 @@
 #include <stdint.h>
 
 #define HONE_MAX_CRASHES 3
+#define HONE_CRASH_FOLDER "%.4000s/crashes" /* of the cache's path */
 
 struct hone_suspect {
     char folder[PATH_MAX], tally[PATH_MAX];
@@ -23,7 +24,7 @@ void hone_crashes_unwatch(const struct hone_suspect *suspect);
 /* Fails if the job has crashed the daemon too often to be run again. */
 enum hone_status hone_crashes_check(const struct hone_suspect *suspect, struct hone_error *err);
 
-/* For when no job is unfinished. The store may be a new one, whose jobs will have the same numbers. */
+/* Empties the folder, once no job is unfinished. The store may be a new one, whose jobs will have the same numbers. */
 void hone_crashes_forget(const struct hone_paths *paths);
 
 #endif

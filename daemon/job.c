@@ -5,6 +5,7 @@
 #include "daemon/build_cache.h"
 #include "daemon/crashes.h"
 #include "daemon/devices.h"
+#include "daemon/kills.h"
 #include "daemon/nightly/check.h"
 
 #include <errno.h>
@@ -255,9 +256,12 @@ enum hone_job_state hone_job_run(const struct hone_daemon *daemon, int64_t id, s
                                  struct hone_error *why)
 {
     struct hone_suspect suspect;
+    enum hone_job_state state = hone_kills_enter(daemon, id, why);
+    if (state != HONE_RUNNING)
+        return state;
     hone_crashes_watch(&suspect, &daemon->paths, id);
-    enum hone_job_state state =
-        hone_crashes_check(&suspect, why) == HONE_OK ? run(daemon, id, control, why) : HONE_FAILED;
+    state = hone_crashes_check(&suspect, why) == HONE_OK ? run(daemon, id, control, why) : HONE_FAILED;
     hone_crashes_unwatch(&suspect);
+    hone_kills_leave(daemon, id);
     return state;
 }

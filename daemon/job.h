@@ -56,7 +56,8 @@ struct hone_job {
 };
 
 /* Runs the job until it ends or is ordered to stop, and returns its new state. `why` explains a failure, or why
- * a job that had no such order goes back to the queue: the store was in trouble, or it lacks room. */
+ * a job that had no such order goes back to the queue: the store was in trouble, it lacks room, or it must
+ * wait for another. */
 enum hone_job_state hone_job_run(const struct hone_daemon *daemon, int64_t id, struct hone_job_control *control,
                                  struct hone_error *why);
 

@@ -135,6 +135,12 @@ cJSON *hone_store_job_request(struct hone_store *store, int64_t job, struct hone
     return request;
 }
 
+enum hone_status hone_store_job_progress(struct hone_store *store, int64_t job, int64_t *count, struct hone_error *err)
+{
+    return hone_sql_integer(count, &store->scanner, err, "SELECT trials + problems_done FROM job_list WHERE job = ?",
+                            "i", job);
+}
+
 cJSON *hone_store_job_results(struct hone_store *store, int64_t job, struct hone_error *err)
 {
     return hone_sql_rows(

@@ -117,6 +117,9 @@ cJSON *hone_store_job_counts(struct hone_store *store, struct hone_error *err); 
 cJSON *hone_store_job(struct hone_store *store, int64_t job, struct hone_error *err);
 cJSON *hone_store_job_request(struct hone_store *store, int64_t job, struct hone_error *err);
 
+/* The number of trials and results that the job lists, which never falls while it is unfinished. */
+enum hone_status hone_store_job_progress(struct hone_store *store, int64_t job, int64_t *count, struct hone_error *err);
+
 /* [{"position", "result"}…] of the problems that the job has finished, by position. */
 cJSON *hone_store_job_results(struct hone_store *store, int64_t job, struct hone_error *err);
 

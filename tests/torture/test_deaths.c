@@ -1,6 +1,7 @@
 /* Deaths at chosen moments: what a client, a job and a config are spared, and what they are not. */
 #include "client/launch.h"
 #include "daemon/crashes.h"
+#include "daemon/kills.h"
 #include "daemon/worker.h"
 #include "tests/support/campaign.h"
 
@@ -145,12 +146,18 @@ static void doom_workers(int count)
         write_file(format("doomed/%d", i), "");
 }
 
-static void workers_killed_as_they_start_are_replaced_up_to_a_point(void **state)
+/* Puts a copy of honed in the home, whose workers run `script` first. */
+static void wrap_workers(const char *script)
 {
-    write_file("hone-worker", format("#!/bin/sh\nfor lot in %s/*; do rm \"$lot\" && kill -9 $$; done\nexec %s \"$@\"\n",
-                                     at_home("doomed"), HONE_BUILD_DIR "/hone-worker"));
+    write_file("hone-worker",
+               format("#!/bin/sh\ncd %s\n%s\nexec %s \"$@\"\n", at_home("."), script, HONE_BUILD_DIR "/hone-worker"));
     assert_int_equal(chmod("hone-worker", 0700), 0);
     expect_exit(0, start("/bin/cp", HONE_BUILD_DIR "/honed ."));
+}
+
+static void workers_killed_as_they_start_are_replaced_up_to_a_point(void **state)
+{
+    wrap_workers("for lot in doomed/*; do rm \"$lot\" && kill -9 $$; done");
     start_daemon(at_home("honed"));
     struct wire *wire = wire_open();
     doom_workers(HONE_MAX_KILLS - 1);
@@ -160,6 +167,79 @@ static void workers_killed_as_they_start_are_replaced_up_to_a_point(void **state
     assert_int_equal(count_files("doomed/*"), 0);
     doom_workers(HONE_MAX_KILLS);
     assert_contains(expect_hone(1, "watch %lld", submit_over(wire, simulated_job(17, 1, 1)))->err, "Killed");
+}
+
+static void leave_jobs_in_the_queue(const char *const *devices, size_t count)
+{
+    struct process *daemon = start_daemon(at_home("honed"));
+    struct wire *wire = wire_open();
+    for (size_t i = 0; i < count; i++) {
+        cJSON *params = parse_json(simulated_job(16, 1, 1));
+        hone_json_put(params, "device", cJSON_CreateString(devices[i]));
+        submit_over(wire, print_json(params));
+    }
+    expect_hone(0, "stop");
+    finish(daemon);
+}
+
+/* While the file "stuck" exists, a job's worker never gets to work, and says in "started" that it is there. */
+#define STICKY_WORKERS "if [ -e stuck ] && [ ! -c /proc/$$/fd/4 ]; then touch started/$$; exec cat <&3; fi"
+
+static struct process *start_stuck_daemon(size_t workers)
+{
+    hone_remove_tree("started");
+    assert_int_equal(mkdir("started", 0700), 0);
+    struct process *daemon = start_daemon(at_home("honed"));
+    wait_until(count_files("started/*") >= workers);
+    return daemon;
+}
+
+static void a_job_that_keeps_getting_the_daemon_killed_fails_and_the_next_runs(void **state)
+{
+    wrap_workers(STICKY_WORKERS);
+    write_file("stuck", "");
+    leave_jobs_in_the_queue((const char *[]){ "sim:910b2", "sim:910b2" }, 2);
+    for (int deaths = 0; deaths < HONE_MAX_IDLE_DEATHS; deaths++)
+        end_daemon(start_stuck_daemon(1));
+    assert_string_equal(query("SELECT state FROM jobs WHERE id = 1"), "running");
+    assert_int_equal(remove("stuck"), 0);
+    start_daemon(at_home("honed"));
+    await_done(wire_open(), 2);
+    assert_contains(expect_hone(1, "watch 1")->err, "killed 20 times in a row");
+}
+
+static void jobs_that_were_often_killed_together_are_tried_apart(void **state)
+{
+    wrap_workers(STICKY_WORKERS);
+    write_file("stuck", "");
+    leave_jobs_in_the_queue((const char *[]){ "sim:910b2", "sim:910b3" }, 2);
+    for (int deaths = 0; deaths < HONE_MAX_IDLE_DEATHS / 2; deaths++)
+        end_daemon(start_stuck_daemon(2));
+    struct process *daemon = start_stuck_daemon(1);
+    await_output(daemon, "is tried alone first");
+    assert_int_equal(count_files("started/*"), 1);
+    long long first = strstr(daemon->err, "job 1 is tried") ? 1 : 2;
+    assert_int_equal(remove("stuck"), 0);
+    expect_hone(0, "cancel %lld", first);
+    await_done(wire_open(), 3 - first);
+}
+
+static long count_listed_trials(void)
+{
+    return strtol(query("SELECT count(*) FROM job_trials"), NULL, 10);
+}
+
+static void a_job_that_gets_on_between_kills_outlasts_any_number(void **state)
+{
+    struct process *daemon = start_daemon("honed");
+    long long job = submit_over(wire_open(), simulated_job(16, 500, 0));
+    for (long deaths = 0, trials = 0; deaths <= HONE_MAX_IDLE_DEATHS; deaths++) {
+        wait_until(count_listed_trials() > trials);
+        end_daemon(daemon);
+        trials = count_listed_trials();
+        daemon = start_daemon("honed");
+    }
+    assert_string_equal(text_at(hone_json("cancel %lld", job), "state"), "cancelled");
 }
 
 static void a_signal_that_its_parent_had_blocked_stops_the_daemon(void **state)
@@ -182,6 +262,9 @@ int main(void)
         campaign_test(a_request_that_may_have_been_read_is_not_sent_again),
         campaign_test(a_job_that_keeps_crashing_the_daemon_fails_and_no_other),
         campaign_test(workers_killed_as_they_start_are_replaced_up_to_a_point),
+        campaign_test(a_job_that_keeps_getting_the_daemon_killed_fails_and_the_next_runs),
+        campaign_test(jobs_that_were_often_killed_together_are_tried_apart),
+        campaign_test(a_job_that_gets_on_between_kills_outlasts_any_number),
         campaign_test(a_signal_that_its_parent_had_blocked_stops_the_daemon),
     };
     return cmocka_run_group_tests_name("deaths", tests, NULL, NULL);
