@@ -5,12 +5,6 @@
 
 #define MOST_SUGGESTED 256
 
-/* Stores hold users' OpenCL operations under all these other names, with arguments and references of their own. */
-bool hone_builtins_yield(const char *op, const char *backend)
-{
-    return strcmp(backend, "opencl") == 0 && strcmp(op, "gemm/basic") != 0 && hone_has_builtins(op, backend);
-}
-
 bool hone_joins_builtins(const struct hone_operation *op)
 {
     return hone_builtins_yield(op->op, op->backend) ? hone_json_flag(op->document, "competes")

@@ -70,9 +70,6 @@ const struct hone_op_config *hone_pool_entry(const struct hone_pool *pool, const
 
 /* naming.c */
 
-/* Whether a user's operation that is called `op` takes the name from the built-in ones, unless it "competes". */
-bool hone_builtins_yield(const char *op, const char *backend);
-
 /* Whether a user's operation shares the arguments and reference of built-in ones. */
 bool hone_joins_builtins(const struct hone_operation *op);
 

@@ -83,17 +83,6 @@ static void note_end(struct hone_tuning *tuning, const struct hone_call *call)
         snprintf(tuning->obstacle, sizeof tuning->obstacle, "%s", call->error.message);
 }
 
-/* A user's operation may compute anything, whatever its name and attributes. But one that is named after a GEMM of the
- * simulator is taken to be that GEMM, unless it has taken the name from built-in ones and has a reference of its own.
- */
-static bool stands_apart(const struct hone_tuning *tuning)
-{
-    const struct hone_operation *lead = tuning->lineup.lead;
-    bool is_gemm = strcmp(lead->kind, "gemm") == 0 && hone_has_builtins(lead->op, "sim") &&
-                   (strcmp(tuning->reference, "default") == 0 || !hone_builtins_yield(lead->op, lead->backend));
-    return !lead->builtin && !is_gemm;
-}
-
 static cJSON *load_request(const struct hone_tuning *tuning)
 {
     cJSON *request = hone_worker_request("load"), *documents = cJSON_AddArrayToObject(request, "operations");
@@ -103,7 +92,7 @@ static cJSON *load_request(const struct hone_tuning *tuning)
     const struct hone_operation *signature = tuning->problem->signature;
     if (!signature->builtin && signature != tuning->entrants[0].op)
         cJSON_AddItemReferenceToObject(request, "signature", signature->document);
-    if (stands_apart(tuning))
+    if (hone_stands_apart(tuning->lineup.lead, strcmp(tuning->reference, "default") != 0))
         cJSON_AddTrueToObject(request, "apart");
     return request;
 }

@@ -125,6 +125,22 @@ bool hone_has_builtins(const char *op, const char *backend)
     return find_shelf(op, backend) != NULL;
 }
 
+/* Stores hold users' OpenCL operations under all these other names, with arguments and references of their own. */
+bool hone_builtins_yield(const char *op, const char *backend)
+{
+    return strcmp(backend, "opencl") == 0 && strcmp(op, "gemm/basic") != 0 && hone_has_builtins(op, backend);
+}
+
+/* A user's operation may compute anything, whatever its name and attributes. But one that is named after a GEMM of the
+ * simulator is taken to be that GEMM, unless it has taken the name from built-in ones and has a reference of its own.
+ */
+bool hone_stands_apart(const struct hone_operation *op, bool has_reference)
+{
+    bool is_gemm = strcmp(op->kind, "gemm") == 0 && hone_has_builtins(op->op, "sim") &&
+                   !(has_reference && hone_builtins_yield(op->op, op->backend));
+    return !op->builtin && !is_gemm;
+}
+
 bool hone_builtin_subkind(size_t index, const char **op, const char **backend)
 {
     if (index >= HONE_COUNT(shelves))

@@ -20,6 +20,13 @@ const struct hone_operation *hone_builtin_signature(const char *op, const char *
 
 bool hone_has_builtins(const char *op, const char *backend);
 
+/* Whether a user's operation that is called `op` takes the name from the built-in ones, unless it "competes". */
+bool hone_builtins_yield(const char *op, const char *backend);
+
+/* Whether nothing that hone knows of a built-in subkind applies to `op`. `has_reference` is false where its default
+ * config serves as one. */
+bool hone_stands_apart(const struct hone_operation *op, bool has_reference);
+
 /* Names a pair of subkind and back end that has built-in operations, without parsing them. False past the last. */
 bool hone_builtin_subkind(size_t index, const char **op, const char **backend);
 
