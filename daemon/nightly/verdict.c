@@ -73,7 +73,8 @@ static bool are_alike(const struct hone_observation *a, const struct hone_observ
 
 static void find_level(struct evidence *evidence)
 {
-    for (const struct hone_observation *next = evidence->past; next < evidence->past + evidence->count; next++) {
+    for (size_t at = 0; at < evidence->count; at++) {
+        const struct hone_observation *next = &evidence->past[at];
         if (next->verdict == HONE_NOISY)
             continue;
         if (evidence->size > 0 && (starts_level(next) || !are_alike(evidence->recent[0], next)))

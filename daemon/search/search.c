@@ -124,10 +124,10 @@ static void add_prior(struct hone_search *search, size_t index, const struct hon
 void hone_search_prior(struct hone_search *search, const struct hone_prior_trial *trials, size_t count)
 {
     const struct hone_prior_trial *best = NULL;
-    for (const struct hone_prior_trial *trial = trials; trial < trials + count; trial++)
-        if ((!best || trial->time_ns < best->time_ns) &&
-            hone_space_allows(search->arms[trial->candidate.arm].space, &trial->candidate.config))
-            best = trial;
+    for (size_t i = 0; i < count; i++)
+        if ((!best || trials[i].time_ns < best->time_ns) &&
+            hone_space_allows(search->arms[trials[i].candidate.arm].space, &trials[i].candidate.config))
+            best = &trials[i];
     if (best)
         hone_search_hint(search, &best->candidate);
     for (size_t arm = 0; arm < search->arm_count; arm++)
