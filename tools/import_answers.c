@@ -1,5 +1,5 @@
 /* The rows of hone's own exports of answers; see tools/import.h. */
-#include "proto/formats/recording_text.h"
+#include "proto/formats/json_scan.h"
 #include "tools/export.h"
 #include "tools/export_columns.h"
 #include "tools/import.h"

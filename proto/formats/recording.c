@@ -3,7 +3,9 @@
 #include "proto/formats/recording.h"
 
 #include "core/operation.h"
+#include "proto/formats/json_scan.h"
 #include "proto/formats/recording_reader.h"
+#include "proto/formats/recording_text.h"
 
 #include <ctype.h>
 #include <stdio.h>
@@ -108,11 +110,6 @@ static enum hone_status add_configs(struct table *table, struct hone_recording *
     return added ? HONE_OK : hone_no_memory(err);
 }
 
-static int by_name(const void *a, const void *b)
-{
-    return strcmp(*(const char *const *)a, *(const char *const *)b);
-}
-
 /* Files that do not name their kernel are taken for the same one if their parameters have the same names. */
 static struct hone_label kernel_name(const struct entries *entries)
 {
@@ -120,7 +117,7 @@ static struct hone_label kernel_name(const struct entries *entries)
     struct hone_hash hash = { "" };
     const char *names[HONE_MAX_PARAMS];
     memcpy(names, entries->names, sizeof names);
-    qsort(names, entries->width, sizeof names[0], by_name);
+    qsort(names, entries->width, sizeof names[0], hone_text_order);
     for (size_t p = 0; p < entries->width; p++)
         hash = hone_hash_chain(hash, names[p]);
     if (entries->kernel[0])

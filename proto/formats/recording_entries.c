@@ -1,5 +1,6 @@
 /* Finds the header and the entries of a Kernel Tuner cache or a T4 file. */
 #include "core/replay.h"
+#include "proto/formats/json_scan.h"
 #include "proto/formats/recording_reader.h"
 
 #include <math.h>

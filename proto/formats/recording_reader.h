@@ -3,7 +3,6 @@
 #define HONE_PROTO_FORMATS_RECORDING_READER_H
 
 #include "core/param.h"
-#include "proto/formats/recording_text.h"
 
 /* The entries as the file has them: in its order, and perhaps with repeats. */
 struct entries {

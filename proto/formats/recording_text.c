@@ -1,5 +1,7 @@
 #include "proto/formats/recording_text.h"
 
+#include "proto/formats/text_file.h"
+
 #include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -7,8 +9,6 @@
 #include <sys/stat.h>
 #include <zlib.h>
 
-#define BYTE_ORDER_MARK "\xEF\xBB\xBF"
-#define SPACES " \t\r\n"
 #define BLOCK 65536
 /* A file with more text than this is measured before the rest is kept, so that a refusal takes little memory. */
 #define KEPT_UNMEASURED ((size_t)64 << 20)
@@ -64,30 +64,6 @@ static enum hone_status inflate_all(gzFile from, const char *path, size_t limit,
     return HONE_OK;
 }
 
-/* Past the string that starts at `at`, or NULL if the text ends inside it. */
-static const char *string_end(const char *at)
-{
-    for (at++; *(at += strcspn(at, "\"\\")) == '\\' && at[1];)
-        at += 2;
-    return *at == '"' ? at + 1 : NULL;
-}
-
-/* `null` would not fit in the place of NaN. */
-void hone_blank_non_numbers(char *text)
-{
-    static const char *const words[] = { "NaN", "Infinity" };
-    for (const char *at = text; at && *(at += strcspn(at, "\"NI")); at = *at == '"' ? string_end(at) : at + 1) {
-        for (size_t i = 0; i < HONE_COUNT(words); i++) {
-            if (*at == '"' || strncmp(at, words[i], strlen(words[i])) != 0)
-                continue;
-            size_t sign = at > text && at[-1] == '-';
-            char *word = memset(text + (at - text) - sign, ' ', strlen(words[i]) + sign);
-            word[0] = '[';
-            word[1] = ']';
-        }
-    }
-}
-
 /* A crash can leave zeros where the end of a file was to be written. */
 static enum hone_status check_text(const char *text, size_t length, struct hone_error *err)
 {
@@ -111,68 +87,7 @@ char *hone_recording_text(const char *path, size_t limit, struct hone_error *err
         free(text);
         return NULL;
     }
-    if (strncmp(text, BYTE_ORDER_MARK, strlen(BYTE_ORDER_MARK)) == 0)
-        memmove(text, text + strlen(BYTE_ORDER_MARK), length - strlen(BYTE_ORDER_MARK) + 1);
+    if (strncmp(text, HONE_BYTE_ORDER_MARK, strlen(HONE_BYTE_ORDER_MARK)) == 0)
+        memmove(text, text + strlen(HONE_BYTE_ORDER_MARK), length - strlen(HONE_BYTE_ORDER_MARK) + 1);
     return text;
-}
-
-const char *hone_scan_value_end(const char *at)
-{
-    if (*at == '"')
-        return string_end(at);
-    if (*at != '{' && *at != '[')
-        return *(at += strcspn(at, ",]}" SPACES)) ? at : NULL;
-    for (size_t depth = 0; at && *(at += strcspn(at, "\"{}[]")); at = *at == '"' ? string_end(at) : at + 1) {
-        depth += *at == '{' || *at == '[';
-        if ((*at == '}' || *at == ']') && --depth == 0)
-            return at + 1;
-    }
-    return NULL;
-}
-
-struct scan hone_scan(const char *text)
-{
-    return (struct scan){ .at = text + 1, .closer = *text == '{' ? '}' : ']' };
-}
-
-static bool takes(struct scan *scan, char mark)
-{
-    scan->at += strspn(scan->at, SPACES);
-    bool found = *scan->at == mark;
-    scan->at += found;
-    return found;
-}
-
-static bool stop(struct scan *scan)
-{
-    scan->state = *scan->at ? SCAN_BROKEN : SCAN_CUT;
-    return false;
-}
-
-static bool take_key(struct scan *scan)
-{
-    if (!takes(scan, '"'))
-        return false;
-    const char *end = string_end(scan->at - 1);
-    scan->key = scan->at;
-    scan->key_length = end ? (size_t)(end - 1 - scan->key) : 0;
-    scan->at = end ? end : strchr(scan->at, '\0');
-    return takes(scan, ':');
-}
-
-bool hone_scan_next(struct scan *scan)
-{
-    scan->value = NULL;
-    if (takes(scan, scan->closer)) {
-        scan->state = SCAN_CLOSED;
-        return false;
-    }
-    if ((scan->count > 0 && !takes(scan, ',')) || (scan->closer == '}' && !take_key(scan)))
-        return stop(scan);
-    scan->value = scan->at + strspn(scan->at, SPACES);
-    const char *end = hone_scan_value_end(scan->value);
-    scan->at = end ? end : strchr(scan->value, '\0');
-    scan->value_length = (size_t)(scan->at - scan->value);
-    scan->count++;
-    return end || stop(scan);
 }

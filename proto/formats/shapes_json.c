@@ -1,5 +1,5 @@
 /* Problems as JSON objects, one after another or in an array. */
-#include "proto/formats/recording_text.h"
+#include "proto/formats/json_scan.h"
 #include "proto/formats/rows.h"
 #include "proto/formats/shapes_list.h"
 

@@ -8,7 +8,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define BYTE_ORDER_MARK "\xEF\xBB\xBF"
 #define NOT_TEXT "not a UTF-8 text file; save it as one"
 
 static bool starts_with(const char *text, size_t length, const char *mark)
@@ -27,7 +26,7 @@ static enum hone_status copy_text(FILE *from, FILE *to, size_t limit, struct hon
     char block[16384];
     bool wide = false;
     for (size_t total = 0, got; (got = fread(block, 1, sizeof block, from)) > 0;) {
-        size_t skip = total == 0 && starts_with(block, got, BYTE_ORDER_MARK) ? strlen(BYTE_ORDER_MARK) : 0;
+        size_t skip = total == 0 && starts_with(block, got, HONE_BYTE_ORDER_MARK) ? strlen(HONE_BYTE_ORDER_MARK) : 0;
         wide |= total == 0 && is_utf16(block, got);
         total += got;
         if (!wide && memchr(block, '\0', got))

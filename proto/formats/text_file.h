@@ -6,6 +6,8 @@
 
 #include <stddef.h>
 
+#define HONE_BYTE_ORDER_MARK "\xEF\xBB\xBF"
+
 /* The content without any byte order mark, for the caller to free. UTF-16 with such a mark becomes UTF-8. `path` may be
  * a pipe. On failure, returns NULL with a message that names the file: HONE_NOT_FOUND if it does not exist, and
  * HONE_INVALID if it cannot be read, is not text or exceeds `limit` bytes. */
