@@ -110,14 +110,6 @@ struct hone_operation *hone_operation_file_read_all(const char *path, struct hon
     return read_file(path, false, extras, err);
 }
 
-struct hone_operation *hone_operation_file_read(const char *path, struct hone_error *err)
-{
-    struct hone_operation_extras extras = { 0 };
-    struct hone_operation *op = read_file(path, false, &extras, err);
-    hone_data_files_clear(&extras.data);
-    return op;
-}
-
 struct hone_operation *hone_operation_file_read_space(const char *path, struct hone_error *err)
 {
     return read_file(path, true, &(struct hone_operation_extras){ 0 }, err);

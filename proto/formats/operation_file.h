@@ -10,11 +10,9 @@ struct hone_operation_extras {
     struct hone_t1_job job;
 };
 
-/* Reads the file and those that it names. The result's `document` is self-contained, ready to be sent to the daemon;
- * release it with hone_operation_free(). On failure, returns NULL with a message that names the file. */
-struct hone_operation *hone_operation_file_read(const char *path, struct hone_error *err);
-
-/* The same, filling empty `extras`. Clear their data afterwards, even on failure. */
+/* Reads the file and those that it names, and fills empty `extras`, whose data needs clearing even on failure. The
+ * result's `document` is self-contained, ready to be sent to the daemon; release it with hone_operation_free(). On
+ * failure, returns NULL with a message that names the file. */
 struct hone_operation *hone_operation_file_read_all(const char *path, struct hone_operation_extras *extras,
                                                     struct hone_error *err);
 

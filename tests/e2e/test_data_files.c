@@ -46,7 +46,9 @@ static void write_operation(const char *size, const char *fill, const char *expe
 static const char *resolved(const char *path)
 {
     struct hone_error err;
-    struct hone_operation *op = hone_operation_file_read(path, &err);
+    struct hone_operation_extras extras = { 0 };
+    struct hone_operation *op = hone_operation_file_read_all(path, &extras, &err);
+    hone_data_files_clear(&extras.data);
     const char *text = op ? print_json(op->document) : format("%s", err.message);
     hone_operation_free(op);
     return text;

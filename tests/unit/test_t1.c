@@ -271,7 +271,7 @@ static void a_space_needs_no_kernel(void **state)
     static const char *const paths[] = { "p.json", "own.json", "lower.json" };
     for (size_t i = 0; i < HONE_COUNT(paths); i++) {
         forget();
-        assert_null(hone_operation_file_read(paths[i], &err));
+        assert_null(hone_operation_file_read_all(paths[i], &extras, &err));
         op = hone_operation_file_read_space(paths[i], &err);
         assert_non_null(op);
         assert_string_equal(valid_configs(), "<3>");
