@@ -85,7 +85,7 @@ enum hone_status hone_store_nearest(struct hone_store *store, int64_t family, co
 /* {"shape", "tensors", "attributes"} */
 cJSON *hone_store_problem_at(struct hone_store *store, struct hone_site site, struct hone_error *err);
 
-/* histories.c */
+/* lenders.c */
 
 struct hone_history_row {
     const char *operation, *identity, *config; /* valid during the visit */

@@ -6,6 +6,21 @@
 #define TIME_OF_DAY(seconds) "strftime('%H:%M', " seconds ", 'unixepoch')"
 #define NOW "strftime('%Y-%m-%dT%H:%M:%SZ')"
 
+/* clang-format off */
+static const char put_entry[] =
+    "INSERT INTO schedule (plan, name, start, options, served) VALUES (?, ?, " TIME_OF_DAY("?") ", ?, " DATE("?") ")"
+    " ON CONFLICT (plan) DO UPDATE SET name = excluded.name, start = excluded.start,"
+    "  options = excluded.options, served = iif(start = excluded.start, served, excluded.served)";
+
+static const char edit_entry[] =
+    "UPDATE schedule SET name = ?2, start = " TIME_OF_DAY("?3") ","
+    " served = iif(start = " TIME_OF_DAY("?3") ", served, max(served, " DATE("?4") ")) WHERE plan = ?1 RETURNING 1";
+
+static const char begin_run[] =
+    "UPDATE schedule SET served = " DATE("?") ", last_start = " NOW ", last_end = NULL,"
+    " outcome = 'running', exit_status = NULL, message = NULL WHERE plan = ?";
+/* clang-format on */
+
 static enum hone_status check_room(struct connection *writer, const struct hone_new_entry *entry,
                                    struct hone_error *err)
 {
@@ -30,13 +45,8 @@ static enum hone_status follow_edit(struct connection *writer, const struct hone
                                     struct hone_error *err)
 {
     int64_t found;
-    HONE_TRY(hone_sql_integer(&found, writer, err,
-                              "UPDATE schedule SET name = ?2, start = " TIME_OF_DAY(
-                                  "?3") ","
-                                        " served = iif(start = " TIME_OF_DAY("?3") ", served, max(served, " DATE(
-                                            "?4") "))"
-                                                  " WHERE plan = ?1 RETURNING 1",
-                              "ttii", entry->plan, entry->name, entry->start, entry->now));
+    HONE_TRY(
+        hone_sql_integer(&found, writer, err, edit_entry, "ttii", entry->plan, entry->name, entry->start, entry->now));
     return found ? HONE_OK : hone_fail(err, HONE_NOT_FOUND, "%s is not scheduled", entry->plan);
 }
 
@@ -46,14 +56,8 @@ static enum hone_status schedule_plan(struct connection *writer, void *context, 
     HONE_TRY(check_room(writer, entry, err));
     if (!entry->options)
         return follow_edit(writer, entry, err);
-    return hone_sql_run(
-        writer, err,
-        "INSERT INTO schedule (plan, name, start, options, served)"
-        " VALUES (?, ?, " TIME_OF_DAY("?") ", ?, " DATE(
-            "?") ")"
-                 " ON CONFLICT (plan) DO UPDATE SET name = excluded.name, start = excluded.start,"
-                 "  options = excluded.options, served = iif(start = excluded.start, served, excluded.served)",
-        "ttiji", entry->plan, entry->name, entry->start, entry->options, entry->now);
+    return hone_sql_run(writer, err, put_entry, "ttiji", entry->plan, entry->name, entry->start, entry->options,
+                        entry->now);
 }
 
 enum hone_status hone_store_schedule_plan(struct hone_store *store, struct hone_new_entry entry, struct hone_error *err)
@@ -103,11 +107,7 @@ enum hone_status hone_store_set_served(struct hone_store *store, const char *pla
 enum hone_status hone_store_begin_run(struct hone_store *store, const char *plan, int64_t served,
                                       struct hone_error *err)
 {
-    return hone_sql_run(&store->writer, err,
-                        "UPDATE schedule SET served = " DATE(
-                            "?") ", last_start = " NOW ", last_end = NULL,"
-                                 " outcome = 'running', exit_status = NULL, message = NULL WHERE plan = ?",
-                        "it", served, plan);
+    return hone_sql_run(&store->writer, err, begin_run, "it", served, plan);
 }
 
 enum hone_status hone_store_end_run(struct hone_store *store, const char *plan, struct hone_run_end end,
