@@ -232,7 +232,7 @@ static long count_listed_trials(void)
 static void a_job_that_gets_on_between_kills_outlasts_any_number(void **state)
 {
     struct process *daemon = start_daemon("honed");
-    long long job = submit_over(wire_open(), simulated_job(16, 500, 0));
+    long long job = submit_over(wire_open(), simulated_job(16, 100, 0));
     for (long deaths = 0, trials = 0; deaths <= HONE_MAX_IDLE_DEATHS; deaths++) {
         wait_until(count_listed_trials() > trials);
         end_daemon(daemon);
