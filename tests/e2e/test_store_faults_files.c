@@ -161,11 +161,19 @@ static void protect_files(mode_t mode)
 static void a_read_only_directory_answers_queries_and_refuses_the_rest(void **state)
 {
     static const char *const queries[] = {
-        "best " TUNED_GEMM, "best gemm m=32 n=64 k=64", "jobs",         "trials 1", "watch 1",
-        "misses",           "history " TUNED_GEMM,      "nightly list", "ops",      "devices",
+        ("best " TUNED_GEMM),
+        "best gemm m=32 n=64 k=64",
+        "jobs",
+        "trials 1",
+        "watch 1",
+        "misses",
+        ("history " TUNED_GEMM),
+        "nightly list",
+        "ops",
+        "devices",
         "export",
     };
-    static const char *const refused[] = { SUBMIT, "pin " TUNED_GEMM, "misses --clear", "gc", "cancel 1", "status" };
+    static const char *const refused[] = { SUBMIT, ("pin " TUNED_GEMM), "misses --clear", "gc", "cancel 1", "status" };
     const char *replies[HONE_COUNT(queries)];
     expect_hone(0, "tune " TUNED_GEMM " --trials 2");
     for (size_t i = 0; i < HONE_COUNT(queries); i++)
