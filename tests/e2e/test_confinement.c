@@ -21,7 +21,9 @@ static void write_script(const char *text)
 
 static void no_descriptor_of_the_daemons_is_inherited(void **state)
 {
-    int leaked = open("leaked", O_CREAT | O_RDWR, 0600);
+    int opened = open("leaked", O_CREAT | O_RDWR, 0600);
+    int leaked = fcntl(opened, F_DUPFD, 20); /* above those that a worker's own replace */
+    close(opened);
     write_script("readlink /proc/$worker/fd/* > worker; readlink /proc/$PPID/fd/* /proc/$$/fd/* > others; true");
     struct process *daemon = start("honed", "%s", "");
     close(leaked);
@@ -86,7 +88,6 @@ static bool is_alive(long pid)
     return status[0] && !strstr(status, "zombie");
 }
 
-/* Stopped, it cannot notice that its socket has closed. */
 static void even_a_stopped_worker_dies_with_the_daemon(void **state)
 {
     char *rest;
