@@ -61,7 +61,7 @@ enum hone_status hone_expr_real(const struct hone_expr *expr, const struct hone_
 /* Whether a condition is true. One that cannot be evaluated, such as `n % 0 == 0`, is not. */
 bool hone_expr_holds(const struct hone_expr *expr, const struct hone_value *slots);
 
-/* The same, taking what it cost from `*work`: a unit for each term, and for each list item made or visited. */
+/* The same, taking what it cost from `*work`: a unit for each use of a term, and each list item made or visited. */
 bool hone_expr_test(const struct hone_expr *expr, const struct hone_value *slots, int64_t *work);
 
 #endif

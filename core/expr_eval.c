@@ -73,6 +73,7 @@ static bool evaluate_comprehension(struct evaluation *run, const struct hone_exp
     struct hone_value *items = hone_expr_new_list(run, source.count, result);
     if (!items || !hone_expr_charge(run, (uint64_t)source.count * (expr->weight / 16)))
         return false;
+    run->looped_terms += (size_t)source.count * (expr->weight - expr->operands[1]->weight);
     result->count = 0;
     for (uint32_t i = 0; i < source.count; i++) {
         struct hone_value keep = hone_bool(true);
@@ -128,7 +129,7 @@ static const char *run_whole(const struct hone_expr *expr, const struct hone_val
     if (scratch.blocks)
         hone_region_clear(&scratch);
     if (work)
-        *work -= (int64_t)run.work;
+        *work -= (int64_t)(run.work + run.looped_terms);
     return run.fault;
 }
 

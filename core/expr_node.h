@@ -44,7 +44,8 @@ enum node_kind {
 struct evaluation {
     const struct hone_value *slots;
     struct hone_region *lists;
-    size_t work; /* list items made or visited, which is bounded */
+    size_t work;         /* list items made or visited, which is bounded */
+    size_t looped_terms; /* in comprehensions, once for each item */
     const char *fault;
     struct hone_value loop_variables[MAX_LOOP_DEPTH];
 };

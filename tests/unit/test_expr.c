@@ -212,6 +212,13 @@ static void a_folded_list_keeps_its_cost(void **state)
     assert_true(work < -5000);
 }
 
+static void a_loop_costs_its_terms_for_each_item(void **state)
+{
+    int64_t work = 0;
+    hone_expr_test(parsed("sum([i + BX + BY for i in range(1000)]) > 0", scope), slots, &work);
+    assert_true(work < -1000 * (5 + 2));
+}
+
 static void quotient_and_remainder_agree(void **state)
 {
     const struct hone_expr *law = parsed("BX // BY * BY + BX % BY == BX and (0 <= BX % BY < BY or BY < BX % BY <= 0)"
@@ -274,6 +281,7 @@ int main(void)
         expr_test(aliases_keep_their_own_loop_variables),
         expr_test(results_have_the_type_asked_for),
         expr_test(a_folded_list_keeps_its_cost),
+        expr_test(a_loop_costs_its_terms_for_each_item),
         expr_test(quotient_and_remainder_agree),
         expr_test(folding_changes_no_result),
         expr_test(damaged_text_never_crashes),
