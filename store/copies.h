@@ -14,6 +14,12 @@
     " WHERE state IN ('queued', 'running');"                                                                           \
     "UPDATE main.nights SET state = 'interrupted' WHERE state = 'running';"
 
+/* A query for the first finding of "quick_check" or "integrity_check", as one line. */
+/* clang-format off */
+#define FINDINGS_OF(check)                                                                                             \
+    "SELECT replace(" check ", '*** in database main ***' || char(10), '') FROM pragma_" check "(1) WHERE " check " != 'ok'"
+/* clang-format on */
+
 /* copies.c */
 
 struct blob_folder {

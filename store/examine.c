@@ -29,8 +29,7 @@ static enum hone_status check(struct connection *store, int64_t *version, struct
     if (objects == 0) /* The daemon makes a store of it. */
         return HONE_OK;
     HONE_TRY(hone_sql_copy_version(store, version, err));
-    return hone_sql_expect_none(store, "SELECT * FROM pragma_integrity_check(1) WHERE integrity_check != 'ok'",
-                                "it is damaged", err);
+    return hone_sql_expect_none(store, FINDINGS_OF("integrity_check"), "it is damaged", err);
 }
 
 enum hone_status hone_store_examine(const char *path, struct hone_examination *found, struct hone_error *err)

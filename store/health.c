@@ -13,11 +13,6 @@
 #define RECHECK_SHARE 0.02
 #define RECHECK_SECONDS 60
 
-/* clang-format off */
-#define FINDINGS_OF(check)                                                                                             \
-    "SELECT replace(" check ", '*** in database main ***' || char(10), '') FROM pragma_" check "(1) WHERE " check " != 'ok'"
-/* clang-format on */
-
 static const char quick_check[] = FINDINGS_OF("quick_check");
 static const char full_check[] = FINDINGS_OF("integrity_check") " UNION ALL SELECT finding FROM"
                                                                 " (SELECT rtreecheck('shape_index') AS finding)"

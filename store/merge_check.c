@@ -74,8 +74,7 @@ enum hone_status hone_merge_check(struct connection *copy, struct hone_error *er
     HONE_TRY(hone_sql_copy_version(copy, &version, err));
     HONE_TRY(hone_sql_script(copy, "PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF", err));
     HONE_TRY(check_schema(copy, version, err));
-    HONE_TRY(hone_sql_expect_none(copy, "SELECT * FROM pragma_integrity_check(1) WHERE integrity_check != 'ok'",
-                                  "it is damaged", err));
+    HONE_TRY(hone_sql_expect_none(copy, FINDINGS_OF("integrity_check"), "it is damaged", err));
     HONE_TRY(hone_sql_expect_none(copy, "PRAGMA foreign_key_check",
                                   "it is damaged: a row refers to one that is missing, in the table", err));
     HONE_TRY(hone_sql_migrate(copy, (size_t)version, hone_schema_version, err));

@@ -27,8 +27,7 @@ static enum hone_status fill(struct connection *copy, const struct original *ori
     HONE_TRY(copy_pages(copy, original, err));
     HONE_TRY(hone_sql_copy_version(copy, &version, err));
     HONE_TRY(hone_sql_script(copy, "PRAGMA journal_mode = OFF", err)); /* The pages said WAL. */
-    HONE_TRY(hone_sql_expect_none(copy, "SELECT * FROM pragma_quick_check(1) WHERE quick_check != 'ok'",
-                                  "it is damaged", err));
+    HONE_TRY(hone_sql_expect_none(copy, FINDINGS_OF("quick_check"), "it is damaged", err));
     return version == (int64_t)hone_schema_version ? hone_sql_pack(copy, original->blobs.path, err) : HONE_OK;
 }
 

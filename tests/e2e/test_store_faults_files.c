@@ -62,6 +62,9 @@ static void a_damaged_backup_is_not_made_a_store(void **state)
     assert_true(remove("hone.db-wal") == 0 && remove("hone.db-shm") == 0 && rename("copy.db", "hone.db") == 0);
     swap_page(samples, page);
     assert_refused_untouched("move it away");
+    const char *refusal = expect_hone(2, "backup again.db")->err;
+    assert_contains(refusal, "it is damaged");
+    assert_string_equal(strchr(refusal, '\n'), "\n");
 }
 
 static void a_store_that_was_cut_short_keeps_its_log(void **state)
