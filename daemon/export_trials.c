@@ -30,36 +30,6 @@ static enum hone_status refuse_several(const cJSON *first, const cJSON *second, 
     return HONE_INVALID;
 }
 
-/* The caller deletes `*chosen`, even on failure. */
-static enum hone_status find_only_place(struct hone_selector *selector, cJSON **chosen, struct hone_venue **venue,
-                                        struct hone_error *err)
-{
-    enum hone_status status = HONE_OK;
-    cJSON *cursor = NULL;
-    do {
-        const cJSON *place;
-        cJSON *places = hone_selector_places(selector, cursor, true, err);
-        status = places ? HONE_OK : hone_failure(err);
-        cJSON_ArrayForEach (place, places) {
-            struct hone_venue *selected = NULL;
-            status = status == HONE_OK ? hone_selector_test(selector, place, &selected, err) : status;
-            if (selected && *chosen) {
-                status = refuse_several(*chosen, place, err);
-            } else if (selected) {
-                *chosen = cJSON_Duplicate(place, true);
-                *venue = selected;
-            }
-        }
-        cJSON_Delete(cursor);
-        cursor = status == HONE_OK ? hone_cursor_after(places) : NULL;
-        cJSON_Delete(places);
-    } while (cursor);
-    if (status != HONE_OK || *chosen)
-        return status;
-    return hone_fail(err, HONE_NOT_FOUND, "no trial matches; %s",
-                     hone_json_text(selector->page, "reason", "`hone export` alone lists what has been tuned"));
-}
-
 static const cJSON *choose_operation(const cJSON *tried, const char *wanted, struct hone_error *err)
 {
     char names[512] = "";
@@ -76,6 +46,61 @@ static const cJSON *choose_operation(const cJSON *tried, const char *wanted, str
         hone_error_set(err, HONE_INVALID, "the format holds one operation, but these have trials: %s; give --operation",
                        names);
     return NULL;
+}
+
+static cJSON *tried_operations(const struct hone_selector *selector, const cJSON *place, struct hone_error *err)
+{
+    return hone_store_tried_operations(selector->venues.daemon->store, hone_store_id(place, "problem"),
+                                       hone_store_id(place, "model"), err);
+}
+
+/* Like hone_selector_test(), but it also leaves out a place where the request's operation has no trials. */
+static enum hone_status test_place(struct hone_selector *selector, const cJSON *place, struct hone_venue **venue,
+                                   struct hone_error *err)
+{
+    const char *wanted = hone_json_text(selector->params, "operation", NULL);
+    HONE_TRY(hone_selector_test(selector, place, venue, err));
+    if (!*venue || !wanted)
+        return HONE_OK;
+    cJSON *tried = tried_operations(selector, place, err);
+    if (!tried)
+        return hone_failure(err);
+    if (!choose_operation(tried, wanted, err)) {
+        hone_selector_leave_out(selector, place, err->message);
+        *venue = NULL;
+    }
+    cJSON_Delete(tried);
+    return HONE_OK;
+}
+
+/* The caller deletes `*chosen`, even on failure. */
+static enum hone_status find_only_place(struct hone_selector *selector, cJSON **chosen, struct hone_venue **venue,
+                                        struct hone_error *err)
+{
+    enum hone_status status = HONE_OK;
+    cJSON *cursor = NULL;
+    do {
+        const cJSON *place;
+        cJSON *places = hone_selector_places(selector, cursor, true, err);
+        status = places ? HONE_OK : hone_failure(err);
+        cJSON_ArrayForEach (place, places) {
+            struct hone_venue *selected = NULL;
+            status = status == HONE_OK ? test_place(selector, place, &selected, err) : status;
+            if (selected && *chosen) {
+                status = refuse_several(*chosen, place, err);
+            } else if (selected) {
+                *chosen = cJSON_Duplicate(place, true);
+                *venue = selected;
+            }
+        }
+        cJSON_Delete(cursor);
+        cursor = status == HONE_OK ? hone_cursor_after(places) : NULL;
+        cJSON_Delete(places);
+    } while (cursor);
+    if (status != HONE_OK || *chosen)
+        return status;
+    return hone_fail(err, HONE_NOT_FOUND, "no trial matches; %s",
+                     hone_json_text(selector->page, "reason", "`hone export` alone lists what has been tuned"));
 }
 
 static cJSON *describe_subject(struct hone_venue *venue, const cJSON *place, const cJSON *operation)
@@ -105,8 +130,7 @@ static enum hone_status page_of_subject(struct hone_selector *selector, struct h
     const cJSON *operation = NULL;
     cJSON *place = NULL, *tried = NULL;
     if (find_only_place(selector, &place, &venue, err) == HONE_OK)
-        tried = hone_store_tried_operations(selector->venues.daemon->store, hone_store_id(place, "problem"),
-                                            hone_store_id(place, "model"), err);
+        tried = tried_operations(selector, place, err);
     if (tried)
         operation = choose_operation(tried, hone_json_text(selector->params, "operation", NULL), err);
     if (operation) {

@@ -43,6 +43,9 @@ static void a_selection_gives_what_best_gives(void **state)
     assert_contains(expect_hone(2, "export --format header")->err, "give --device");
     assert_contains(expect_hone(2, "export gemm m=128 --format kernel-tuner")->err, "B=fp16:column");
     assert_contains(expect_hone(2, "export gemm m=64 --format t4 --operation x" SIM)->err, "00_basic_matmul");
+    expect_hone(0, "tune gemm/gelu m=64 n=256 k=256 --trials 1" SIM);
+    const char *gelu = text_at(hone_json("best gemm/gelu m=64 n=256 k=256" SIM), "operation");
+    assert_contains(expect_hone(0, "export --format kernel-tuner --operation %s", gelu)->out, gelu);
 }
 
 static void a_removed_device_is_exported_and_a_rejected_config_is_not(void **state)
