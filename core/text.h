@@ -6,6 +6,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#define HONE_NO_BREAK_SPACE "\u00a0" /* which text copied from a page often has */
+
 /* Short text returned by value; valid to the end of the statement when used as hone_format_x(...).text. */
 struct hone_label {
     char text[96];

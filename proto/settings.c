@@ -231,6 +231,8 @@ static enum hone_status read_line(struct hone_settings *settings, char *line, si
 static enum hone_status read_text(struct hone_settings *settings, char *text, struct hone_error *err)
 {
     size_t set_on[HONE_COUNT(table)] = { 0 };
+    for (char *at = text; (at = strstr(at, HONE_NO_BREAK_SPACE));)
+        memset(at, ' ', strlen(HONE_NO_BREAK_SPACE));
     for (size_t number = 1; *text; number++) {
         char *line = text, *end = line + strcspn(line, "\r\n");
         text = end + (strncmp(end, "\r\n", 2) == 0 ? 2 : *end != '\0');

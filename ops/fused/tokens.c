@@ -9,7 +9,6 @@
 
 #define DIGITS "0123456789"
 #define NAME_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ_" DIGITS
-#define NO_BREAK_SPACE "\u00a0" /* which text copied from a page often has */
 #define QUOTED_BYTES 24
 
 /* A symbol comes before those that it begins with. */
@@ -137,7 +136,7 @@ enum hone_status hone_token_read(const char *text, size_t from, bool joins_lines
     for (size_t before = SIZE_MAX; before != from;) {
         before = from;
         from += strspn(text + from, joins_lines ? " \t\r\n" : " \t\r");
-        from += starts_with(text + from, NO_BREAK_SPACE) ? strlen(NO_BREAK_SPACE) : 0;
+        from += starts_with(text + from, HONE_NO_BREAK_SPACE) ? strlen(HONE_NO_BREAK_SPACE) : 0;
         from += text[from] == '#' ? strcspn(text + from, "\n") : 0;
         from += starts_with(text + from, "\\\n") ? 2 : starts_with(text + from, "\\\r\n") ? 3 : 0;
     }

@@ -27,6 +27,7 @@ static void it_is_read_as_people_type_it(void **state)
         "log_level = warning\ncache_size = 1536M\nkeep = 14d\n",
         "\xEF\xBB\xBF# ours\r\n\r\nLog-Level=WARN\r\ncache size: 1.5 GiB  # the disk is small\r\n\tkeep = 2 weeks",
         "; ours\rkeep = \"14 days\"\rcache_size = '1.5gb'\rLOG_LEVEL\t=\twarning \r",
+        "log_level\u00a0=\u00a0warning\u00a0\u00a0# copied from a page\ncache_size = 1536\u00a0M\nkeep = 14\u00a0days",
     };
     set_variable("HONE_CACHE_MIB", NULL);
     for (size_t i = 0; i < HONE_COUNT(texts); i++)
