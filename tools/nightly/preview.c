@@ -28,8 +28,8 @@ static struct hone_pairs explain(const struct night_item *item, enum night_phase
     else if (phase == NIGHT_MISS)
         hone_append(why.text, sizeof why.text, "a miss with about %s to gain", cli_format_time(item->missed_ns).text);
     else
-        hone_append(why.text, sizeof why.text, "%.0f of %.6g configs tried; %.0f%% gained lately; weight %g at %s",
-                    hone_json_number(row, "tried", 0), hone_json_number(row, "valid", 0),
+        hone_append(why.text, sizeof why.text, "%.0f of %.15g configs tried; %.0f%% gained lately; weight %g at %s",
+                    hone_json_number(row, "tried", 0), round(hone_json_number(row, "valid", 0)),
                     100 * hone_json_number(row, "recent_gain", 0), item->weight,
                     cli_format_time(hone_json_number(hone_json_get(row, "answer"), "time_ns", 0)).text);
     return why;
