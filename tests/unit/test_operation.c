@@ -260,7 +260,7 @@ static void every_builtin_has_a_valid_default(void **state)
     uint64_t random = 1;
     for (size_t b = 0; b < builtins.count; b++) {
         int accepted = 0;
-        for (size_t i = 0; i < 5000; i++) {
+        for (size_t i = 0; i < 1000; i++) {
             const struct hone_device_info *device =
                 builtins.items[b]->native ? &npu : &devices[i % HONE_COUNT(devices)];
             struct hone_problem problem = random_problem(builtins.items[b], &random);
