@@ -86,7 +86,7 @@ static enum hone_status expand(struct hone_parser *parser, struct hone_fused_cal
 
 static const struct hone_fused_call *constant_behind(const struct hone_fused_graph *graph, unsigned value)
 {
-    for (const struct hone_fused_call *call = graph->calls; call < graph->calls + graph->call_count; call++)
+    HONE_FOR_CALLS (call, graph)
         if (call->output == value && call->kind == hone_call_named("constant"))
             return call;
     return NULL;
