@@ -65,16 +65,30 @@ static const char *skip_inert(const char *at)
     return end + (*end == *at);
 }
 
+static const char *next_word(const char *at)
+{
+    at += hone_word_length(at);
+    return at + strspn(at, " \t");
+}
+
+/* Whether the pragma whose words start at `at` changes how the rest of the file is compiled. */
+static bool lasts(const char *at)
+{
+    if (is_word(at, "clang"))
+        return !is_word(next_word(at), "loop");
+    return is_word(at, "STDC") || is_word(at, "pack") || is_word(at, "float_control") ||
+           (is_word(at, "OPENCL") && is_word(next_word(at), "FP_CONTRACT"));
+}
+
 /* Returns the end of the directive that starts at `at`, just past its #. */
 static const char *scan_directive(struct scan *scan, const char *at)
 {
     at += strspn(at, " \t");
-    const char *operand = at + hone_word_length(at) + strspn(at + hone_word_length(at), " \t");
+    const char *operand = next_word(at);
     bool is_condition = strncmp(at, "if", 2) == 0 || is_word(at, "elif");
     if (is_word(at, "define") || is_word(at, "undef"))
         add_name(scan, &scan->macros, operand);
-    scan->unsafe |=
-        is_word(at, "include") || (is_word(at, "pragma") && is_word(operand, "clang") && !strstr(operand, "loop"));
+    scan->unsafe |= is_word(at, "include") || (is_word(at, "pragma") && lasts(operand));
     for (at = operand; *at && *at != '\n';) {
         if (is_condition)
             add_name(scan, &scan->tested, at);
@@ -89,6 +103,8 @@ static void scan_word(struct scan *scan, const char *at)
     const char *next = at + hone_word_length(at);
     while (*next && (strchr(BLANKS, *next) || (*next == '/' && skip_inert(next) != next)))
         next = *next == '/' ? skip_inert(next) : next + 1;
+    if (is_word(at, "_Pragma") && *next == '(')
+        scan->unsafe |= lasts(next + strspn(next, "(\"" BLANKS));
     bool at_file_scope = scan->braces == (scan->in_enum && *next != '{') && scan->parentheses == 0;
     bool is_keyword = strncmp(at, "__", 2) == 0 || is_word(at, "struct") || is_word(at, "union") ||
                       is_word(at, "enum") || is_word(at, "_Pragma") || is_word(at, "_Static_assert");

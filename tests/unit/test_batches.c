@@ -63,9 +63,16 @@ static void what_cannot_be_kept_apart_is_not_joined(void **state)
         "constant int id = __COUNTER__;\n",
         "#ifndef helper\nint helper(void) { return 1; }\n#endif\n",
         "#pragma clang optimize off\n",
+        "#pragma clang fp contract(off)\nvoid loop(void) {}\n",
+        "#pragma OPENCL FP_CONTRACT OFF\n",
+        "_Pragma(\"STDC FP_CONTRACT OFF\")\n",
+        "#pragma pack(1)\n",
     };
     for (size_t i = 0; i < HONE_COUNT(unsafe); i++)
         assert_null(hone_variants_join((const char *[]){ unsafe[i], unsafe[i] }, 2));
+    char *joined = hone_variants_join((const char *[]){ "#pragma clang loop unroll(full)\n", "" }, 2);
+    assert_non_null(joined);
+    free(joined);
 }
 
 static void the_cache_drops_its_oldest_programs(void **state)
