@@ -156,7 +156,7 @@ enum hone_status cli_stop(struct cli *cli, struct hone_error *err)
     struct hone_paths paths;
     enum hone_presence presence;
     cJSON *result;
-    HONE_TRY(hone_paths_prepare(&paths, err));
+    HONE_TRY(hone_paths_find(&paths, NULL, err));
     bool on_call = hone_presence_find(&paths, &presence, err) == HONE_OK && presence == HONE_DAEMON_ON_CALL;
     enum hone_status status = on_call ? HONE_NOT_FOUND : hone_remote_open(&cli->remote, &paths, err);
     int scheduled = status == HONE_OK ? count_scheduled(cli) : 0;

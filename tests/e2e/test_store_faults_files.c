@@ -211,6 +211,7 @@ static void a_backup_answers_from_a_read_only_directory(void **state)
     protect("shelf", 0500);
     set_variable("HONE_HOME", at_home("shelf"));
     assert_string_equal(print_json(hone_json("best gemm m=32 n=64 k=64")), answer);
+    assert_contains(expect_hone(0, "stop")->out, "no daemon is running");
     protect("shelf", 0700);
 }
 
