@@ -68,9 +68,8 @@ static enum hone_status consult(const struct loan *loan, size_t v, struct hone_n
     enum hone_status status = trial ? HONE_OK : hone_failure(err);
     if (hone_verdict_is_damning(trial))
         status = refuse(hone_question_spell(loan->question, voter->neighbour->shape).text, trial, err);
-    bool comparable =
-        hone_voter_counts(voter, nominee->binding.op, hone_json_text(trial, "identity", "")) &&
-        cJSON_Compare(hone_json_get(trial, "fingerprint"), hone_json_get(voter->answer, "fingerprint"), true);
+    bool comparable = hone_voter_counts(voter, nominee->binding.op, hone_json_text(trial, "identity", "")) &&
+                      hone_json_same(trial, voter->answer, "fingerprint");
     nominee->time_ns[v] = comparable ? hone_json_number(trial, "time_ns", 0) : NAN;
     if (!nominee->lender && hone_json_get(trial, "time_ns"))
         nominee->lender = voter->neighbour;

@@ -26,8 +26,7 @@ static enum hone_status use_pin(struct hone_question *question, const cJSON *pin
     cJSON *trial;
     HONE_TRY(bind_row(question, pin, &binding, err));
     HONE_TRY(hone_question_vet(question, &binding, &trial, err));
-    bool won = cJSON_Compare(hone_json_get(tuned, "config"), hone_json_get(pin, "config"), true) &&
-               hone_json_is(tuned, "identity", binding.op->identity.text);
+    bool won = hone_json_same(tuned, pin, "config") && hone_json_is(tuned, "identity", binding.op->identity.text);
     const cJSON *measured = won ? tuned : hone_json_get(trial, "time_ns") ? trial : NULL;
     bool comparable = hone_json_is(measured, "fingerprint", hone_json_text(tuned, "fingerprint", ""));
     enum hone_status status = hone_question_accept(question, &binding, err);

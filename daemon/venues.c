@@ -78,7 +78,7 @@ cJSON *hone_model_of(const cJSON *device)
 bool hone_same_model(const cJSON *a, const cJSON *b)
 {
     for (size_t i = 0; i < HONE_COUNT(model_members); i++)
-        if (!cJSON_Compare(hone_json_get(a, model_members[i]), hone_json_get(b, model_members[i]), true))
+        if (!hone_json_same(a, b, model_members[i]))
             return false;
     return true;
 }

@@ -19,22 +19,17 @@ static int64_t id_of(const cJSON *row, const char *key)
     return (int64_t)hone_json_number(row, key, 0);
 }
 
-static bool agree(const cJSON *a, const cJSON *b, const char *key)
-{
-    return cJSON_Compare(hone_json_get(a, key), hone_json_get(b, key), true);
-}
-
 static bool same_config(const cJSON *a, const cJSON *b)
 {
-    return agree(a, b, "name") && agree(a, b, "config");
+    return hone_json_same(a, b, "name") && hone_json_same(a, b, "config");
 }
 
 /* An import does not say which driver measured it. */
 static unsigned cause_between(const cJSON *before, const cJSON *after)
 {
-    bool driver =
-        !agree(before, after, "device") && !hone_json_flag(before, "imported") && !hone_json_flag(after, "imported");
-    bool source = agree(before, after, "name") && !agree(before, after, "version");
+    bool driver = !hone_json_same(before, after, "device") && !hone_json_flag(before, "imported") &&
+                  !hone_json_flag(after, "imported");
+    bool source = hone_json_same(before, after, "name") && !hone_json_same(before, after, "version");
     return (driver ? HONE_CAUSE_DRIVER : 0) | (source ? HONE_CAUSE_SOURCE : 0);
 }
 
@@ -114,7 +109,7 @@ static enum hone_status note_winner(const struct change *change, const struct ho
         hone_mend_utf8(message);
         cJSON_Delete(config);
         entry.message = message;
-        if (!agree(was, now, "name"))
+        if (!hone_json_same(was, now, "name"))
             HONE_TRY(was_edited(change, &edited, err));
     }
     if (!cJSON_IsNull(was)) {
@@ -130,7 +125,7 @@ static enum hone_status note(struct change *change, const struct hone_reading *r
 {
     const cJSON *was = change->was, *now = change->now;
     bool stood = !cJSON_IsNull(was) && !hone_json_flag(was, "gone");
-    if (stood && same_config(was, now) && agree(was, now, "device") && agree(was, now, "version"))
+    if (stood && same_config(was, now) && hone_json_same(was, now, "device") && hone_json_same(was, now, "version"))
         return HONE_OK;
     if (stood && !same_config(was, now))
         HONE_TRY(note_withdrawal(change, err));

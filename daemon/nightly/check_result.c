@@ -89,10 +89,7 @@ static cJSON *factor_json(double factor)
 
 static bool is_withdrawn(const struct hone_checkup *checkup)
 {
-    const cJSON *subject = checkup->subject, *tuned = checkup->tuned;
-    return checkup->withdraws &&
-           cJSON_Compare(hone_json_get(subject, "operation"), hone_json_get(tuned, "operation"), true) &&
-           cJSON_Compare(hone_json_get(subject, "config"), hone_json_get(tuned, "config"), true);
+    return checkup->withdraws && hone_json_same_candidate(checkup->subject, checkup->tuned);
 }
 
 static cJSON *finding_json(const struct hone_checkup *checkup, const char *message)

@@ -39,7 +39,7 @@ static enum hone_status duel(struct ring rings[RUNS], cJSON *const answers[RUNS]
 {
     struct entrant entrants[RUNS];
     const struct product *p = &rings[SHORT].product;
-    if (!cJSON_Compare(hone_json_get(answers[SHORT], "shape"), hone_json_get(answers[LONG], "shape"), true))
+    if (!hone_json_same(answers[SHORT], answers[LONG], "shape"))
         return hone_fail(err, HONE_INVALID, "the files differ in their shapes");
     for (int run = 0; run < RUNS; run++) {
         entrants[run] = (struct entrant){ .who = &hone_contestant, .ring = &rings[run] };
