@@ -3,6 +3,7 @@
 #include "core/random.h"
 #include "ops/layers.h"
 #include "proto/formats/text_file.h"
+#include "proto/paths.h"
 
 #include <dirent.h>
 #include <limits.h>
@@ -173,17 +174,14 @@ enum hone_status hone_chip_parse(const char *name, const cJSON *json, struct hon
     return parse(name, json, 0, chip, err);
 }
 
-/* Empty if the environment names none. */
+/* Beside the config file, and empty if there is no place for one. */
 static void find_directory(char path[PATH_MAX])
 {
-    const char *own = getenv("HONE_HOME"), *config = getenv("XDG_CONFIG_HOME"), *home = getenv("HOME");
+    struct hone_paths paths;
+    struct hone_error ignored;
     path[0] = '\0';
-    if (own && own[0])
-        hone_append(path, PATH_MAX, "%s/chips", own);
-    else if (config && config[0] == '/')
-        hone_append(path, PATH_MAX, "%s/hone/chips", config);
-    else if (home && home[0])
-        hone_append(path, PATH_MAX, "%s/.config/hone/chips", home);
+    if (hone_paths_find(&paths, NULL, &ignored) == HONE_OK && paths.settings[0])
+        hone_append(path, PATH_MAX, "%s/chips", hone_folder_of(paths.settings).path);
 }
 
 /* Passes over a file whose name is taken, or would not do in a device's id. */
