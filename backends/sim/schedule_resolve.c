@@ -38,12 +38,11 @@ static enum hone_status find_native(const char *name, struct hone_sim_kernel *ke
 static enum hone_status choose_accumulator(struct hone_sim_kernel *kernel, struct hone_error *err)
 {
     enum hone_dtype a = kernel->gemm.a.tensor.dtype, b = kernel->gemm.b.tensor.dtype;
-    bool bytes = (a == HONE_INT8 || a == HONE_U8) && (b == HONE_INT8 || b == HONE_U8);
-    bool whole = bytes || (a == HONE_INT32 && b == a);
+    bool whole = (a == HONE_INT8 || a == HONE_U8) && (b == HONE_INT8 || b == HONE_U8);
     if (!whole && (a != b || (a != HONE_FP16 && a != HONE_BF16 && a != HONE_FP32)))
         return hone_fail(err, HONE_UNSUPPORTED,
-                         "the cube cannot multiply %s by %s; use int8 or u8 for each, or one of int32, fp16, bf16 and "
-                         "fp32 for both",
+                         "the cube cannot multiply %s by %s; use int8 or u8 for each, or one of fp16, bf16 and fp32 "
+                         "for both",
                          hone_dtypes[a].name, hone_dtypes[b].name);
     kernel->accumulator = whole ? HONE_INT32 : HONE_FP32;
     return HONE_OK;
