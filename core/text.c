@@ -21,6 +21,14 @@ void hone_append(char *buffer, size_t size, const char *fmt, ...)
     va_end(args);
 }
 
+const char *hone_first_error_line(const char *log)
+{
+    const char *start = strstr(log, "error");
+    while (start && start > log && start[-1] != '\n')
+        start--;
+    return start ? start : log + strspn(log, "\n");
+}
+
 void hone_append_item(char *buffer, size_t size, const char *item)
 {
     hone_append(buffer, size, "%s%s", buffer[0] ? ", " : "", item);

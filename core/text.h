@@ -32,6 +32,9 @@ bool hone_is_identifier(const char *name);
 /* Whether `word` occurs in `text` other than as part of a longer identifier. */
 bool hone_mentions(const char *text, const char *word);
 
+/* Where the first line of a compiler's `log` that speaks of an error starts, or else the first that is not empty. */
+const char *hone_first_error_line(const char *log);
+
 /* Replaces each byte that is not part of a valid UTF-8 character with '?'. Text that was cut short or came from a
  * compiler may hold such bytes, and strict JSON parsers refuse them. */
 void hone_mend_utf8(char *text);

@@ -23,10 +23,7 @@ static void report_build_failure(const struct opencl_device *opencl, cl_program 
         clGetProgramBuildInfo(program, opencl->id, CL_PROGRAM_BUILD_LOG, size, log, NULL);
 
     /* Warnings must not crowd the first error out of the message. */
-    const char *start = log ? strstr(log, "error") : NULL;
-    while (start && start > log && start[-1] != '\n')
-        start--;
-    start = start ? start : log ? log : "";
+    const char *start = hone_first_error_line(log ? log : "");
     int length = (int)strnlen(start, sizeof outcome->message);
     while (length > 0 && start[length - 1] == '\n')
         length--;

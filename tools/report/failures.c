@@ -11,14 +11,10 @@ struct headline {
     char text[240];
 };
 
-/* The first line that speaks of an error, or else the first line. */
 static struct headline find_headline(const char *log)
 {
     struct headline headline;
-    const char *start = strstr(log, "error");
-    while (start && start > log && start[-1] != '\n')
-        start--;
-    start = start ? start : log + strspn(log, "\n");
+    const char *start = hone_first_error_line(log);
     snprintf(headline.text, sizeof headline.text, "%.*s", (int)strcspn(start, "\n"), start);
     return headline;
 }
