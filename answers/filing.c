@@ -3,7 +3,6 @@
 #include "core/problem.h"
 #include "ops/generated.h"
 
-#include <stdio.h>
 #include <string.h>
 
 /* Takes `op`, which is NULL after a failure. */
@@ -119,7 +118,7 @@ static enum hone_status file_name(struct hone_pool *pool, const char *name, stru
     char op[256];
     struct hone_builtins builtins;
     cJSON *rows;
-    hone_subkind_named(name, strlen(name), op, sizeof op);
+    hone_subkind_named(name, op, sizeof op);
     HONE_TRY(hone_name_meaning(pool->store, op, pool->backend, &builtins, &rows, err));
     enum hone_status status = builtins.count ? HONE_OK
                               : rows->child  ? file_registered(pool, op, rows, err)
@@ -173,13 +172,8 @@ enum hone_status hone_pool_adopt_sent(struct hone_pool *pool, const cJSON *docum
 
 enum hone_status hone_pool_file(struct hone_pool *pool, const char *names, struct hone_error *err)
 {
-    while (*(names += strspn(names, ", "))) {
-        char name[220];
-        size_t length = strcspn(names, ", ");
-        snprintf(name, sizeof name, "%.*s", (int)length, names);
+    for (char name[220]; hone_next_item(&names, name, sizeof name);)
         HONE_TRY(file_name(pool, name, err));
-        names += length;
-    }
     for (size_t i = 0; i < pool->sent_count; i++)
         HONE_TRY(file_sent(pool, pool->owned[i], err));
     return HONE_OK;

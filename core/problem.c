@@ -11,9 +11,9 @@
 #define MAX_NAMES (HONE_MAX_DIMS + HONE_MAX_TENSORS + HONE_MAX_ATTRIBUTES)
 #define LONGEST_SPELLED_OUT 48
 
-void hone_subkind_named(const char *name, size_t length, char *subkind, size_t size)
+void hone_subkind_named(const char *name, char *subkind, size_t size)
 {
-    snprintf(subkind, size, "%.*s%s", (int)length, name, memchr(name, '/', length) ? "" : "/basic");
+    snprintf(subkind, size, "%s%s", name, strchr(name, '/') ? "" : "/basic");
 }
 
 /* The shape's names, then the tensors', then the attributes'. */

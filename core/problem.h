@@ -4,8 +4,8 @@
 
 #include "core/operation.h"
 
-/* The subkind that the first `length` bytes of `name` stand for: a kind alone means its `basic` one. */
-void hone_subkind_named(const char *name, size_t length, char *subkind, size_t size);
+/* The subkind that `name` stands for: a kind alone means its `basic` one. */
+void hone_subkind_named(const char *name, char *subkind, size_t size);
 
 /* Sizes and tensors are in the order of `signature`, an operation of the subkind, which must outlive the problem. */
 struct hone_problem {

@@ -34,6 +34,14 @@ void hone_append_item(char *buffer, size_t size, const char *item)
     hone_append(buffer, size, "%s%s", buffer[0] ? ", " : "", item);
 }
 
+bool hone_next_item(const char **list, char *item, size_t size)
+{
+    const char *start = *list + strspn(*list, ", ");
+    *list = start + strcspn(start, ", ");
+    snprintf(item, size, "%.*s", (int)(*list - start), start);
+    return *list > start;
+}
+
 int hone_name_index(const char *name, const char *const *names, size_t count)
 {
     for (size_t i = 0; i < count; i++)

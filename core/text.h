@@ -19,6 +19,9 @@ __attribute__((format(printf, 3, 4))) void hone_append(char *buffer, size_t size
 /* Adds `item` to a comma-separated list. */
 void hone_append_item(char *buffer, size_t size, const char *item);
 
+/* Takes the next item off a list whose items are parted by commas or spaces, cutting off what does not fit. */
+bool hone_next_item(const char **list, char *item, size_t size);
+
 /* The position of `name` among `names`, or -1. */
 int hone_name_index(const char *name, const char *const *names, size_t count);
 

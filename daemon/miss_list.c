@@ -12,10 +12,8 @@
 static cJSON *list_subkinds(const char *names)
 {
     cJSON *list = cJSON_CreateArray();
-    for (size_t length; *(names += strspn(names, ", ")); names += length) {
-        char op[256];
-        length = strcspn(names, ", ");
-        hone_subkind_named(names, length, op, sizeof op);
+    for (char name[256], op[256]; hone_next_item(&names, name, sizeof name);) {
+        hone_subkind_named(name, op, sizeof op);
         cJSON_AddItemToArray(list, cJSON_CreateString(op));
     }
     return list;

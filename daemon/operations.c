@@ -76,7 +76,7 @@ static enum hone_status describe_named(const struct listing *listing, struct hon
 {
     char subkind[256];
     const char *op, *backend;
-    hone_subkind_named(name, strlen(name), subkind, sizeof subkind);
+    hone_subkind_named(name, subkind, sizeof subkind);
     for (size_t i = 0; hone_builtin_subkind(i, &op, &backend); i++) {
         struct hone_builtins builtins;
         cJSON *rows;

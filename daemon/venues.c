@@ -29,18 +29,16 @@ static void add_name(struct hone_venues *venues, const char *op)
 enum hone_status hone_venues_open(struct hone_venues *venues, const struct hone_daemon *daemon, const cJSON *params,
                                   struct hone_error *err)
 {
+    const char *names = hone_json_text(params, "op", "");
     const cJSON *document;
     *venues = (struct hone_venues){ .daemon = daemon, .params = params, .named = cJSON_CreateArray() };
     if (!venues->named)
         return hone_no_memory(err);
-    for (const char *names = hone_json_text(params, "op", ""); *(names += strspn(names, ", "));) {
-        char op[256];
-        size_t length = strcspn(names, ", ");
+    for (char name[256], op[256]; hone_next_item(&names, name, sizeof name);) {
         if (cJSON_GetArraySize(venues->named) == MAX_VENUES)
             return hone_fail(err, HONE_INVALID, "'op' names more than %d subkinds", MAX_VENUES);
-        hone_subkind_named(names, length, op, sizeof op);
+        hone_subkind_named(name, op, sizeof op);
         add_name(venues, op);
-        names += length;
     }
     cJSON_ArrayForEach (document, hone_json_get(params, "operations")) {
         if (venues->sent_count == HONE_COUNT(venues->sent))

@@ -17,7 +17,7 @@ static bool is_named(const cJSON *request, const char *subkind)
     char name[PATH_MAX];
     for (const char *rest = hone_json_text(request, "op", NULL); cli_next_operation(&rest, name);) {
         char named[PATH_MAX];
-        hone_subkind_named(name, strlen(name), named, sizeof named);
+        hone_subkind_named(name, named, sizeof named);
         if (strcmp(named, subkind) == 0)
             return true;
     }

@@ -127,7 +127,7 @@ static bool has_competitor(struct filter *filter, const char *subkind)
 static enum hone_status judge(struct filter *filter, const char *name, cJSON *problems, struct hone_error *err)
 {
     char subkind[256];
-    hone_subkind_named(name, strlen(name), subkind, sizeof subkind);
+    hone_subkind_named(name, subkind, sizeof subkind);
     if (hone_name_index(subkind, cli_mstuner_subkinds, CLI_MSTUNER_SUBKINDS) >= 0) {
         if (!has_competitor(filter, subkind))
             return HONE_OK;

@@ -63,7 +63,7 @@ cJSON *cli_named_operations(struct cli *cli, const char *name, const cJSON *devi
     if (ask(cli, name, with_documents, &result, err) != HONE_OK)
         return NULL;
     cJSON *list = cJSON_CreateArray(), *all = hone_json_get(result, "ops");
-    hone_subkind_named(name, strlen(name), subkind, sizeof subkind);
+    hone_subkind_named(name, subkind, sizeof subkind);
     move_entries(all, subkind, cli_is_simulated(device) ? is_simulated : is_taken(all) ? is_users : NULL, list);
     if (cJSON_GetArraySize(list) == 0)
         move_entries(all, subkind, NULL, list);

@@ -35,7 +35,7 @@ static void add_named(struct signatures *signatures, const char *name, const cJS
 {
     const cJSON *entry;
     char full[PATH_MAX + sizeof "/basic"];
-    hone_subkind_named(name, strlen(name), full, sizeof full);
+    hone_subkind_named(name, full, sizeof full);
     cJSON_ArrayForEach (entry, known)
         if (hone_json_is(entry, "op", full)) {
             add_signature(signatures, hone_json_get(entry, "document"));
