@@ -3,6 +3,7 @@
 #include "answers/answer.h"
 #include "daemon/request.h"
 #include "daemon/twins.h"
+#include "store/history.h"
 #include "store/nights.h"
 
 #include <math.h>
@@ -19,14 +20,14 @@ struct subject {
 
 static enum hone_status describe_answer(struct subject *subject, const cJSON *answer, struct hone_error *err)
 {
-    static const char *const causes[] = { NULL, "driver", "source", "driver and source" };
     static const char *const members[] = { "operation", "config", "time_ns" };
     struct hone_pool *pool = &subject->request->pool;
     const struct hone_operation *op;
     HONE_TRY(hone_pool_find(pool, subject->entry, hone_json_text(answer, "operation", ""), &op, err));
-    bool edited = !op || !hone_is_of_operation(op, answer), new_driver = hone_has_other_driver(&pool->device, answer);
-    if (edited || new_driver)
-        cJSON_AddStringToObject(subject->row, "stale", causes[2 * edited + new_driver]);
+    unsigned cause = (hone_has_other_driver(&pool->device, answer) ? HONE_CAUSE_DRIVER : 0) |
+                     (op && hone_is_of_operation(op, answer) ? 0 : HONE_CAUSE_SOURCE);
+    if (cause)
+        cJSON_AddStringToObject(subject->row, "stale", hone_cause_names[cause]);
     cJSON *copy = cJSON_AddObjectToObject(subject->row, "answer");
     hone_json_put_members(copy, answer, members, HONE_COUNT(members));
     return HONE_OK;
