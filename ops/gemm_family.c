@@ -64,12 +64,17 @@ static double number_or(const struct hone_problem *problem, const char *name, do
     return attribute && cJSON_IsNumber(attribute) ? attribute->valuedouble : fallback;
 }
 
+bool hone_gemm_has_epilogue(const struct hone_problem *problem)
+{
+    const char *text = cJSON_GetStringValue(hone_problem_attribute(problem, "epilogue"));
+    return text && text[0] && strcmp(problem->signature->kind, "gemm") == 0;
+}
+
 /* Kernels take it as a float, or as an int where the sum stays whole. */
 static enum hone_status read_factor(const struct hone_problem *problem, const struct hone_gemm *gemm, const char *name,
                                     double *factor, struct hone_error *err)
 {
-    const char *epilogue = cJSON_GetStringValue(hone_problem_attribute(problem, "epilogue"));
-    bool whole = gemm->c.tensor.dtype == HONE_INT32 && !(epilogue && epilogue[0]);
+    bool whole = gemm->c.tensor.dtype == HONE_INT32 && !hone_gemm_has_epilogue(problem);
     *factor = number_or(problem, name, *factor);
     if (whole && (*factor != floor(*factor) || *factor < INT32_MIN || *factor > INT32_MAX))
         return hone_fail(err, HONE_INVALID, "%s=%.15g: with an int32 C it must be a whole number that fits in int32",

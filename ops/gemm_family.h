@@ -59,6 +59,9 @@ struct hone_gemm_group {
 enum hone_status hone_gemm_read(const struct hone_problem *problem, struct hone_gemm *gemm, struct hone_error *err);
 void hone_gemm_clear(struct hone_gemm *gemm);
 
+/* Whether the problem is a GEMM that ends in an expression. */
+bool hone_gemm_has_epilogue(const struct hone_problem *problem);
+
 struct hone_gemm_operand hone_gemm_operand(const struct hone_gemm *gemm, size_t position);
 struct hone_gemm_group hone_gemm_group(const struct hone_gemm *gemm, size_t group);
 

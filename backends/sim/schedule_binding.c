@@ -66,14 +66,13 @@ static enum hone_status add_epilogue(const struct hone_problem *problem, struct 
 static enum hone_status resolve_gemm(const struct hone_binding *config, struct hone_sim_kernel *kernel,
                                      struct hone_error *err)
 {
-    const char *epilogue = cJSON_GetStringValue(hone_problem_attribute(config->problem, "epilogue"));
     size_t values[HONE_COUNT(hone_tiling_names)];
     HONE_TRY(read_params(config, hone_tiling_names, HONE_COUNT(values), values, err));
     HONE_TRY(hone_gemm_read(config->problem, &kernel->gemm, err));
     struct hone_tiling tiling = { values[0], values[1], values[2], values[3], values[4], values[5] };
     struct hone_gemm gemm = kernel->gemm;
     HONE_TRY(hone_sim_resolve(kernel->chip, config->op->native, &gemm, tiling, kernel, err));
-    return epilogue && epilogue[0] ? add_epilogue(config->problem, kernel, err) : HONE_OK;
+    return hone_gemm_has_epilogue(config->problem) ? add_epilogue(config->problem, kernel, err) : HONE_OK;
 }
 
 enum hone_status hone_sim_resolve_binding(const struct hone_chip *chip, const struct hone_binding *config,

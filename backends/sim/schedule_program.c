@@ -28,7 +28,7 @@ static void declare_registers(struct compiler *compiler)
     const struct hone_fused_graph *graph = compiler->program->graph;
     for (unsigned i = 0; i < graph->memory_count; i++)
         compiler->operands[graph->memory[i]] = (struct hone_sim_operand){ HONE_IN_MEMORY, i };
-    for (const struct hone_fused_call *call = graph->calls; call < graph->calls + graph->call_count; call++) {
+    HONE_FOR_CALLS (call, graph) {
         enum hone_place place = graph->tensors[call->output].place;
         if (place != HONE_IN_MEMORY)
             compiler->operands[call->output] =

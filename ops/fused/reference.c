@@ -22,12 +22,6 @@ struct evaluation {
     struct hone_error *err;
 };
 
-static bool has_epilogue(const struct hone_problem *problem)
-{
-    const char *text = cJSON_GetStringValue(hone_problem_attribute(problem, "epilogue"));
-    return text && text[0] && strcmp(problem->signature->kind, "gemm") == 0;
-}
-
 bool hone_problem_is_fused(const struct hone_problem *problem)
 {
     const struct hone_operation *op = problem->signature;
@@ -35,7 +29,7 @@ bool hone_problem_is_fused(const struct hone_problem *problem)
     int64_t cols;
     if (op->apart)
         return false;
-    return has_epilogue(problem) ||
+    return hone_gemm_has_epilogue(problem) ||
            (strcmp(op->kind, "elementwise") == 0 && hone_problem_size(problem, "cols", &cols) &&
             (is_expression || hone_fused_find_named(op->subkind)));
 }
@@ -135,7 +129,8 @@ enum hone_status hone_fused_reference(struct hone_host_call *call, struct hone_e
     struct evaluation e = { .call = call, .graph = hone_fused_of_problem(call->problem, err), .err = err };
     if (!e.graph)
         return err->code;
-    enum hone_status status = has_epilogue(call->problem) ? compute_gemm(&e, err) : compute_elementwise(&e, err);
+    enum hone_status status =
+        hone_gemm_has_epilogue(call->problem) ? compute_gemm(&e, err) : compute_elementwise(&e, err);
     call->finite_share = 1;
     for (size_t i = e.graph->input_count; i < e.graph->memory_count; i++)
         if (e.views[i].seen > 0)
