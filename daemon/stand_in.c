@@ -6,8 +6,6 @@
 #include "proto/line.h"
 
 #include <errno.h>
-#include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -65,9 +63,7 @@ static enum hone_status open_parts(struct hone_daemon *daemon, const char *obsta
 static bool borrow_cache(struct hone_paths *paths)
 {
     char folder[PATH_MAX];
-    const char *base = getenv("TMPDIR");
-    snprintf(folder, sizeof folder, "%s/hone-XXXXXX", base && base[0] == '/' ? base : "/tmp");
-    if (access(paths->cache, W_OK) == 0 || !mkdtemp(folder))
+    if (access(paths->cache, W_OK) == 0 || !hone_make_temporary(folder))
         return false;
     memcpy(paths->cache, folder, sizeof folder);
     return true;

@@ -37,6 +37,13 @@ enum hone_status hone_make_directory(const char *path, struct hone_error *err)
     return HONE_OK;
 }
 
+bool hone_make_temporary(char folder[PATH_MAX])
+{
+    const char *base = getenv("TMPDIR");
+    snprintf(folder, PATH_MAX, "%s/hone-XXXXXX", base && base[0] == '/' ? base : "/tmp");
+    return mkdtemp(folder) != NULL;
+}
+
 /* `own`, else hone's folder in the XDG directory that `variable` names, else in `fallback` under HOME. */
 static enum hone_status find_directory(char found[PATH_MAX], const char *own, const char *variable,
                                        const char *fallback, struct hone_error *err)

@@ -34,6 +34,9 @@ enum hone_status hone_paths_prepare(struct hone_paths *paths, struct hone_error 
 /* Creates `path` and its parents, private to this user. */
 enum hone_status hone_make_directory(const char *path, struct hone_error *err);
 
+/* Creates a new folder under TMPDIR, private to this user. `folder` is its name even on failure, which sets errno. */
+bool hone_make_temporary(char folder[PATH_MAX]);
+
 /* Removes as much of a folder as it can, following no links. Accepts an empty name. */
 void hone_remove_tree(const char *folder);
 

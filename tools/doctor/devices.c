@@ -175,13 +175,10 @@ enum hone_status doctor_check_devices(struct doctor *doctor, struct hone_error *
 {
     struct hone_daemon host = { .paths = doctor->paths, .settings = doctor->settings };
     struct hone_worker worker = { 0 };
-    const char *temporary = getenv("TMPDIR");
     if (!doctor->worker_program[0])
         return HONE_OK;
     memcpy(host.worker_program, doctor->worker_program, sizeof host.worker_program);
-    snprintf(host.paths.cache, sizeof host.paths.cache, "%s/hone-doctor-XXXXXX",
-             temporary && temporary[0] == '/' ? temporary : "/tmp");
-    if (!mkdtemp(host.paths.cache)) {
+    if (!hone_make_temporary(host.paths.cache)) {
         doctor_note(doctor, "platforms", DOCTOR_FAULT, "set TMPDIR to a folder that you can write to",
                     "cannot make %s: %s", host.paths.cache, strerror(errno));
         return HONE_OK;
