@@ -135,10 +135,8 @@ void stop_controller(void)
 
 const char *slurm(const char *fmt, ...)
 {
-    va_list args;
-    va_start(args, fmt);
-    const char *command = vformat(fmt, args);
-    va_end(args);
+    const char *command;
+    FORMAT_ARGUMENTS(command, fmt);
     return expect_exit(0, start("/usr/bin/env", "%s", command))->out;
 }
 

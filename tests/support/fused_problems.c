@@ -1,10 +1,8 @@
 #include "tests/support/fused_problems.h"
 
-#include "core/random.h"
+#include "tests/support/chance.h"
 
 #include <ctype.h>
-
-#define ONE_OF(random, list) (list)[hone_random_below(random, HONE_COUNT(list))]
 
 struct drawer {
     uint64_t *random;
@@ -12,11 +10,6 @@ struct drawer {
     const char *names[6];
     size_t name_count;
 };
-
-static bool once_in(uint64_t *random, unsigned times)
-{
-    return hone_random_below(random, times) == 0;
-}
 
 /* A defined call's row does not say what it gives. */
 static char gives(const struct hone_call_kind *kind)

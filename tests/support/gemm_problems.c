@@ -1,8 +1,7 @@
 #include "tests/support/gemm_problems.h"
 
-#include "core/random.h"
+#include "tests/support/chance.h"
 
-#define ONE_OF(random, list) (list)[hone_random_below(random, HONE_COUNT(list))]
 #define LONGEST_SIDE 5000
 #define MOST_GROUPS 9
 
@@ -10,11 +9,6 @@ static const struct dtypes {
     const char *in, *out;
 } floats[] = { { "fp32", "fp32" }, { "fp16", "fp16" }, { "fp16", "fp32" }, { "bf16", "bf16" }, { "bf16", "fp32" } },
   integers[] = { { "int8", "int32" }, { "u8", "int32" } }, quantised = { "int8", "fp16" };
-
-static bool once_in(uint64_t *random, unsigned times)
-{
-    return hone_random_below(random, times) == 0;
-}
 
 int draw_size(uint64_t *random, int most)
 {

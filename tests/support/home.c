@@ -135,10 +135,8 @@ const char *query(const char *fmt, ...)
 {
     sqlite3 *db = NULL;
     sqlite3_stmt *statement = NULL;
-    va_list args;
-    va_start(args, fmt);
-    const char *sql = vformat(fmt, args);
-    va_end(args);
+    const char *sql;
+    FORMAT_ARGUMENTS(sql, fmt);
     int code = sqlite3_open_v2(format("%s/hone.db", home), &db, SQLITE_OPEN_READONLY, NULL);
     sqlite3_busy_timeout(db, 1000 * PATIENCE_SECONDS);
     if (code == SQLITE_OK)

@@ -10,15 +10,6 @@
 
 #define MAX_WORDS 64
 
-/* Formats the calling function's own `fmt` and arguments. */
-#define FORMAT_ARGUMENTS(text, fmt)                                                                                    \
-    do {                                                                                                               \
-        va_list args_;                                                                                                 \
-        va_start(args_, fmt);                                                                                          \
-        (text) = vformat(fmt, args_);                                                                                  \
-        va_end(args_);                                                                                                 \
-    } while (0)
-
 static struct process *latest;
 
 static char *output_path(pid_t pid, const char *stream)

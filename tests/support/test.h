@@ -37,6 +37,15 @@ cJSON *parse_json(const char *text); /* Fails the test unless `text` is one JSON
 char *print_json(const cJSON *json);
 int release_kept(void **state);
 
+/* Formats the calling function's own `fmt` and arguments. */
+#define FORMAT_ARGUMENTS(text, fmt)                                                                                    \
+    do {                                                                                                               \
+        va_list args_;                                                                                                 \
+        va_start(args_, fmt);                                                                                          \
+        (text) = vformat(fmt, args_);                                                                                  \
+        va_end(args_);                                                                                                 \
+    } while (0)
+
 /* The item at a path such as "results.0.shape.m". Each fails the test if there is none, or it has another type. */
 const cJSON *json_at(const cJSON *json, const char *path);
 const char *text_at(const cJSON *json, const char *path);

@@ -60,10 +60,8 @@ int users_teardown(void **state)
 
 struct process *start_as(enum user user, const char *program, const char *fmt, ...)
 {
-    va_list args;
-    va_start(args, fmt);
-    const char *arguments = vformat(fmt, args);
-    va_end(args);
+    const char *arguments;
+    FORMAT_ARGUMENTS(arguments, fmt);
     become(user);
     struct process *process = start(program[0] == '/' ? program : at_home(format("bin/%s", program)), "%s", arguments);
     become(ROOT);

@@ -26,11 +26,9 @@ struct wire *wire_open(void)
 
 void wire_send(struct wire *wire, const char *fmt, ...)
 {
-    va_list args;
-    va_start(args, fmt);
-    const char *text = quoted(vformat(fmt, args));
-    va_end(args);
-    assert_int_equal(send(wire->fd, text, strlen(text), MSG_NOSIGNAL), strlen(text));
+    const char *text;
+    FORMAT_ARGUMENTS(text, fmt);
+    assert_int_equal(send(wire->fd, quoted(text), strlen(text), MSG_NOSIGNAL), strlen(text));
 }
 
 void wire_request(struct wire *wire, int id, const char *method, const char *params)

@@ -84,9 +84,7 @@ const cJSON *worker_exchange(struct worker_link *worker, const cJSON *request)
 
 const cJSON *worker_call(struct worker_link *worker, const char *fmt, ...)
 {
-    va_list args;
-    va_start(args, fmt);
-    const char *text = vformat(fmt, args);
-    va_end(args);
+    const char *text;
+    FORMAT_ARGUMENTS(text, fmt);
     return worker_exchange(worker, parse_json(quoted(text)));
 }
