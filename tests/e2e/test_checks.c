@@ -79,7 +79,7 @@ static void a_slowdown_is_news_once_and_so_is_its_end(void **state)
     assert_int_equal(size_at(hone_json("history " GEMM), "history"), 7);
     assert_contains(expect_hone(0, "history " GEMM)->out, "nothing known");
     assert_int_equal(size_at(hone_json("history gemm m=64 n=64 k=65 --device sim:lab"), "history"), 0);
-    assert_contains(expect_hone(2, "history gemm m=64")->err, "n");
+    assert_contains(expect_hone(2, "history gemm m=64")->err, "needs a size for n");
     assert_string_equal(text_at(wire_call(wire, "history", "{'job': 2}"), "result.history.0.event"), "tuned");
     assert_contains(text_at(wire_call(wire, "history", "{'job': 99}"), "error.message"), "99");
 }

@@ -144,9 +144,10 @@ static void bad_queries_are_named(void **state)
     expect_fault(hone_prepare(client, "gemm", "m", "[", &fault), HONE_FAULT_INVALID, "not valid JSON");
     expect_fault(hone_prepare(NULL, "gemm", "m", NULL, &fault), HONE_FAULT_INVALID, "NULL");
     expect_fault(hone_look_up(simulated, NULL, &fault), HONE_FAULT_INVALID, "NULL");
-    expect_fault(hone_look_up(simulated, SIZES(1, -1, 1), &fault), HONE_FAULT_INVALID, "n");
+    expect_fault(hone_look_up(simulated, SIZES(1, -1, 1), &fault), HONE_FAULT_INVALID, "the size n must");
     expect_fault(hone_look_up(simulated, SIZES(1, INT64_MAX, 1), &fault), HONE_FAULT_INVALID, "too large");
-    expect_fault(hone_look_up(prepare(client, "gemm", "m n z", NULL), SIZES(1, 1, 1), &fault), HONE_FAULT_INVALID, "z");
+    expect_fault(hone_look_up(prepare(client, "gemm", "m n z", NULL), SIZES(1, 1, 1), &fault), HONE_FAULT_INVALID,
+                 "'z'");
     expect_fault(hone_look_up(prepare(client, "gem", "m", NULL), SIZES(1), &fault), HONE_FAULT_NOT_FOUND, "gem");
 }
 

@@ -64,7 +64,7 @@ static void sigterm_stops_it_cleanly(void **state)
 static void a_second_daemon_refuses(void **state)
 {
     pid_t first = daemon_pid();
-    assert_contains(expect_exit(HONE_EXIT_ALREADY_RUNNING, start("honed", "%s", ""))->err, "hone");
+    assert_contains(expect_exit(HONE_EXIT_ALREADY_RUNNING, start("honed", "%s", ""))->err, "already running");
     assert_int_equal(daemon_pid(), first);
 }
 

@@ -90,9 +90,9 @@ static void bad_params_are_named(void **state)
         { "jobs", "{'colour':1}", HONE_RPC_INVALID_PARAMS, "colour" },
         { "submit", "{'op':'gemm'}", HONE_RPC_INVALID_PARAMS, "problems" },
         { "submit", "{'op':'gem','problems':[{'shape':{'m':1,'n':1,'k':1}}]}", HONE_NOT_FOUND, "gemm" },
-        { "submit", "{'op':'gemm','problems':[{'shape':{'m':0,'n':1,'k':1}}]}", HONE_INVALID, "m" },
-        { "best", "{'op':'gemm','shape':{'m':-1,'n':1,'k':1}}", HONE_INVALID, "m" },
-        { "best", "{'op':'gemm','shape':{'m':1e30,'n':1,'k':1}}", HONE_INVALID, "m" },
+        { "submit", "{'op':'gemm','problems':[{'shape':{'m':0,'n':1,'k':1}}]}", HONE_INVALID, "the size m must" },
+        { "best", "{'op':'gemm','shape':{'m':-1,'n':1,'k':1}}", HONE_INVALID, "the size m must" },
+        { "best", "{'op':'gemm','shape':{'m':1e30,'n':1,'k':1}}", HONE_INVALID, "the size m must" },
         { "best", "{'op':'gemm','shape':{'m':1,'n':1,'k':1},'tensors':{'A':'fp33'}}", HONE_INVALID, "fp33" },
     };
     struct wire *wire = connect_to_new_daemon();

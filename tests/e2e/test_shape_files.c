@@ -52,9 +52,9 @@ static void files_are_read_in_the_encodings_of_windows(void **state)
     write_bytes("f.txt", little, sizeof little - 1);
     assert_contains(expect_hone(0, BEST_OF_FILE)->err, "€");
     write_bytes("f.txt", big, sizeof big - 1);
-    assert_contains(expect_hone(0, BEST_OF_FILE)->out, "7");
+    assert_contains(expect_hone(0, BEST_OF_FILE)->out, "m=7 ");
     write_bytes("f.txt", latin, sizeof latin - 1);
-    assert_contains(expect_hone(0, BEST_OF_FILE)->out, "7");
+    assert_contains(expect_hone(0, BEST_OF_FILE)->out, "m=7 ");
     write_bytes("f.txt", big, sizeof big - 2);
     assert_contains(expect_hone(2, BEST_OF_FILE)->err, "f.txt: not a UTF-8 text file");
     write_bytes("f.txt", "\xFF\xFEm\0\0\0", 6);

@@ -153,7 +153,7 @@ static void refusals_say_what_works(void **state)
     assert_contains(expect_hone(2, "tune gemm" SMALL SIM " C=fp16:nN")->err, "layouts row, column, zN");
     assert_contains(expect_hone(2, "tune gemm" SMALL SIM " A=bf16")->err, "bf16 or fp32 for bf16");
     assert_contains(expect_hone(2, "tune gemm/quant" SMALL SIM " A=fp16")->err, "int8");
-    assert_contains(expect_hone(2, "tune gemm/optimized" SMALL)->err, "sim");
+    assert_contains(expect_hone(2, "tune gemm/optimized" SMALL)->err, "sim back end");
     assert_contains(expect_hone(2, "tune gemm" SMALL SIM " --space wider")->err, "did you mean 'wide'?");
 }
 
