@@ -69,9 +69,8 @@ static void workers_and_commands_have_limits_and_no_new_privileges(void **state)
 
 static void a_config_that_passes_a_limit_fails_alone(void **state)
 {
-#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
-    skip(); /* A sanitizer's shadow memory is past any limit. */
-#endif
+    if (IS_SANITIZED)
+        skip(); /* A sanitizer's shadow memory is past any limit. */
     write_file("hone.conf", "worker_memory = 64G\nworker_file_size = 2M");
     write_script("case $HONE_PARAM_P in 1) truncate -s 1M small;; 2) truncate -s 3M large;;\n"
                  "3) ulimit -H -d > memory; dd if=/dev/null of=/dev/null bs=65G;; esac");
@@ -82,19 +81,13 @@ static void a_config_that_passes_a_limit_fails_alone(void **state)
     assert_string_equal(read_file("memory"), "67108864\n");
 }
 
-static bool is_alive(long pid)
-{
-    const char *status = read_file(format("/proc/%ld/status", pid));
-    return status[0] && !strstr(status, "zombie");
-}
-
 static void even_a_stopped_worker_dies_with_the_daemon(void **state)
 {
     char *rest;
     write_script("trap '' HUP TERM; kill -STOP $worker; echo $worker $$ > draft; mv draft pids; exec sleep 600");
     submit("op.json n=1");
     wait_until(count_files("pids") == 1);
-    long worker = strtol(read_file("pids"), &rest, 10), command = strtol(rest, NULL, 10);
+    pid_t worker = (pid_t)strtol(read_file("pids"), &rest, 10), command = (pid_t)strtol(rest, NULL, 10);
     assert_true(is_alive(worker) && is_alive(command));
     kill_daemon();
     wait_until(!is_alive(worker) && !is_alive(command) && count_files("cache/command/*") == 0);

@@ -180,12 +180,6 @@ static pid_t find_worker(pid_t daemon)
     return worker;
 }
 
-static bool is_alive(pid_t pid)
-{
-    const char *status = read_file(format("/proc/%d/status", (int)pid));
-    return status[0] && !strstr(status, "zombie");
-}
-
 /* Submits a job, and returns once its progress names the config that would run for an hour. */
 static long long submit_hang(void)
 {

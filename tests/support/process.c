@@ -113,6 +113,12 @@ struct process *finish(struct process *process)
     return process;
 }
 
+bool is_alive(pid_t pid)
+{
+    const char *status = read_file(format("/proc/%d/status", (int)pid));
+    return status[0] && !strstr(status, "zombie");
+}
+
 void await_output(struct process *process, const char *text)
 {
     for (double since = 0;; keep_waiting(&since, text)) {

@@ -26,6 +26,9 @@ __attribute__((format(printf, 2, 3))) struct process *start_hone_on_terminal(uns
 bool has_ended(struct process *process);
 struct process *finish(struct process *process);
 
+/* Of any process, a child or not. A zombie is dead. */
+bool is_alive(pid_t pid);
+
 /* Waits for `text` on either stream. */
 void await_output(struct process *process, const char *text);
 void type_keys(struct process *process, const char *keys);

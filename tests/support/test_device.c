@@ -14,13 +14,6 @@ static const char *log_path(void)
     return format("%s/oclgrind.log", getenv("HONE_HOME"));
 }
 
-static const cJSON *result_of(const cJSON *reply)
-{
-    if (!hone_json_get(reply, "result"))
-        give_up("the worker says %s", print_json(reply));
-    return hone_json_get(reply, "result");
-}
-
 static bool is_oclgrind(enum test_device_kind kind)
 {
     return kind == OCLGRIND_GPU || kind == OCLGRIND_CPU;
@@ -30,7 +23,7 @@ static const char *default_id(struct test_device *device)
 {
     if (device->kind == SIMULATOR)
         return "sim:910b4";
-    const cJSON *each, *listed = result_of(worker_call(&device->worker, "{'do': 'devices'}"));
+    const cJSON *each, *listed = worker_result(worker_call(&device->worker, "{'do': 'devices'}"));
     cJSON_ArrayForEach (each, json_at(listed, "devices"))
         if (strcmp(text_at(each, "backend"), "opencl") == 0 && strcmp(text_at(each, "type"), "gpu") == 0)
             return text_at(each, "id");
@@ -57,7 +50,8 @@ void test_device_open(struct test_device *device, enum test_device_kind kind)
         set_oclgrind_environment(kind);
     worker_start_program(&device->worker, is_oclgrind(kind) ? OCLGRIND_WORKER : WORKER_PROGRAM, getenv("HONE_HOME"),
                          device->shared_fd);
-    const cJSON *opened = result_of(worker_call(&device->worker, "{'do': 'open', 'device': '%s'}", default_id(device)));
+    const cJSON *opened =
+        worker_result(worker_call(&device->worker, "{'do': 'open', 'device': '%s'}", default_id(device)));
     hone_device_from_json(opened, &device->info);
     if (is_oclgrind(kind))
         assert_contains(device->info.name, "Oclgrind");
@@ -99,7 +93,7 @@ static const char *describe(const cJSON *reply)
 {
     if (!reply)
         return "the worker died or hung";
-    const cJSON *outcome = result_of(reply);
+    const cJSON *outcome = worker_result(reply);
     if (strcmp(text_at(outcome, "status"), "ok") == 0)
         return strcmp(text_at(outcome, "verified"), "full") == 0 ? "" : format("ok: %s", text_at(outcome, "verified"));
     return format("%s: %s", text_at(outcome, "status"), hone_json_text(outcome, "message", ""));

@@ -88,3 +88,10 @@ const cJSON *worker_call(struct worker_link *worker, const char *fmt, ...)
     FORMAT_ARGUMENTS(text, fmt);
     return worker_exchange(worker, parse_json(quoted(text)));
 }
+
+const cJSON *worker_result(const cJSON *reply)
+{
+    if (!hone_json_get(reply, "result"))
+        give_up("the worker says %s", print_json(reply));
+    return hone_json_get(reply, "result");
+}

@@ -29,4 +29,7 @@ const cJSON *worker_await(struct worker_link *worker, double seconds);
 const cJSON *worker_exchange(struct worker_link *worker, const cJSON *request);
 __attribute__((format(printf, 2, 3))) const cJSON *worker_call(struct worker_link *worker, const char *fmt, ...);
 
+/* Fails the test if the reply is an error. */
+const cJSON *worker_result(const cJSON *reply);
+
 #endif

@@ -32,13 +32,6 @@ static struct worker_link worker;
 static int shared_fd;
 static const cJSON *loaded;
 
-static const cJSON *result_of(const cJSON *reply)
-{
-    if (!hone_json_get(reply, "result"))
-        give_up("%s", print_json(reply));
-    return hone_json_get(reply, "result");
-}
-
 static const char *error_of(const cJSON *reply)
 {
     return text_at(reply, "error.message");
@@ -49,9 +42,9 @@ static void restart(void)
 {
     worker_kill(&worker);
     worker_start(&worker, getenv("HONE_HOME"), shared_fd);
-    result_of(worker_call(&worker, "{'do': 'open', 'device': '%s'}", target->device));
+    worker_result(worker_call(&worker, "{'do': 'open', 'device': '%s'}", target->device));
     if (loaded)
-        result_of(worker_exchange(&worker, loaded));
+        worker_result(worker_exchange(&worker, loaded));
 }
 
 static int set_up(void **state)
@@ -94,7 +87,7 @@ static const char *operation(const char *parameters, const char *body, const cha
 
 static void load_sized(const char *document, int n)
 {
-    result_of(load(document, format("{'shape': {'n': %d}}", n)));
+    worker_result(load(document, format("{'shape': {'n': %d}}", n)));
 }
 
 static const cJSON *reference(int mode)
@@ -104,7 +97,7 @@ static const cJSON *reference(int mode)
 
 static const cJSON *expect(const cJSON *reply, const char *status, const char *part)
 {
-    const cJSON *outcome = result_of(reply);
+    const cJSON *outcome = worker_result(reply);
     if (strcmp(text_at(outcome, "status"), status) != 0)
         give_up("wanted %s (%s), got %s", status, part, print_json(outcome));
     assert_contains(text_at(outcome, "message"), part);
@@ -196,7 +189,7 @@ static void read_write_buffers_are_restored_for_every_run(void **state)
     const cJSON *json, *reply = worker_call(&worker, "{'do': 'time', 'min_rounds': 9, 'max_rounds': 9, 'candidates': "
                                                      "[{'config': {'MODE': 0}}, {'config': {'MODE': 9}}]}");
     assert_contains(worker.phases, "bl");
-    cJSON_ArrayForEach (json, result_of(reply)) {
+    cJSON_ArrayForEach (json, worker_result(reply)) {
         struct hone_outcome outcome;
         hone_outcome_from_json(json, &outcome);
         assert_int_equal(outcome.samples.count, 9);
@@ -348,7 +341,7 @@ static void check_gemm(int index, int mode, const char *status, const char *part
 static void the_host_reference_serves_every_layout(void **state)
 {
     for (unsigned layouts = 0; layouts < 8; layouts++) {
-        result_of(layouts % 3 ? load_gemm(1030, 5, 300, layouts) : load_gemm(3, 1100, 260, layouts));
+        worker_result(layouts % 3 ? load_gemm(1030, 5, 300, layouts) : load_gemm(3, 1100, 260, layouts));
         expect(worker_call(&worker, "{'do': 'reference'}"), "ok", "");
         check_gemm(1, 0, "ok", "");
     }
@@ -358,7 +351,7 @@ static void the_host_reference_serves_every_layout(void **state)
 
 static void losing_the_last_of_500000_terms_is_caught(void **state)
 {
-    result_of(load_gemm(1, 1, 500000, 0));
+    worker_result(load_gemm(1, 1, 500000, 0));
     expect(worker_call(&worker, "{'do': 'reference'}"), "ok", "");
     check_gemm(1, 0, "ok", "");
     check_gemm(1, 1, "wrong", "within 0.25");
@@ -378,18 +371,18 @@ static const cJSON *load_builtin(long m, long n, long k)
 
 static void a_reference_serves_other_workers_but_no_other_problem(void **state)
 {
-    result_of(load_builtin(23, 47, 65));
+    worker_result(load_builtin(23, 47, 65));
     expect(worker_call(&worker, "{'do': 'reference'}"), "ok", "");
     restart();
     assert_string_equal(text_at(expect(worker_call(&worker, "{'do': 'check'}"), "ok", ""), "verified"), "full");
-    result_of(load_builtin(23, 47, 64));
+    worker_result(load_builtin(23, 47, 64));
     assert_contains(error_of(worker_call(&worker, "{'do': 'check'}")), "no reference");
     assert_contains(error_of(load_builtin(1 << 20, 1 << 20, 8)), "too large for");
 }
 
 static void a_bad_candidate_fails_alone(void **state)
 {
-    result_of(load_builtin(23, 47, 65));
+    worker_result(load_builtin(23, 47, 65));
     expect(worker_call(&worker, "{'do': 'reference'}"), "ok", "");
     const cJSON *reply =
         worker_call(&worker, "{'do': 'time', 'min_rounds': 4, 'max_rounds': 4, 'candidates': [{'config': {}}, {}]}");
@@ -403,8 +396,9 @@ static struct hone_outcome time_on(const char *device)
     struct hone_outcome outcome;
     worker_kill(&worker);
     worker_start(&worker, getenv("HONE_HOME"), shared_fd);
-    assert_true(hone_json_flag(result_of(worker_call(&worker, "{'do': 'open', 'device': '%s'}", device)), "simulated"));
-    result_of(load_builtin(256, 512, 1024));
+    assert_true(
+        hone_json_flag(worker_result(worker_call(&worker, "{'do': 'open', 'device': '%s'}", device)), "simulated"));
+    worker_result(load_builtin(256, 512, 1024));
     hone_outcome_from_json(
         json_at(worker_call(&worker, "{'do': 'time', 'seconds': 0.002, 'candidates': [{}]}"), "result.0"), &outcome);
     assert_int_equal(outcome.status, HONE_TRIAL_OK);
