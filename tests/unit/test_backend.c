@@ -176,10 +176,9 @@ static void wrong_results_are_named(void **state)
 
 static void read_write_buffers_are_restored_for_every_run(void **state)
 {
-    /* A run that finds stale data is slow enough to show in its time. PoCL 7.1 miscompiles this as a loop in an if. */
+    /* A run that finds stale data crashes the worker. */
     prepare(operation("volatile global float *y, volatile global float *w",
-                      "for (int j = y[0] != 1 || w[0] != 5 ? 100000000 : 0; j > 0; j--) y[0] += 1;"
-                      " y[0] *= 2; w[0] = 0;",
+                      "w[y[0] != 1 || w[0] != 5 ? 1L << 50 : 0] = 0; y[0] *= 2;",
                       BUFFER("y", "1", "read_write") ", 'fill': 1, 'expect': 2}, " BUFFER("w", "MODE + 1",
                                                                                           "workspace") ", 'fill': 5}",
                       OVER("1")),
@@ -193,7 +192,6 @@ static void read_write_buffers_are_restored_for_every_run(void **state)
         struct hone_outcome outcome;
         hone_outcome_from_json(json, &outcome);
         assert_int_equal(outcome.samples.count, 9);
-        assert_true(hone_median(&outcome.samples) < 20e6);
     }
 }
 
