@@ -224,6 +224,8 @@ static void a_job_waits_out_a_read_only_store(void **state)
     assert_refused_untouched("hone.db: Permission denied; check its permissions");
     assert_contains(expect_hone(3, "watch 1")->err, "hone.db: Permission denied");
     assert_string_equal(text_at(hone_json("best " TUNED_GEMM), "match"), "exact");
+    write_file("plan.json", quoted("{'window': '1h', 'suites': [{'operations': 'gemm', 'shapes': {'m': 8}}]}"));
+    assert_contains(expect_hone(3, "nightly run plan.json --slurm --work-dir work")->err, "hone.db: Permission denied");
     protect("hone.db-shm", 0400);
     protect("hone.db", 0600);
     assert_string_equal(text_at(hone_json("watch 1"), "state"), "done");
