@@ -11,6 +11,8 @@
 #define MAX_NAMES (HONE_MAX_DIMS + HONE_MAX_TENSORS + HONE_MAX_ATTRIBUTES)
 #define LONGEST_SPELLED_OUT 48
 
+static const char *const sections[] = { "shape", "tensors", "attributes" };
+
 void hone_subkind_named(const char *name, char *subkind, size_t size)
 {
     snprintf(subkind, size, "%s%s", name, strchr(name, '/') ? "" : "/basic");
@@ -83,6 +85,16 @@ static enum hone_status parse_member(const cJSON *json, struct hone_problem *pro
     return HONE_OK;
 }
 
+static enum hone_status check_sections(const cJSON *json, struct hone_error *err)
+{
+    for (size_t i = 0; i < HONE_COUNT(sections); i++) {
+        const cJSON *section = hone_json_get(json, sections[i]);
+        if (section && !cJSON_IsObject(section))
+            return hone_fail(err, HONE_INVALID, "'%s' must be an object", sections[i]);
+    }
+    return HONE_OK;
+}
+
 enum hone_status hone_problem_parse(const struct hone_operation *signature, const cJSON *json,
                                     struct hone_problem *problem, struct hone_error *err)
 {
@@ -92,6 +104,7 @@ enum hone_status hone_problem_parse(const struct hone_operation *signature, cons
     *problem = (struct hone_problem){ .signature = signature };
     for (size_t i = 0; i < signature->tensor_count; i++)
         problem->tensors[i] = signature->tensors[i].accepted[0];
+    HONE_TRY(check_sections(json, err));
     cJSON_ArrayForEach (member, hone_json_get(json, "shape"))
         HONE_TRY(parse_member(member, problem, seen, err));
     const cJSON *own = hone_json_get(hone_json_get(json, "tensors_by_op"), signature->op);
@@ -125,12 +138,11 @@ static enum hone_status check_name(const struct hone_operation *const *signature
 enum hone_status hone_problem_check_names(const struct hone_operation *const *signatures, size_t count,
                                           const cJSON *json, struct hone_error *err)
 {
-    static const char *const sections[] = { "shape", "tensors", "attributes" };
     const cJSON *member;
+    HONE_TRY(check_sections(json, err));
     for (size_t i = 0; i < HONE_COUNT(sections); i++)
         cJSON_ArrayForEach (member, hone_json_get(json, sections[i]))
             HONE_TRY(check_name(signatures, count, member->string, err));
-
     return HONE_OK;
 }
 

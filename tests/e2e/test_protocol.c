@@ -91,6 +91,8 @@ static void bad_params_are_named(void **state)
         { "submit", "{'op':'gemm'}", HONE_RPC_INVALID_PARAMS, "problems" },
         { "submit", "{'op':'gem','problems':[{'shape':{'m':1,'n':1,'k':1}}]}", HONE_NOT_FOUND, "gemm" },
         { "submit", "{'op':'gemm','problems':[{'shape':{'m':0,'n':1,'k':1}}]}", HONE_INVALID, "the size m must" },
+        { "submit", "{'op':'gemm','problems':[{'shape':[1]}],'params':{}}", HONE_INVALID, "'shape' must be an object" },
+        { "best_many", "{'op':'gemm','problems':[{'tensors':['fp32']}]}", HONE_INVALID, "'tensors' must be an object" },
         { "best", "{'op':'gemm','shape':{'m':-1,'n':1,'k':1}}", HONE_INVALID, "the size m must" },
         { "best", "{'op':'gemm','shape':{'m':1e30,'n':1,'k':1}}", HONE_INVALID, "the size m must" },
         { "best", "{'op':'gemm','shape':{'m':1,'n':1,'k':1},'tensors':{'A':'fp33'}}", HONE_INVALID, "fp33" },

@@ -20,6 +20,10 @@ struct fuzz_mutator {
 /* Changes a JSON value that starts a line, as a rule; or else the text. */
 void fuzz_mutate(struct fuzz_mutator *mutator, struct fuzz_text *text);
 
+/* retype.c: visits `text` with each value of its JSON in turn made a list, an object, another scalar and null. */
+typedef void fuzz_visitor(const void *context, const struct fuzz_text *text);
+void fuzz_retype_each(const struct fuzz_text *text, fuzz_visitor *visit, const void *context);
+
 /* mutate_text.c */
 
 static inline size_t fuzz_below(struct fuzz_mutator *mutator, size_t bound)

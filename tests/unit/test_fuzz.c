@@ -1,5 +1,6 @@
-/* The fuzz targets without libFuzzer: their seeds, the findings that were kept, and seeded mutations of both. A target
- * aborts when a property fails, and leaves the input in the file that is named at the start. */
+/* The fuzz targets without libFuzzer: their seeds and the findings that were kept, each value of those with another
+ * type, and seeded mutations. A target aborts when a property fails, and leaves the input in the file that is named at
+ * the start. */
 #include "tests/fuzz/mutate.h"
 #include "tests/support/test.h"
 
@@ -28,7 +29,7 @@ static void read_input(const char *path, struct fuzz_text *text)
     assert_in_range(text->size, 1, FUZZ_MAX_BYTES);
 }
 
-static void try_input(const struct fuzz_target *target, const struct fuzz_text *text)
+static void try_input(const void *target, const struct fuzz_text *text)
 {
     fuzz_write("latest", (struct fuzz_input){ text->bytes, text->size });
     fuzz_run(target, text->bytes, text->size);
@@ -45,6 +46,7 @@ static void properties_hold(void **state)
     for (size_t i = 0; i < files.gl_pathc; i++) {
         read_input(files.gl_pathv[i], &inputs[i]);
         try_input(campaign->target, &inputs[i]);
+        fuzz_retype_each(&inputs[i], try_input, campaign->target);
     }
     for (size_t i = 0; i < campaign->mutations; i++) {
         const struct fuzz_text *donor = &inputs[fuzz_below(&mutator, files.gl_pathc)];
