@@ -2,7 +2,7 @@
 SEED ?= 1
 THREADED := $(BUILD)/threads
 THREADED_TESTS := $(addprefix tests/torture/test_,kills crowds rudeness endurance) \
-	$(addprefix tests/e2e/test_,libhone_guest libhone_lookups queue twins)
+	$(addprefix tests/e2e/test_,libhone_guest libhone_lookups misses queue recall twins)
 
 .PHONY: torture torture-daemon torture-threads
 torture: torture-daemon torture-threads
